@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.20)
+project(Oriel VERSION 0.1.0 DESCRIPTION "One-sided MPI on UCX, for the MPI you have" LANGUAGES C)
+
+option(ORIEL_TESTS "Build the tests, which need GoogleTest and C++ and Fortran compilers" OFF)
+option(ORIEL_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;$<$<BOOL:${ORIEL_WERROR}>:-Werror>>")
+
+# The build tree has the shape of an installation, and each part finds the others from its own path.
+set(ORIEL_BIN_DIR bin)
+set(ORIEL_LIB_DIR lib)
+set(ORIEL_BINDINGS_DIR lib/oriel)
+set(ORIEL_DEVICES_DIR lib/oriel/devices)
+
+add_library(oriel_headers INTERFACE)
+target_include_directories(oriel_headers INTERFACE include)
+
+find_package(Threads REQUIRED)
+if(ORIEL_TESTS)
+    enable_language(CXX)
+    enable_testing()
+    find_package(GTest REQUIRED)
+endif()
+
+add_subdirectory(shim/front)
+add_subdirectory(shim/bindings)
+add_subdirectory(shim/launcher)
+add_subdirectory(plugin/ucx)
+add_subdirectory(plugin/profile)
+if(ORIEL_TESTS)
+    add_subdirectory(conformance)
+endif()

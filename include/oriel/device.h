@@ -1,0 +1,245 @@
+/* The contract between Oriel's shim and a device.
+ *
+ * A device is a shared object that exports one table, `oriel_device_v1`. The shim has checked
+ * handles, ranks, counts, types, operations and epochs before it calls an entry, and has dealt
+ * with MPI_PROC_NULL and with transfers of no bytes. The device checks what only it knows: ranges,
+ * regions and hints. Unless an entry says otherwise, it may be called from many threads at once
+ * and keeps no pointer to its arguments. Structures here only ever grow at their end. */
+#ifndef ORIEL_DEVICE_H
+#define ORIEL_DEVICE_H
+
+#include <oriel/layout.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ORIEL_EXPORT __attribute__((visibility("default")))
+
+enum { ORIEL_DEVICE_VERSION = 1 };
+
+/* Each ORIEL_ERR_X stands for the class MPI_ERR_X. */
+typedef enum oriel_status {
+    ORIEL_OK,
+    ORIEL_DECLINED, /* no error: the host should serve this MPI_Alloc_mem or MPI_Free_mem */
+    ORIEL_ERR_ARG,
+    ORIEL_ERR_BASE,
+    ORIEL_ERR_DISP,
+    ORIEL_ERR_INFO_VALUE,
+    ORIEL_ERR_INTERN,
+    ORIEL_ERR_NO_MEM,
+    ORIEL_ERR_OP,
+    ORIEL_ERR_OTHER,
+    ORIEL_ERR_RMA_ATTACH,
+    ORIEL_ERR_RMA_RANGE,
+    ORIEL_ERR_RMA_SHARED,
+    ORIEL_ERR_RMA_SYNC,
+    ORIEL_ERR_SIZE,
+    ORIEL_ERR_UNSUPPORTED_OPERATION
+} oriel_status_t;
+
+typedef enum oriel_log_level {
+    ORIEL_LOG_ERROR,
+    ORIEL_LOG_WARN,
+    ORIEL_LOG_INFO,
+    ORIEL_LOG_DEBUG
+} oriel_log_level_t;
+
+/* MPI_MODE_X, as bits. */
+enum {
+    ORIEL_MODE_NOCHECK = 1,
+    ORIEL_MODE_NOSTORE = 2,
+    ORIEL_MODE_NOPUT = 4,
+    ORIEL_MODE_NOPRECEDE = 8,
+    ORIEL_MODE_NOSUCCEED = 16
+};
+
+typedef enum oriel_lock_kind { ORIEL_LOCK_SHARED, ORIEL_LOCK_EXCLUSIVE } oriel_lock_kind_t;
+
+typedef enum oriel_route {
+    ORIEL_ROUTE_UNKNOWN,
+    ORIEL_ROUTE_MAPPED,         /* loads and stores */
+    ORIEL_ROUTE_RKEY,           /* the network's own put and get */
+    ORIEL_ROUTE_COPY,           /* a kernel copy to a neighbour's private memory */
+    ORIEL_ROUTE_MESSAGE,        /* served by the target, which is off the node or forced to */
+    ORIEL_ROUTE_PRIVATE_MESSAGE /* served by a neighbour, because its memory is private */
+} oriel_route_t;
+
+typedef struct oriel_dev_win oriel_dev_win_t;         /* each device defines its own */
+typedef struct oriel_dev_request oriel_dev_request_t; /* likewise */
+
+/* What the shim offers a device. It lives until the process exits. */
+typedef struct oriel_host {
+    size_t size;
+    /* Describes the failure that this thread is about to return, and returns `status`. The shim
+     * adds the call, the rank and the window. */
+    oriel_status_t (*fail)(oriel_status_t status, const char *format, ...)
+        __attribute__((format(printf, 2, 3)));
+    /* Writes one line to stderr if ORIEL_LOG allows, with control characters escaped. Calls no
+     * MPI, so any thread may use it. */
+    void (*log)(oriel_log_level_t level, const char *format, ...)
+        __attribute__((format(printf, 2, 3)));
+    /* Lets the host MPI advance its own traffic, without blocking. Call it in every wait, only on
+     * a thread that entered through the table but not through MPID_Progress or
+     * MPID_Request_test, and hold no lock: the host may call back in. */
+    void (*progress)(void);
+} oriel_host_t;
+
+/* The processes of a collective call, valid during that call. */
+typedef struct oriel_comm {
+    int rank, size;
+    void *context;
+    /* Starts gathering `bytes` from each rank into `all`, in rank order. One at a time. */
+    void (*allgather)(void *context, const void *mine, void *all, size_t bytes);
+    /* Drives the host, and says whether that allgather has finished. */
+    bool (*finished)(void *context);
+} oriel_comm_t;
+
+/* The keys and values of an MPI_Info, as the user typed them. */
+typedef struct oriel_hint {
+    const char *key, *value;
+} oriel_hint_t;
+
+typedef struct oriel_hints {
+    const oriel_hint_t *items;
+    size_t count;
+} oriel_hints_t;
+
+typedef void oriel_emit_fn(void *context, const char *key, const char *value);
+
+typedef struct oriel_win_params {
+    oriel_comm_t comm;
+    oriel_hints_t hints;
+    void *base;        /* given to MPID_Win_create; set by the two that allocate */
+    int64_t size;      /* 0 for a dynamic window */
+    int64_t disp_unit; /* 1 for a dynamic window */
+    /* Not ORIEL_OK if this rank's arguments were refused, and already described. The device must
+     * still take part, and fail on every rank. */
+    oriel_status_t refused;
+} oriel_win_params_t;
+
+/* One side of a transfer: `count` copies of `layout`, or with no layout, adjacent bytes. */
+typedef struct oriel_buffer {
+    void *address; /* unused for the target */
+    const oriel_layout_t *layout;
+    int64_t count; /* unused without a layout */
+} oriel_buffer_t;
+
+/* One operation. An entry may read only the fields that its comment names, besides `rank`, `disp`,
+ * `bytes`, `target` and `request`. The buffers stay valid until local completion; the layouts only
+ * during the call. Every side describes at least `bytes`; the first `bytes` are moved. */
+typedef struct oriel_access {
+    int rank;
+    oriel_route_t route; /* out, for layers, which preset it: the way that the data went */
+    int64_t disp;        /* in the target's units; an address in a dynamic window */
+    int64_t bytes;       /* more than 0 */
+    oriel_buffer_t target, origin, result;
+    const void *compare;
+    oriel_type_t type;
+    oriel_op_t op;
+    /* NULL, or for MPI_Rput and its kin a pointer to NULL. The device sets a request there only
+     * if the operation is not locally complete on return. */
+    oriel_dev_request_t **request;
+} oriel_access_t;
+
+typedef struct oriel_device_v1 oriel_device_v1_t;
+
+struct oriel_device_v1 {
+    size_t size;      /* as the device was built; entries beyond it are absent */
+    uint32_t version; /* ORIEL_DEVICE_VERSION */
+    bool is_layer;    /* it needs a device beneath it, as in ORIEL_DEVICE=profile:ucx */
+
+    /* Called once, first. `inner` is NULL but for a layer, which gets the device beneath it,
+     * initialised and with every entry present. A device is never unloaded. */
+    oriel_status_t (*MPID_Init)(const oriel_host_t *host, const oriel_device_v1_t *inner);
+
+    /* Collective. Each succeeds on all ranks or fails on all. */
+    oriel_status_t (*MPID_Win_create)(oriel_win_params_t *params, oriel_dev_win_t **win);
+    oriel_status_t (*MPID_Win_allocate)(oriel_win_params_t *params, oriel_dev_win_t **win);
+    oriel_status_t (*MPID_Win_allocate_shared)(oriel_win_params_t *params, oriel_dev_win_t **win);
+    oriel_status_t (*MPID_Win_create_dynamic)(oriel_win_params_t *params, oriel_dev_win_t **win);
+    /* Collective. The window is gone whatever the result. */
+    oriel_status_t (*MPID_Win_free)(oriel_dev_win_t *win);
+
+    /* Local. Attaching over an attached byte is ORIEL_ERR_RMA_ATTACH. Detaching a base that is
+     * not attached is ORIEL_ERR_ARG; the shim keeps NULL to itself. */
+    oriel_status_t (*MPID_Win_attach)(oriel_dev_win_t *win, void *base, int64_t size);
+    oriel_status_t (*MPID_Win_detach)(oriel_dev_win_t *win, const void *base);
+    /* Local, on any window but a dynamic one. Gives size 0 and NULL for memory that loads and
+     * stores cannot reach. Rank -1 is the lowest rank that has memory within reach. */
+    oriel_status_t (*MPID_Win_shared_query)(oriel_dev_win_t *win, int rank, int64_t *size,
+                                            int64_t *disp_unit, void **base);
+
+    /* The device owns the hints in effect: it ignores unknown keys, and emits the rest. */
+    oriel_status_t (*MPID_Win_set_info)(oriel_dev_win_t *win, oriel_hints_t hints);
+    oriel_status_t (*MPID_Win_get_info)(oriel_dev_win_t *win, oriel_emit_fn *emit, void *context);
+    /* Sets members[i] to the rank that window rank i had in the creating communicator. */
+    oriel_status_t (*MPID_Win_get_group)(oriel_dev_win_t *win, int *members);
+
+    /* An access that leaves the window or its regions changes no byte, and gives
+     * ORIEL_ERR_RMA_RANGE here or from the next call that completes it. */
+    oriel_status_t (*MPID_Put)(oriel_dev_win_t *win, oriel_access_t *access); /* origin */
+    oriel_status_t (*MPID_Get)(oriel_dev_win_t *win, oriel_access_t *access); /* result */
+    /* origin, type, op (never NO_OP) */
+    oriel_status_t (*MPID_Accumulate)(oriel_dev_win_t *win, oriel_access_t *access);
+    /* result, type, op; origin unless the op is NO_OP */
+    oriel_status_t (*MPID_Get_accumulate)(oriel_dev_win_t *win, oriel_access_t *access);
+    /* The same for one element. All three layouts are NULL. */
+    oriel_status_t (*MPID_Fetch_and_op)(oriel_dev_win_t *win, oriel_access_t *access);
+    /* origin, compare, result, type: one integer element. All three layouts are NULL. */
+    oriel_status_t (*MPID_Compare_and_swap)(oriel_dev_win_t *win, oriel_access_t *access);
+
+    /* Says whether the operation is locally complete, and if so frees the request. Never blocks
+     * and never drives the host, so a host's progress loop may call it. A request cannot fail,
+     * and outlives its epoch and its window. */
+    bool (*MPID_Request_test)(oriel_dev_request_t *request);
+    /* Blocks until then, and frees the request. */
+    void (*MPID_Request_wait)(oriel_dev_request_t *request);
+
+    /* `mode` holds ORIEL_MODE bits, and `ranks` window ranks. A call that closes an epoch closes
+     * it even if it reports a refused operation. */
+    oriel_status_t (*MPID_Win_fence)(oriel_dev_win_t *win, int mode);
+    oriel_status_t (*MPID_Win_post)(oriel_dev_win_t *win, const int *ranks, int count, int mode);
+    oriel_status_t (*MPID_Win_start)(oriel_dev_win_t *win, const int *ranks, int count, int mode);
+    oriel_status_t (*MPID_Win_complete)(oriel_dev_win_t *win);
+    oriel_status_t (*MPID_Win_wait)(oriel_dev_win_t *win);
+    oriel_status_t (*MPID_Win_test)(oriel_dev_win_t *win, bool *finished);
+    oriel_status_t (*MPID_Win_lock)(oriel_dev_win_t *win, oriel_lock_kind_t kind, int rank,
+                                    int mode);
+    oriel_status_t (*MPID_Win_unlock)(oriel_dev_win_t *win, int rank);
+    oriel_status_t (*MPID_Win_lock_all)(oriel_dev_win_t *win, int mode);
+    oriel_status_t (*MPID_Win_unlock_all)(oriel_dev_win_t *win);
+    oriel_status_t (*MPID_Win_flush)(oriel_dev_win_t *win, int rank);
+    oriel_status_t (*MPID_Win_flush_all)(oriel_dev_win_t *win);
+    oriel_status_t (*MPID_Win_flush_local)(oriel_dev_win_t *win, int rank);
+    oriel_status_t (*MPID_Win_flush_local_all)(oriel_dev_win_t *win);
+    oriel_status_t (*MPID_Win_sync)(oriel_dev_win_t *win);
+
+    /* The entries above are required. Those below may be NULL, or lie beyond `size`. */
+
+    /* ORIEL_DECLINED passes the call to the host. */
+    oriel_status_t (*MPID_Alloc_mem)(int64_t size, oriel_hints_t hints, void **base);
+    oriel_status_t (*MPID_Free_mem)(void *base);
+    /* Serves waiting requests, and returns how many. Never blocks and never drives the host. The
+     * host's progress loop calls it, so it must be cheap when idle. */
+    int (*MPID_Progress)(void);
+    /* The name that messages and reports should give the window. */
+    void (*MPID_Win_set_name)(oriel_dev_win_t *win, const char *name);
+    /* Called as MPI_Finalize begins, or as the last session ends; windows may still be used
+     * afterwards. Where a layer is selected every rank loads it by then, and `job` holds all the
+     * job's processes. Otherwise `job` is NULL. */
+    void (*MPID_Finalize)(const oriel_comm_t *job);
+    /* Emits facts about the device and this machine for `oriel --info`, outside any MPI job. */
+    void (*MPID_Describe)(oriel_emit_fn *emit, void *context);
+};
+
+ORIEL_EXPORT extern const oriel_device_v1_t oriel_device_v1; /* a device's only export */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
