@@ -1,0 +1,5 @@
+include(cmake/MpiHosts.cmake)
+add_subdirectory(hosts)
+add_subdirectory(scale)
+add_subdirectory(install)
+add_subdirectory(bench)
