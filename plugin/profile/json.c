@@ -1,0 +1,154 @@
+/* The report as JSON. Within one version, fields are only ever added. */
+#include "report.h"
+
+#include <inttypes.h>
+
+/* Starts an element of an array on a line of its own. */
+static void begin_element(bool *first, int depth, FILE *out)
+{
+    fprintf(out, "%s\n%*s{", *first ? "" : ",", 2 * depth, "");
+    *first = false;
+}
+
+static void write_usage(oriel_usage_t usage, FILE *out)
+{
+    fprintf(out, "\"calls\": %" PRIu64 ", \"bytes\": %" PRIu64 ", \"seconds\": %.9f", usage.calls,
+            usage.bytes, oriel_seconds(usage.time));
+}
+
+static void end_with_flow(oriel_flow_t flow, FILE *out)
+{
+    fprintf(out, ", \"operations\": %" PRIu64 ", \"bytes\": %" PRIu64 "}", flow.operations,
+            flow.bytes);
+}
+
+static void write_routines(const oriel_tally_t *tally, int depth, FILE *out)
+{
+    bool first = true;
+    fprintf(out, ",\n%*s\"routines\": [", 2 * depth, "");
+    for (int routine = 0; routine < ORIEL_CALL_COUNT; routine++) {
+        if (tally->routines[routine].calls == 0)
+            continue;
+        begin_element(&first, depth + 1, out);
+        fprintf(out, "\"name\": \"%s\", ", oriel_routine_name(routine));
+        write_usage(tally->routines[routine], out);
+        fputc('}', out);
+    }
+    fputc(']', out);
+}
+
+static void write_sizes(const oriel_tally_t *tally, int depth, FILE *out)
+{
+    bool first = true;
+    fprintf(out, ",\n%*s\"sizes\": [", 2 * depth, "");
+    for (int size_class = 0; size_class < ORIEL_SIZE_CLASSES; size_class++) {
+        if (tally->sizes[size_class].operations == 0)
+            continue;
+        begin_element(&first, depth + 1, out);
+        if (size_class == ORIEL_SIZE_CLASSES - 1)
+            fputs("\"up_to\": null", out);
+        else
+            fprintf(out, "\"up_to\": %" PRIu64, oriel_size_class_bound(size_class));
+        end_with_flow(tally->sizes[size_class], out);
+    }
+    fputc(']', out);
+}
+
+static void write_routes(const oriel_tally_t *tally, int depth, FILE *out)
+{
+    bool first = true;
+    fprintf(out, ",\n%*s\"routes\": [", 2 * depth, "");
+    for (int route = 0; route < ORIEL_ROUTE_COUNT; route++) {
+        if (tally->routes[route].operations == 0)
+            continue;
+        begin_element(&first, depth + 1, out);
+        fprintf(out, "\"name\": \"%s\"", oriel_route_name(route));
+        end_with_flow(tally->routes[route], out);
+    }
+    fputc(']', out);
+}
+
+static void write_tally(const oriel_tally_t *tally, int depth, FILE *out)
+{
+    write_routines(tally, depth, out);
+    write_sizes(tally, depth, out);
+    write_routes(tally, depth, out);
+}
+
+static void write_row_identity(const oriel_row_t *row, FILE *out)
+{
+    fputs("\"name\": ", out);
+    if (row->key == ORIEL_KEY_OTHERS)
+        fputs("null", out);
+    else
+        oriel_write_quoted(row->name, out);
+    fprintf(out, ", \"kind\": \"%s\"", oriel_kind_name(row->kind));
+}
+
+static void write_windows(const oriel_ledger_t *ledger, FILE *out)
+{
+    bool first = true;
+    fputs(",\n  \"windows\": [", out);
+    for (size_t i = 0; i < ledger->count; i++) {
+        const oriel_row_t *row = &ledger->rows[i];
+        begin_element(&first, 2, out);
+        write_row_identity(row, out);
+        fprintf(out, ", \"count\": %" PRIu64 ", ", row->windows);
+        write_usage(oriel_tally_total(&row->tally), out);
+        write_tally(&row->tally, 3, out);
+        fputc('}', out);
+    }
+    fputc(']', out);
+}
+
+static void write_targets(const oriel_report_t *report, FILE *out)
+{
+    bool first = true;
+    fprintf(out, ",\n  \"targets_partial\": %s,\n  \"targets\": [",
+            report->targets_partial ? "true" : "false");
+    for (size_t i = 0; i < report->target_count; i++) {
+        begin_element(&first, 2, out);
+        fprintf(out, "\"rank\": %" PRIu64, report->targets[i].identity);
+        end_with_flow(report->targets[i].flow, out);
+    }
+    fputc(']', out);
+}
+
+static void write_advice(const oriel_report_t *report, FILE *out)
+{
+    bool first = true;
+    fputs(",\n  \"advice\": [", out);
+    for (size_t i = 0; i < report->advice_count; i++) {
+        const oriel_advice_t *advice = &report->advice[i];
+        begin_element(&first, 2, out);
+        fprintf(out, "\"id\": \"%s\", \"window\": %s", advice->id, advice->row ? "{" : "null");
+        if (advice->row != NULL) {
+            write_row_identity(advice->row, out);
+            fputc('}', out);
+        }
+        fputs(", \"text\": ", out);
+        oriel_write_quoted(advice->text, out);
+        fputc('}', out);
+    }
+    fputc(']', out);
+}
+
+void oriel_report_write_json(const oriel_report_t *report, FILE *out)
+{
+    oriel_usage_t total = oriel_tally_total(&report->total);
+    fprintf(out, "{\n  \"format\": \"oriel-report\",\n  \"version\": %d,\n  \"ranks\": %d,\n",
+            ORIEL_REPORT_VERSION, report->ranks);
+    fprintf(out, "  \"run_seconds\": %.9f,\n  \"rank_seconds\": %.9f,\n  ",
+            oriel_seconds(report->longest_run_time), oriel_seconds(report->run_time));
+    write_usage(total, out);
+    fprintf(out, ",\n  \"rma_share\": %.6f,\n", oriel_share(total.time, report->run_time));
+    fprintf(out, "  \"least_share\": {\"rank\": %d, \"share\": %.6f},\n", report->least_share_rank,
+            report->least_share);
+    fprintf(out, "  \"most_share\": {\"rank\": %d, \"share\": %.6f}", report->most_share_rank,
+            report->most_share);
+    write_tally(&report->total, 1, out);
+    write_windows(&report->ledger, out);
+    write_targets(report, out);
+    write_advice(report, out);
+    fputs("\n}\n", out);
+}

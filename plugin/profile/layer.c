@@ -1,0 +1,349 @@
+/* The profile layer's table: each entry times the same entry of the device beneath it. */
+#include "clock.h"
+#include "profile.h"
+
+#include <pthread.h>
+
+typedef oriel_status_t make_fn(oriel_win_params_t *params, oriel_dev_win_t **win);
+typedef oriel_status_t access_fn(oriel_dev_win_t *win, oriel_access_t *access);
+
+static const oriel_host_t *host;
+static oriel_device_v1_t inner;
+static pthread_t first_thread;
+
+static inline oriel_lane_t this_lane(void)
+{
+    return pthread_equal(pthread_self(), first_thread) ? ORIEL_LANE_OWN : ORIEL_LANE_SHARED;
+}
+
+static inline oriel_lane_t count_call(oriel_tally_t *lanes, oriel_routine_t routine, uint64_t start)
+{
+    uint64_t ticks = oriel_clock_since(start);
+    oriel_lane_t lane = this_lane();
+    oriel_counter_add(lane, &lanes[lane].routines[routine].calls, 1);
+    oriel_counter_add(lane, &lanes[lane].routines[routine].time, ticks);
+    return lane;
+}
+
+/* The status of `call`, which is timed as `routine`. It is a macro so that the clock is read
+ * before the call is made. */
+#define TIMED(lanes, routine, call)                                                                \
+    __extension__({                                                                                \
+        uint64_t start = oriel_clock_ticks();                                                      \
+        oriel_status_t timed_status = (call);                                                      \
+        count_call(lanes, routine, start);                                                         \
+        timed_status;                                                                              \
+    })
+
+static oriel_status_t init(const oriel_host_t *shim, const oriel_device_v1_t *device)
+{
+    oriel_status_t status = oriel_profile_start(shim, device);
+    if (status == ORIEL_OK) {
+        host = shim;
+        inner = *device;
+        first_thread = pthread_self();
+    }
+    return status;
+}
+
+static void finalize(const oriel_comm_t *job)
+{
+    oriel_profile_finish(job);
+    inner.MPID_Finalize(job);
+}
+
+static oriel_status_t make_window(make_fn *make, oriel_routine_t routine, oriel_win_kind_t kind,
+                                  oriel_win_params_t *params, oriel_dev_win_t **made)
+{
+    oriel_dev_win_t *win = oriel_profile_prepare(kind, params->comm.size), *beneath = NULL;
+    if (win == NULL && params->refused == ORIEL_OK)
+        params->refused = host->fail(ORIEL_ERR_NO_MEM, "no memory to profile a window of %d ranks",
+                                     params->comm.size);
+    uint64_t start = oriel_clock_ticks();
+    oriel_status_t status = make(params, &beneath);
+    if (status != ORIEL_OK || win == NULL) {
+        count_call(oriel_profile_unattached, routine, start);
+        oriel_profile_discard(win);
+        return status != ORIEL_OK ? status : params->refused;
+    }
+    count_call(win->lanes, routine, start);
+    win->inner = beneath;
+    oriel_profile_open(win, &params->comm);
+    *made = win;
+    return ORIEL_OK;
+}
+
+static oriel_status_t win_create(oriel_win_params_t *params, oriel_dev_win_t **win)
+{
+    return make_window(inner.MPID_Win_create, ORIEL_CALL_CREATE, ORIEL_KIND_CREATED, params, win);
+}
+
+static oriel_status_t win_allocate(oriel_win_params_t *params, oriel_dev_win_t **win)
+{
+    return make_window(inner.MPID_Win_allocate, ORIEL_CALL_ALLOCATE, ORIEL_KIND_ALLOCATED, params,
+                       win);
+}
+
+static oriel_status_t win_allocate_shared(oriel_win_params_t *params, oriel_dev_win_t **win)
+{
+    return make_window(inner.MPID_Win_allocate_shared, ORIEL_CALL_ALLOCATE_SHARED,
+                       ORIEL_KIND_SHARED, params, win);
+}
+
+static oriel_status_t win_create_dynamic(oriel_win_params_t *params, oriel_dev_win_t **win)
+{
+    return make_window(inner.MPID_Win_create_dynamic, ORIEL_CALL_CREATE_DYNAMIC, ORIEL_KIND_DYNAMIC,
+                       params, win);
+}
+
+static oriel_status_t win_free(oriel_dev_win_t *win)
+{
+    oriel_status_t status = TIMED(win->lanes, ORIEL_CALL_FREE, inner.MPID_Win_free(win->inner));
+    oriel_profile_close(win);
+    return status;
+}
+
+static void win_set_name(oriel_dev_win_t *win, const char *name)
+{
+    oriel_profile_rename(win, name);
+    inner.MPID_Win_set_name(win->inner, name);
+}
+
+static inline oriel_status_t operate(access_fn *entry, oriel_routine_t routine,
+                                     oriel_dev_win_t *win, oriel_access_t *access)
+{
+    uint64_t bytes = (uint64_t)access->bytes;
+    int rank = access->rank;
+    access->route = ORIEL_ROUTE_UNKNOWN;
+    uint64_t start = oriel_clock_ticks();
+    oriel_status_t status = entry(win->inner, access);
+    oriel_lane_t lane = count_call(win->lanes, routine, start);
+    if (status != ORIEL_OK)
+        return status;
+    oriel_tally_t *tally = &win->lanes[lane];
+    unsigned route = access->route; /* a newer device may know more routes */
+    oriel_counter_add(lane, &tally->routines[routine].bytes, bytes);
+    oriel_flow_add(lane, &tally->routes[route < ORIEL_ROUTE_COUNT ? route : ORIEL_ROUTE_UNKNOWN],
+                   bytes);
+    oriel_flow_add(lane, &tally->sizes[oriel_size_class(bytes)], bytes);
+    oriel_flow_add(lane, &win->team->flows[rank][lane], bytes);
+    return ORIEL_OK;
+}
+
+static oriel_status_t put(oriel_dev_win_t *win, oriel_access_t *access)
+{
+    return operate(inner.MPID_Put, access->request ? ORIEL_CALL_RPUT : ORIEL_CALL_PUT, win, access);
+}
+
+static oriel_status_t get(oriel_dev_win_t *win, oriel_access_t *access)
+{
+    return operate(inner.MPID_Get, access->request ? ORIEL_CALL_RGET : ORIEL_CALL_GET, win, access);
+}
+
+static oriel_status_t accumulate(oriel_dev_win_t *win, oriel_access_t *access)
+{
+    return operate(inner.MPID_Accumulate,
+                   access->request ? ORIEL_CALL_RACCUMULATE : ORIEL_CALL_ACCUMULATE, win, access);
+}
+
+static oriel_status_t get_accumulate(oriel_dev_win_t *win, oriel_access_t *access)
+{
+    return operate(inner.MPID_Get_accumulate,
+                   access->request ? ORIEL_CALL_RGET_ACCUMULATE : ORIEL_CALL_GET_ACCUMULATE, win,
+                   access);
+}
+
+static oriel_status_t fetch_and_op(oriel_dev_win_t *win, oriel_access_t *access)
+{
+    return operate(inner.MPID_Fetch_and_op, ORIEL_CALL_FETCH_AND_OP, win, access);
+}
+
+static oriel_status_t compare_and_swap(oriel_dev_win_t *win, oriel_access_t *access)
+{
+    return operate(inner.MPID_Compare_and_swap, ORIEL_CALL_COMPARE_AND_SWAP, win, access);
+}
+
+static oriel_status_t win_attach(oriel_dev_win_t *win, void *base, int64_t size)
+{
+    return TIMED(win->lanes, ORIEL_CALL_ATTACH, inner.MPID_Win_attach(win->inner, base, size));
+}
+
+static oriel_status_t win_detach(oriel_dev_win_t *win, const void *base)
+{
+    return TIMED(win->lanes, ORIEL_CALL_DETACH, inner.MPID_Win_detach(win->inner, base));
+}
+
+static oriel_status_t win_shared_query(oriel_dev_win_t *win, int rank, int64_t *size,
+                                       int64_t *disp_unit, void **base)
+{
+    return TIMED(win->lanes, ORIEL_CALL_SHARED_QUERY,
+                 inner.MPID_Win_shared_query(win->inner, rank, size, disp_unit, base));
+}
+
+static oriel_status_t win_set_info(oriel_dev_win_t *win, oriel_hints_t hints)
+{
+    return TIMED(win->lanes, ORIEL_CALL_SET_INFO, inner.MPID_Win_set_info(win->inner, hints));
+}
+
+static oriel_status_t win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, void *context)
+{
+    return TIMED(win->lanes, ORIEL_CALL_GET_INFO,
+                 inner.MPID_Win_get_info(win->inner, emit, context));
+}
+
+static oriel_status_t win_get_group(oriel_dev_win_t *win, int *members)
+{
+    return TIMED(win->lanes, ORIEL_CALL_GET_GROUP, inner.MPID_Win_get_group(win->inner, members));
+}
+
+static oriel_status_t win_fence(oriel_dev_win_t *win, int mode)
+{
+    return TIMED(win->lanes, ORIEL_CALL_FENCE, inner.MPID_Win_fence(win->inner, mode));
+}
+
+static oriel_status_t win_post(oriel_dev_win_t *win, const int *ranks, int count, int mode)
+{
+    return TIMED(win->lanes, ORIEL_CALL_POST, inner.MPID_Win_post(win->inner, ranks, count, mode));
+}
+
+static oriel_status_t win_start(oriel_dev_win_t *win, const int *ranks, int count, int mode)
+{
+    return TIMED(win->lanes, ORIEL_CALL_START,
+                 inner.MPID_Win_start(win->inner, ranks, count, mode));
+}
+
+static oriel_status_t win_complete(oriel_dev_win_t *win)
+{
+    return TIMED(win->lanes, ORIEL_CALL_COMPLETE, inner.MPID_Win_complete(win->inner));
+}
+
+static oriel_status_t win_wait(oriel_dev_win_t *win)
+{
+    return TIMED(win->lanes, ORIEL_CALL_WAIT, inner.MPID_Win_wait(win->inner));
+}
+
+static oriel_status_t win_test(oriel_dev_win_t *win, bool *finished)
+{
+    return TIMED(win->lanes, ORIEL_CALL_TEST, inner.MPID_Win_test(win->inner, finished));
+}
+
+static oriel_status_t win_lock(oriel_dev_win_t *win, oriel_lock_kind_t kind, int rank, int mode)
+{
+    return TIMED(win->lanes, ORIEL_CALL_LOCK, inner.MPID_Win_lock(win->inner, kind, rank, mode));
+}
+
+static oriel_status_t win_unlock(oriel_dev_win_t *win, int rank)
+{
+    return TIMED(win->lanes, ORIEL_CALL_UNLOCK, inner.MPID_Win_unlock(win->inner, rank));
+}
+
+static oriel_status_t win_lock_all(oriel_dev_win_t *win, int mode)
+{
+    return TIMED(win->lanes, ORIEL_CALL_LOCK_ALL, inner.MPID_Win_lock_all(win->inner, mode));
+}
+
+static oriel_status_t win_unlock_all(oriel_dev_win_t *win)
+{
+    return TIMED(win->lanes, ORIEL_CALL_UNLOCK_ALL, inner.MPID_Win_unlock_all(win->inner));
+}
+
+static oriel_status_t win_flush(oriel_dev_win_t *win, int rank)
+{
+    return TIMED(win->lanes, ORIEL_CALL_FLUSH, inner.MPID_Win_flush(win->inner, rank));
+}
+
+static oriel_status_t win_flush_all(oriel_dev_win_t *win)
+{
+    return TIMED(win->lanes, ORIEL_CALL_FLUSH_ALL, inner.MPID_Win_flush_all(win->inner));
+}
+
+static oriel_status_t win_flush_local(oriel_dev_win_t *win, int rank)
+{
+    return TIMED(win->lanes, ORIEL_CALL_FLUSH_LOCAL, inner.MPID_Win_flush_local(win->inner, rank));
+}
+
+static oriel_status_t win_flush_local_all(oriel_dev_win_t *win)
+{
+    return TIMED(win->lanes, ORIEL_CALL_FLUSH_LOCAL_ALL,
+                 inner.MPID_Win_flush_local_all(win->inner));
+}
+
+static oriel_status_t win_sync(oriel_dev_win_t *win)
+{
+    return TIMED(win->lanes, ORIEL_CALL_SYNC, inner.MPID_Win_sync(win->inner));
+}
+
+static oriel_status_t alloc_mem(int64_t size, oriel_hints_t hints, void **base)
+{
+    return TIMED(oriel_profile_unattached, ORIEL_CALL_ALLOC_MEM,
+                 inner.MPID_Alloc_mem(size, hints, base));
+}
+
+static oriel_status_t free_mem(void *base)
+{
+    return TIMED(oriel_profile_unattached, ORIEL_CALL_FREE_MEM, inner.MPID_Free_mem(base));
+}
+
+static void request_wait(oriel_dev_request_t *request)
+{
+    uint64_t start = oriel_clock_ticks();
+    inner.MPID_Request_wait(request);
+    count_call(oriel_profile_unattached, ORIEL_CALL_REQUEST_WAIT, start);
+}
+
+/* This and progress run inside the host's waits, often within a call that is being timed. */
+static bool request_test(oriel_dev_request_t *request)
+{
+    return inner.MPID_Request_test(request);
+}
+
+static int progress(void)
+{
+    return inner.MPID_Progress();
+}
+
+const oriel_device_v1_t oriel_device_v1 = {
+    .size = sizeof(oriel_device_v1_t),
+    .version = ORIEL_DEVICE_VERSION,
+    .is_layer = true,
+    .MPID_Init = init,
+    .MPID_Win_create = win_create,
+    .MPID_Win_allocate = win_allocate,
+    .MPID_Win_allocate_shared = win_allocate_shared,
+    .MPID_Win_create_dynamic = win_create_dynamic,
+    .MPID_Win_free = win_free,
+    .MPID_Put = put,
+    .MPID_Get = get,
+    .MPID_Accumulate = accumulate,
+    .MPID_Get_accumulate = get_accumulate,
+    .MPID_Fetch_and_op = fetch_and_op,
+    .MPID_Compare_and_swap = compare_and_swap,
+    .MPID_Win_attach = win_attach,
+    .MPID_Win_detach = win_detach,
+    .MPID_Win_shared_query = win_shared_query,
+    .MPID_Win_set_info = win_set_info,
+    .MPID_Win_get_info = win_get_info,
+    .MPID_Win_get_group = win_get_group,
+    .MPID_Win_fence = win_fence,
+    .MPID_Win_post = win_post,
+    .MPID_Win_start = win_start,
+    .MPID_Win_complete = win_complete,
+    .MPID_Win_wait = win_wait,
+    .MPID_Win_test = win_test,
+    .MPID_Win_lock = win_lock,
+    .MPID_Win_unlock = win_unlock,
+    .MPID_Win_lock_all = win_lock_all,
+    .MPID_Win_unlock_all = win_unlock_all,
+    .MPID_Win_flush = win_flush,
+    .MPID_Win_flush_all = win_flush_all,
+    .MPID_Win_flush_local = win_flush_local,
+    .MPID_Win_flush_local_all = win_flush_local_all,
+    .MPID_Win_sync = win_sync,
+    .MPID_Request_test = request_test,
+    .MPID_Request_wait = request_wait,
+    .MPID_Alloc_mem = alloc_mem,
+    .MPID_Free_mem = free_mem,
+    .MPID_Progress = progress,
+    .MPID_Win_set_name = win_set_name,
+    .MPID_Finalize = finalize,
+};

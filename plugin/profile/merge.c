@@ -1,0 +1,238 @@
+/* The contract's one collective is an allgather, which hands every rank everything. So a rank sends
+ * only the counters that are not zero, as records that each stand alone, in rounds of a bounded
+ * size, and rank 0 adds up each round as it comes. */
+#include "merge.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NAME_WORDS = ORIEL_NAME_BYTES / sizeof(uint64_t) };
+
+typedef enum subject {
+    PADDING,
+    UNATTACHED_WORD,
+    ROW_WINDOWS, /* its index is the kind */
+    ROW_NAME,
+    ROW_WORD,
+    TARGET_OPERATIONS,
+    TARGET_BYTES
+} subject_t;
+
+typedef struct record {
+    uint32_t subject, index;
+    uint64_t key, value;
+} record_t;
+
+typedef struct records {
+    record_t *items;
+    size_t count;
+} records_t;
+
+typedef struct header {
+    uint64_t identity, run_time, rma_time, records, targets_partial;
+} header_t;
+
+typedef struct merger {
+    oriel_report_t *report;
+    oriel_target_t *targets; /* one for each rank, sorted by identity */
+    size_t ranks;
+    uint64_t *others; /* by rank: its windows that fell into the row for all others */
+} merger_t;
+
+static void append(records_t *records, subject_t subject, uint64_t key, uint32_t index,
+                   uint64_t value)
+{
+    if (value != 0)
+        records->items[records->count++] = (record_t){subject, index, key, value};
+}
+
+static void append_tally(records_t *records, subject_t subject, uint64_t key,
+                         const oriel_tally_t *tally)
+{
+    for (uint32_t i = 0; i < ORIEL_TALLY_WORDS; i++)
+        append(records, subject, key, i, tally->words[i]);
+}
+
+static void append_row(records_t *records, const oriel_row_t *row)
+{
+    uint64_t name[NAME_WORDS];
+    memcpy(name, row->name, sizeof name);
+    append(records, ROW_WINDOWS, row->key, row->kind, row->windows);
+    for (uint32_t i = 0; i < NAME_WORDS; i++)
+        append(records, ROW_NAME, row->key, i, name[i]);
+    append_tally(records, ROW_WORD, row->key, &row->tally);
+}
+
+static bool append_targets(records_t *records, const oriel_targets_t *targets)
+{
+    if (targets->count == 0)
+        return true;
+    oriel_target_t *busiest = malloc(targets->count * sizeof *busiest);
+    if (busiest == NULL)
+        return false;
+    memcpy(busiest, targets->items, targets->count * sizeof *busiest);
+    qsort(busiest, targets->count, sizeof *busiest, oriel_target_busiest_first);
+    for (size_t i = 0; i < targets->count && i < ORIEL_MERGE_TARGETS; i++) {
+        append(records, TARGET_OPERATIONS, busiest[i].identity, 0, busiest[i].flow.operations);
+        append(records, TARGET_BYTES, busiest[i].identity, 0, busiest[i].flow.bytes);
+    }
+    free(busiest);
+    return targets->count <= ORIEL_MERGE_TARGETS && !targets->partial;
+}
+
+static size_t most_records(size_t rows)
+{
+    return (rows + 1) * (1 + NAME_WORDS + ORIEL_TALLY_WORDS) + 2 * ORIEL_MERGE_TARGETS;
+}
+
+static header_t encode(const oriel_figures_t *mine, records_t *records)
+{
+    header_t header = {.identity = mine->identity, .run_time = mine->run_time};
+    header.rma_time = oriel_tally_total(mine->unattached).time;
+    append_tally(records, UNATTACHED_WORD, 0, mine->unattached);
+    for (size_t i = 0; i < mine->ledger->count; i++) {
+        header.rma_time += oriel_tally_total(&mine->ledger->rows[i].tally).time;
+        append_row(records, &mine->ledger->rows[i]);
+    }
+    header.targets_partial = !append_targets(records, mine->targets);
+    header.records = records->count;
+    return header;
+}
+
+static void take_headers(merger_t *merger, const header_t *headers)
+{
+    oriel_report_t *report = merger->report;
+    report->ranks = (int)merger->ranks;
+    for (int rank = 0; rank < report->ranks; rank++) {
+        const header_t *header = &headers[rank];
+        double share = oriel_share(header->rma_time, header->run_time);
+        report->run_time += header->run_time;
+        report->targets_partial |= header->targets_partial != 0;
+        if (header->run_time > report->longest_run_time)
+            report->longest_run_time = header->run_time;
+        if (rank == 0 || share < report->least_share) {
+            report->least_share = share;
+            report->least_share_rank = rank;
+        }
+        if (rank == 0 || share > report->most_share) {
+            report->most_share = share;
+            report->most_share_rank = rank;
+        }
+        merger->targets[rank].identity = header->identity;
+    }
+    qsort(merger->targets, merger->ranks, sizeof *merger->targets, oriel_target_by_identity);
+}
+
+/* NULL for a process of another job, which a window over a merged communicator can reach. */
+static oriel_target_t *find_target(const merger_t *merger, uint64_t identity)
+{
+    oriel_target_t wanted = {.identity = identity};
+    return bsearch(&wanted, merger->targets, merger->ranks, sizeof wanted,
+                   oriel_target_by_identity);
+}
+
+static void take_row_record(merger_t *merger, size_t rank, const record_t *record)
+{
+    oriel_row_t *row = oriel_ledger_row(&merger->report->ledger, record->key);
+    bool named = row->key != ORIEL_KEY_OTHERS;
+    if (record->subject == ROW_WORD) {
+        row->tally.words[record->index] += record->value;
+        merger->report->total.words[record->index] += record->value;
+    } else if (record->subject == ROW_WINDOWS) {
+        uint64_t windows = named ? record->value : (merger->others[rank] += record->value);
+        row->windows = windows > row->windows ? windows : row->windows;
+        row->kind = named ? record->index : ORIEL_KIND_MIXED;
+    } else if (named) {
+        memcpy(row->name + record->index * sizeof record->value, &record->value,
+               sizeof record->value);
+    }
+}
+
+static void take_record(merger_t *merger, size_t rank, const record_t *record)
+{
+    if (record->subject == UNATTACHED_WORD) {
+        merger->report->total.words[record->index] += record->value;
+    } else if (record->subject == TARGET_OPERATIONS || record->subject == TARGET_BYTES) {
+        oriel_target_t *target = find_target(merger, record->key);
+        if (target != NULL && record->subject == TARGET_BYTES)
+            target->flow.bytes += record->value;
+        else if (target != NULL)
+            target->flow.operations += record->value;
+    } else if (record->subject != PADDING) {
+        take_row_record(merger, rank, record);
+    }
+}
+
+static int slowest_row_first(const void *a, const void *b)
+{
+    const oriel_row_t *left = a, *right = b;
+    uint64_t left_time = oriel_tally_total(&left->tally).time;
+    uint64_t right_time = oriel_tally_total(&right->tally).time;
+    if (left_time != right_time)
+        return left_time > right_time ? -1 : 1;
+    return strcmp(left->name, right->name);
+}
+
+static bool rank_results(const merger_t *merger, const header_t *headers)
+{
+    oriel_report_t *report = merger->report;
+    oriel_target_t *by_rank = calloc(merger->ranks, sizeof *by_rank);
+    if (by_rank == NULL)
+        return false;
+    for (size_t rank = 0; rank < merger->ranks; rank++)
+        by_rank[rank] = (oriel_target_t){rank, find_target(merger, headers[rank].identity)->flow};
+    qsort(by_rank, merger->ranks, sizeof *by_rank, oriel_target_busiest_first);
+    for (size_t i = 0; i < merger->ranks && i < ORIEL_REPORT_TARGETS; i++) {
+        if (by_rank[i].flow.operations > 0)
+            report->targets[report->target_count++] = by_rank[i];
+    }
+    free(by_rank);
+    qsort(report->ledger.rows, report->ledger.count, sizeof(oriel_row_t), slowest_row_first);
+    return true;
+}
+
+static bool exchange_records(const oriel_comm_t *job, oriel_gather_fn *gather,
+                             const header_t *headers, const records_t *records, merger_t *merger)
+{
+    size_t longest = 1, each = ORIEL_MERGE_ROUND_BYTES / sizeof(record_t) / merger->ranks;
+    for (size_t rank = 0; rank < merger->ranks; rank++)
+        longest = headers[rank].records > longest ? headers[rank].records : longest;
+    each = each < 1 ? 1 : each < longest ? each : longest;
+    record_t *outgoing = calloc((merger->ranks + 1) * each, sizeof *outgoing);
+    if (outgoing == NULL)
+        return false;
+    record_t *incoming = outgoing + each;
+    for (size_t sent = 0; sent < longest; sent += each) {
+        for (size_t i = 0; i < each; i++)
+            outgoing[i] = sent + i < records->count ? records->items[sent + i] : (record_t){0};
+        gather(job, outgoing, incoming, each * sizeof *outgoing);
+        for (size_t i = 0; job->rank == 0 && i < merger->ranks * each; i++)
+            take_record(merger, i / each, &incoming[i]);
+    }
+    free(outgoing);
+    return true;
+}
+
+bool oriel_merge(const oriel_comm_t *job, oriel_gather_fn *gather, const oriel_figures_t *mine,
+                 oriel_report_t *report)
+{
+    merger_t merger = {.report = report, .ranks = (size_t)job->size};
+    records_t records = {malloc(most_records(mine->ledger->count) * sizeof(record_t)), 0};
+    header_t *headers = calloc(merger.ranks, sizeof *headers);
+    merger.targets = calloc(merger.ranks, sizeof *merger.targets);
+    merger.others = calloc(merger.ranks, sizeof *merger.others);
+    bool merged = records.items && headers && merger.targets && merger.others;
+    if (merged) {
+        header_t header = encode(mine, &records);
+        gather(job, &header, headers, sizeof header);
+        if (job->rank == 0)
+            take_headers(&merger, headers);
+        merged = exchange_records(job, gather, headers, &records, &merger) &&
+                 (job->rank != 0 || rank_results(&merger, headers));
+    }
+    free(merger.others);
+    free(merger.targets);
+    free(headers);
+    free(records.items);
+    return merged;
+}

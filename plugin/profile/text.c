@@ -1,0 +1,172 @@
+/* The report as tables for a person to read. */
+#include "report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { WINDOWS_SHOWN = 16, TARGETS_SHOWN = 8, LINE_WIDTH = 96 };
+
+typedef struct label {
+    char text[32];
+} label_t;
+
+static label_t bytes_label(uint64_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    label_t label;
+    int unit = 0;
+    while (bytes >> (10 * unit) >= 1024)
+        unit++;
+    uint64_t scale = UINT64_C(1) << (10 * unit);
+    snprintf(label.text, sizeof label.text, "%.*f %s", bytes % scale != 0,
+             (double)bytes / (double)scale, units[unit]);
+    return label;
+}
+
+static void write_usage_heading(const char *title, FILE *out)
+{
+    fprintf(out, "\n%-26s %13s %11s %11s %8s", title, "calls", "bytes", "seconds", "of run");
+}
+
+static void write_usage(const oriel_report_t *report, const char *title, oriel_usage_t usage,
+                        FILE *out)
+{
+    fprintf(out, "%-26s %13" PRIu64 " %11s %11.6f %7.1f%%", title, usage.calls,
+            usage.bytes > 0 ? bytes_label(usage.bytes).text : "-", oriel_seconds(usage.time),
+            100 * oriel_share(usage.time, report->run_time));
+}
+
+static void write_flow_heading(const char *title, FILE *out)
+{
+    fprintf(out, "\n%-26s %13s %11s %11s\n", title, "operations", "bytes", "of all");
+}
+
+static void write_flow(const oriel_report_t *report, const char *title, oriel_flow_t flow,
+                       FILE *out)
+{
+    uint64_t all = oriel_tally_flow(&report->total).operations;
+    if (flow.operations > 0)
+        fprintf(out, "%-26s %13" PRIu64 " %11s %10.1f%%\n", title, flow.operations,
+                bytes_label(flow.bytes).text, 100 * oriel_share(flow.operations, all));
+}
+
+static void write_row_name(const oriel_row_t *row, FILE *out)
+{
+    if (row->key == ORIEL_KEY_OTHERS)
+        fputs("(all other names)", out);
+    else if (row->name[0] == '\0')
+        fputs("(unnamed)", out);
+    else
+        oriel_write_quoted(row->name, out);
+}
+
+static void write_routines(const oriel_report_t *report, FILE *out)
+{
+    const oriel_usage_t *usages = report->total.routines;
+    oriel_routine_t order[ORIEL_CALL_COUNT];
+    for (oriel_routine_t routine = 0; routine < ORIEL_CALL_COUNT; routine++) {
+        size_t at = routine;
+        for (; at > 0 && usages[order[at - 1]].time < usages[routine].time; at--)
+            order[at] = order[at - 1];
+        order[at] = routine;
+    }
+    write_usage_heading("Routine", out);
+    fprintf(out, " %12s\n", "ns per call");
+    for (int i = 0; i < ORIEL_CALL_COUNT; i++) {
+        oriel_usage_t usage = usages[order[i]];
+        if (usage.calls == 0)
+            continue;
+        write_usage(report, oriel_routine_name(order[i]), usage, out);
+        fprintf(out, " %12" PRIu64 "\n", usage.time / usage.calls);
+    }
+}
+
+/* The name comes last, where its length cannot upset the columns. */
+static void write_windows(const oriel_report_t *report, FILE *out)
+{
+    const oriel_ledger_t *ledger = &report->ledger;
+    write_usage_heading("Windows", out);
+    fputs("  name\n", out);
+    for (size_t i = 0; i < ledger->count && i < WINDOWS_SHOWN; i++) {
+        const oriel_row_t *row = &ledger->rows[i];
+        label_t title;
+        snprintf(title.text, sizeof title.text, "%" PRIu64 " %s", row->windows,
+                 oriel_kind_name(row->kind));
+        write_usage(report, title.text, oriel_tally_total(&row->tally), out);
+        fputs("  ", out);
+        write_row_name(row, out);
+        fputc('\n', out);
+    }
+    if (ledger->count > WINDOWS_SHOWN)
+        fprintf(out, "and %zu more names, which --report-json lists\n",
+                ledger->count - WINDOWS_SHOWN);
+}
+
+static void write_traffic(const oriel_report_t *report, FILE *out)
+{
+    char title[64];
+    write_flow_heading("Size", out);
+    for (int size_class = 0; size_class < ORIEL_SIZE_CLASSES; size_class++) {
+        bool last = size_class == ORIEL_SIZE_CLASSES - 1;
+        snprintf(title, sizeof title, "%s %s", last ? "over" : "up to",
+                 bytes_label(oriel_size_class_bound(size_class - last)).text);
+        write_flow(report, title, report->total.sizes[size_class], out);
+    }
+    write_flow_heading("Route", out);
+    for (int route = 0; route < ORIEL_ROUTE_COUNT; route++)
+        write_flow(report, oriel_route_name(route), report->total.routes[route], out);
+    write_flow_heading(report->targets_partial ? "Busiest targets (at least)" : "Busiest targets",
+                       out);
+    for (size_t i = 0; i < report->target_count && i < TARGETS_SHOWN; i++) {
+        snprintf(title, sizeof title, "rank %" PRIu64, report->targets[i].identity);
+        write_flow(report, title, report->targets[i].flow, out);
+    }
+}
+
+static void write_paragraph(const char *text, FILE *out)
+{
+    while (*text != '\0') {
+        size_t length = strlen(text);
+        const char *space = length > LINE_WIDTH ? memrchr(text, ' ', LINE_WIDTH) : NULL;
+        length = space != NULL ? (size_t)(space - text) : length;
+        fprintf(out, "  %.*s\n", (int)length, text);
+        text += length + (space != NULL);
+    }
+}
+
+static void write_advice(const oriel_report_t *report, FILE *out)
+{
+    fputs(report->advice_count > 0 ? "\nAdvice\n" : "\nThe figures support no advice.\n", out);
+    for (size_t i = 0; i < report->advice_count; i++) {
+        const oriel_row_t *row = report->advice[i].row;
+        if (row == NULL) {
+            fputs("- the job:\n", out);
+        } else {
+            fprintf(out, "- %s window ", oriel_kind_name(row->kind));
+            write_row_name(row, out);
+            fputs(":\n", out);
+        }
+        write_paragraph(report->advice[i].text, out);
+    }
+}
+
+void oriel_report_write_text(const oriel_report_t *report, FILE *out)
+{
+    oriel_usage_t total = oriel_tally_total(&report->total);
+    fprintf(out, "Oriel report: %d rank%s, %.3f s\n", report->ranks, report->ranks == 1 ? "" : "s",
+            oriel_seconds(report->longest_run_time));
+    if (total.calls == 0) {
+        fputs("The job made no one-sided call.\n", out);
+        return;
+    }
+    fprintf(out, "RMA took %.1f%% of the run time: from %.1f%% on rank %d to %.1f%% on rank %d.\n",
+            100 * oriel_share(total.time, report->run_time), 100 * report->least_share,
+            report->least_share_rank, 100 * report->most_share, report->most_share_rank);
+    fputs("Calls, bytes and seconds are sums over all ranks.\n", out);
+    write_routines(report, out);
+    if (report->ledger.count > 0)
+        write_windows(report, out);
+    if (oriel_tally_flow(&report->total).operations > 0)
+        write_traffic(report, out);
+    write_advice(report, out);
+}
