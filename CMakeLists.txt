@@ -3,6 +3,7 @@ project(Oriel VERSION 0.1.0 DESCRIPTION "One-sided MPI on UCX, for the MPI you h
 
 option(ORIEL_TESTS "Build the tests, which need GoogleTest and C++ and Fortran compilers" OFF)
 option(ORIEL_WERROR "Treat warnings as errors" OFF)
+set(ORIEL_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -14,6 +15,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;$<$<BOOL:${ORIEL_WERROR}>:-Werror>>")
+if(ORIEL_SANITIZE)
+    add_compile_options(-fsanitize=${ORIEL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${ORIEL_SANITIZE})
+endif()
 
 # The build tree has the shape of an installation, and each part finds the others from its own path.
 set(ORIEL_BIN_DIR bin)
@@ -31,6 +36,7 @@ if(ORIEL_TESTS)
     find_package(GTest REQUIRED)
 endif()
 
+add_subdirectory(shim/loader)
 add_subdirectory(shim/front)
 add_subdirectory(shim/bindings)
 add_subdirectory(shim/launcher)
@@ -39,3 +45,5 @@ add_subdirectory(plugin/profile)
 if(ORIEL_TESTS)
     add_subdirectory(conformance)
 endif()
+
+include(ci/package/Package.cmake)

@@ -1,0 +1,208 @@
+/* Opening a device, checking its table, and stacking layers on it. */
+#include "loader.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { LAST_VERSION_SOUGHT = 99 };
+
+#define FIRST_REQUIRED offsetof(oriel_device_v1_t, MPID_Init)
+#define FIRST_OPTIONAL offsetof(oriel_device_v1_t, MPID_Alloc_mem)
+
+typedef void entry_fn(void);
+
+static oriel_status_t refuse_version(const char *path, unsigned version)
+{
+    return oriel_fail(ORIEL_ERR_OTHER,
+                      "device %s was built for version %u of the device contract, but this Oriel "
+                      "needs version %d",
+                      path, version, ORIEL_DEVICE_VERSION);
+}
+
+static oriel_status_t refuse_without_table(const char *path, void *library)
+{
+    for (unsigned version = 0; version <= LAST_VERSION_SOUGHT; version++) {
+        char symbol[sizeof "oriel_device_v4294967295"];
+        (void)snprintf(symbol, sizeof symbol, "oriel_device_v%u", version);
+        if (dlsym(library, symbol) != NULL)
+            return refuse_version(path, version);
+    }
+    return oriel_fail(ORIEL_ERR_OTHER, "%s is not an Oriel device: it lacks oriel_device_v%d", path,
+                      ORIEL_DEVICE_VERSION);
+}
+
+static oriel_status_t open_table(const char *path, const oriel_device_v1_t **exported,
+                                 oriel_device_v1_t *table)
+{
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (library == NULL)
+        return oriel_fail(ORIEL_ERR_OTHER, "cannot load device %s: %s", path, dlerror());
+    const oriel_device_v1_t *found = dlsym(library, "oriel_device_v1");
+    if (found == NULL)
+        return refuse_without_table(path, library);
+    if (found->size >= FIRST_REQUIRED && found->version != ORIEL_DEVICE_VERSION)
+        return refuse_version(path, found->version);
+    if (found->size < FIRST_OPTIONAL)
+        return oriel_fail(ORIEL_ERR_OTHER,
+                          "device %s has a table of %zu bytes, but version %d of the device "
+                          "contract needs at least %zu",
+                          path, found->size, ORIEL_DEVICE_VERSION, FIRST_OPTIONAL);
+
+    size_t size = found->size < sizeof *table ? found->size : sizeof *table;
+    memset(table, 0, sizeof *table);
+    memcpy(table, found, size - size % sizeof(entry_fn *));
+    table->size = sizeof *table;
+    for (size_t at = FIRST_REQUIRED; at < FIRST_OPTIONAL; at += sizeof(entry_fn *)) {
+        entry_fn *entry;
+        memcpy((void *)&entry, (const char *)table + at, sizeof entry);
+        if (entry == NULL)
+            return oriel_fail(ORIEL_ERR_OTHER,
+                              "device %s lacks required entry %zu of its table (MPID_Init is 1)",
+                              path, (at - FIRST_REQUIRED) / sizeof entry + 1);
+    }
+    *exported = found;
+    return ORIEL_OK;
+}
+
+oriel_status_t oriel_device_open(const char *path, oriel_device_v1_t *table)
+{
+    const oriel_device_v1_t *exported;
+    return open_table(path, &exported, table);
+}
+
+static oriel_status_t decline_alloc_mem(int64_t size, oriel_hints_t hints, void **base)
+{
+    (void)size, (void)hints, (void)base;
+    return ORIEL_DECLINED;
+}
+
+static oriel_status_t decline_free_mem(void *base)
+{
+    (void)base;
+    return ORIEL_DECLINED;
+}
+
+static int serve_nothing(void)
+{
+    return 0;
+}
+
+static void ignore_name(oriel_dev_win_t *win, const char *name)
+{
+    (void)win, (void)name;
+}
+
+static void ignore_finalize(const oriel_comm_t *job)
+{
+    (void)job;
+}
+
+static void describe_nothing(oriel_emit_fn *emit, void *context)
+{
+    (void)emit, (void)context;
+}
+
+/* What a layer lacks goes to the device beneath it, but for a window's name: the layer's windows
+ * need not be that device's. */
+static void pad_table(oriel_device_v1_t *table, const oriel_device_v1_t *inner)
+{
+    static const oriel_device_v1_t defaults = {.MPID_Alloc_mem = decline_alloc_mem,
+                                               .MPID_Free_mem = decline_free_mem,
+                                               .MPID_Progress = serve_nothing,
+                                               .MPID_Finalize = ignore_finalize,
+                                               .MPID_Describe = describe_nothing};
+    if (inner == NULL)
+        inner = &defaults;
+    if (table->MPID_Alloc_mem == NULL)
+        table->MPID_Alloc_mem = inner->MPID_Alloc_mem;
+    if (table->MPID_Free_mem == NULL)
+        table->MPID_Free_mem = inner->MPID_Free_mem;
+    if (table->MPID_Progress == NULL)
+        table->MPID_Progress = inner->MPID_Progress;
+    if (table->MPID_Win_set_name == NULL)
+        table->MPID_Win_set_name = ignore_name;
+    if (table->MPID_Finalize == NULL)
+        table->MPID_Finalize = inner->MPID_Finalize;
+    if (table->MPID_Describe == NULL)
+        table->MPID_Describe = inner->MPID_Describe;
+}
+
+static oriel_status_t start_device(const char *path, const oriel_host_t *host,
+                                   const oriel_device_v1_t *inner, oriel_device_v1_t *table)
+{
+    if (table->is_layer && inner == NULL)
+        return oriel_fail(ORIEL_ERR_ARG,
+                          "%s is a layer and needs a device beneath it: ORIEL_DEVICE=LAYER:DEVICE",
+                          path);
+    if (!table->is_layer && inner != NULL)
+        return oriel_fail(ORIEL_ERR_ARG, "%s is not a layer, so it must come last in ORIEL_DEVICE",
+                          path);
+    pad_table(table, inner);
+    oriel_fail(ORIEL_ERR_OTHER, "it gave no reason");
+    oriel_status_t status = table->MPID_Init(host, inner);
+    if (status != ORIEL_OK)
+        return oriel_fail(status, "device %s did not start: %s", path, oriel_failure());
+    oriel_log(ORIEL_LOG_INFO, "loaded device %s", path);
+    return ORIEL_OK;
+}
+
+static oriel_status_t load_chain(const char *bundled, const oriel_host_t *host,
+                                 oriel_device_v1_t *outermost)
+{
+    static oriel_device_v1_t tables[ORIEL_CHAIN_MAX]; /* a layer keeps the one beneath it */
+    const oriel_device_v1_t *exported[ORIEL_CHAIN_MAX] = {NULL}, *inner = NULL;
+    oriel_chain_t chain;
+    oriel_status_t status = oriel_chain_parse(&chain);
+    for (int i = chain.count - 1; i >= 0 && status == ORIEL_OK; inner = &tables[i--]) {
+        char path[PATH_MAX];
+        status = oriel_chain_find(&chain, i, bundled, path);
+        if (status == ORIEL_OK)
+            status = open_table(path, &exported[i], &tables[i]);
+        for (int below = i + 1; below < chain.count && status == ORIEL_OK; below++) {
+            if (exported[below] == exported[i])
+                status = oriel_fail(ORIEL_ERR_ARG, "ORIEL_DEVICE names %s twice", path);
+        }
+        if (status == ORIEL_OK)
+            status = start_device(path, host, inner, &tables[i]);
+    }
+    if (status == ORIEL_OK)
+        *outermost = tables[0];
+    return status;
+}
+
+typedef struct signals {
+    struct sigaction actions[NSIG];
+    stack_t stack;
+} signals_t;
+
+static void save_signals(signals_t *saved)
+{
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, NULL, &saved->actions[number]);
+    sigaltstack(NULL, &saved->stack);
+}
+
+/* Only what changed is put back: setting an action may discard a pending signal. */
+static void restore_signals(const signals_t *saved)
+{
+    for (int number = 1; number < NSIG; number++) {
+        const struct sigaction *before = &saved->actions[number];
+        struct sigaction now;
+        if (sigaction(number, NULL, &now) == 0 &&
+            (now.sa_handler != before->sa_handler || now.sa_flags != before->sa_flags))
+            sigaction(number, before, NULL);
+    }
+    sigaltstack(&saved->stack, NULL);
+}
+
+oriel_status_t oriel_device_load(const char *bundled, const oriel_host_t *host,
+                                 oriel_device_v1_t *table)
+{
+    static signals_t saved; /* UCX takes over several signals merely by being loaded */
+    save_signals(&saved);
+    oriel_status_t status = load_chain(bundled, host, table);
+    restore_signals(&saved);
+    return status;
+}
