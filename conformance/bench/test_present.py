@@ -1,0 +1,45 @@
+"""The tables and the chart say what the results say."""
+
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+import jobs
+
+RESULTS = """memory\tcase\tmpich4\tompi4\toriel/mpich4\toriel/ompi4\tbest\tx best
+allocate\tput-8\t160\t80.0\t8.0\t10.0\t80.0\t8.00
+allocate\tcas\t10.0\tfails\t20.0\t15.0\t10.0\t0.50
+allocate\tbusy-fadd\t9000\t9000\t9.0\t9.0\t9000\t1000.00
+allocate\tcreate-free\tfails\tfails\t900\t800\tfails
+geometric mean 2.00x the best peer over 2 rows; worst 0.50x (allocate cas)
+"""
+
+
+class Show(unittest.TestCase):
+    def setUp(self) -> None:
+        directory = tempfile.TemporaryDirectory()
+        self.addCleanup(directory.cleanup)
+        self.results = Path(directory.name) / "a<b&c.tsv"
+        self.chart = Path(directory.name) / "chart.svg"
+
+    def show(self, results: str) -> str:
+        self.results.write_text(results)
+        return jobs.run([jobs.HERE / "bench", "show", self.results, "--chart", self.chart])
+
+    def test_tables_take_the_slowest_host_and_list_the_losses(self) -> None:
+        tables = self.show(RESULTS)
+        self.assertIn("| put-8 | 10.0 (8.00x) |", tables)
+        self.assertIn("| create-free | 900 |", tables)
+        self.assertIn("| geometric mean | 2.00x |", tables)
+        self.assertIn("| allocate | cas | mpich4 | 10.0 | 20.0 | 0.50 |", tables)
+
+    def test_chart_has_a_bar_for_each_ratio_and_keeps_names_as_text(self) -> None:
+        self.show(RESULTS)
+        chart = ElementTree.parse(self.chart).getroot()
+        self.assertEqual(len([part for part in chart if "y" in part.attrib and not part.text]), 3)
+        self.assertIn("a<b&c, mean 2.00x", [part.text for part in chart])
+
+    def test_other_text_is_refused(self) -> None:
+        with self.assertRaisesRegex(jobs.BenchError, "is not the output of bench compare"):
+            self.show("one\ttwo\tthree\n1\t2\t3\n")
