@@ -1,0 +1,137 @@
+/* Where Oriel is installed, and the environment that puts it into a program. */
+#include "launcher.h"
+
+#include <errno.h>
+#include <internal/settings.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char library_name[] = "liboriel.so";
+
+oriel_status_t oriel_installation_find(oriel_installation_t *installation)
+{
+    char self[PATH_MAX];
+    if (realpath("/proc/self/exe", self) == NULL)
+        return oriel_fail(ORIEL_ERR_OTHER, "cannot find my own file in /proc: %s", strerror(errno));
+    const char *prefix = dirname(dirname(self));
+    snprintf(installation->prefix, sizeof installation->prefix, "%s", prefix);
+    snprintf(installation->library, sizeof installation->library, "%s/" LIB_DIR "/%s", prefix,
+             library_name);
+    snprintf(installation->devices, sizeof installation->devices, "%s/" DEVICES_DIR, prefix);
+    return ORIEL_OK;
+}
+
+/* The dynamic linker splits LD_PRELOAD at spaces and colons, and LD_LIBRARY_PATH at colons and
+ * semicolons, and has no way to quote them. If it misses the library it runs the program anyway. */
+oriel_status_t oriel_installation_check(const oriel_installation_t *installation)
+{
+    const char *prefix = installation->prefix;
+    if (access(installation->library, R_OK) != 0)
+        return oriel_fail(ORIEL_ERR_OTHER,
+                          "cannot read %s: %s; link to the oriel program instead of copying it",
+                          installation->library, strerror(errno));
+    if (strchr(prefix, ':') != NULL || (strchr(prefix, ' ') && strchr(prefix, ';')))
+        return oriel_fail(ORIEL_ERR_OTHER,
+                          "cannot preload from %s: the dynamic linker splits a path at a colon, "
+                          "and at a space or a semicolon; move or rename the directory",
+                          prefix);
+    return ORIEL_OK;
+}
+
+oriel_status_t oriel_environment_set(const char *name, const char *value)
+{
+    if (setenv(name, value, 1) != 0)
+        return oriel_fail(ORIEL_ERR_NO_MEM, "cannot set %s: %s", name, strerror(errno));
+    return ORIEL_OK;
+}
+
+/* Sets `name` to `first`, a colon and `rest`, unless `rest` begins that way already. */
+static oriel_status_t set_list(const char *name, const char *first, const char *rest)
+{
+    char *list;
+    if (rest == NULL || *rest == '\0')
+        return oriel_environment_set(name, first);
+    if (strcspn(rest, ":") == strlen(first) && strncmp(rest, first, strlen(first)) == 0)
+        return ORIEL_OK;
+    if (asprintf(&list, "%s:%s", first, rest) < 0)
+        return oriel_fail(ORIEL_ERR_NO_MEM, "no memory to set %s", name);
+    oriel_status_t status = oriel_environment_set(name, list);
+    free(list);
+    return status;
+}
+
+static oriel_status_t prepend(const char *name, const char *item)
+{
+    return set_list(name, item, getenv(name));
+}
+
+/* Oriel goes first, or a preloaded MPI would hide it. It hands calls on to the tools behind it. */
+oriel_status_t oriel_environment_preload(const oriel_installation_t *installation)
+{
+    char directory[sizeof installation->library];
+    oriel_status_t status = oriel_installation_check(installation);
+    if (status != ORIEL_OK)
+        return status;
+    if (strchr(installation->library, ' ') == NULL)
+        return prepend("LD_PRELOAD", installation->library);
+    memcpy(directory, installation->library, sizeof directory);
+    status = prepend("LD_LIBRARY_PATH", dirname(directory));
+    return status != ORIEL_OK ? status : prepend("LD_PRELOAD", library_name);
+}
+
+/* The report is written when the job ends, which is too late to hear of a bad path. */
+static oriel_status_t check_writable(const char *path)
+{
+    struct stat status;
+    char copy[PATH_MAX];
+    int error = stat(path, &status) == 0 ? 0 : errno;
+    snprintf(copy, sizeof copy, "%s", path);
+    if (error == 0 ? S_ISDIR(status.st_mode) : path[strlen(path) - 1] == '/')
+        error = EISDIR;
+    else if (error == 0 || error == ENOENT)
+        error = access(error == 0 ? path : dirname(copy), W_OK) == 0 ? 0 : errno;
+    if (error != 0)
+        return oriel_fail(ORIEL_ERR_ARG, "cannot write the report to %.800s: %s", path,
+                          strerror(error));
+    return ORIEL_OK;
+}
+
+/* Made absolute, because the program may change directory before the layer is loaded. */
+static oriel_status_t set_json_file(const char *text)
+{
+    char directory[PATH_MAX] = "", *path;
+    size_t length;
+    text = oriel_text_trim(text, &length);
+    if (length == 0)
+        return ORIEL_OK;
+    if ((*text != '/' && getcwd(directory, sizeof directory) == NULL) ||
+        asprintf(&path, "%s%s%.*s", directory, *directory ? "/" : "", (int)length, text) < 0)
+        return oriel_fail(ORIEL_ERR_OTHER, "cannot locate %.800s: %s", text, strerror(errno));
+    oriel_status_t status = check_writable(path);
+    if (status == ORIEL_OK)
+        status = oriel_environment_set(oriel_setting(ORIEL_SETTING_REPORT_JSON)->name, path);
+    free(path);
+    return status;
+}
+
+oriel_status_t oriel_environment_report(const char *json_file)
+{
+    oriel_chain_t chain;
+    if (oriel_settings_choose_host())
+        return oriel_fail(ORIEL_ERR_ARG, "there is no report for the device \"host\": Oriel then "
+                                         "steps aside and sees no call");
+    oriel_status_t status = oriel_chain_parse(&chain);
+    if (status == ORIEL_OK)
+        status =
+            set_json_file(json_file ? json_file : oriel_setting_text(ORIEL_SETTING_REPORT_JSON));
+    for (int i = 0; i < chain.count; i++) {
+        if (strcmp(chain.links[i].name, "profile") == 0)
+            return status;
+    }
+    if (status != ORIEL_OK)
+        return status;
+    return set_list(oriel_setting(ORIEL_SETTING_DEVICE)->name, "profile",
+                    oriel_setting_text(ORIEL_SETTING_DEVICE));
+}
