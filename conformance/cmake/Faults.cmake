@@ -1,0 +1,87 @@
+# Oriel's own promises: what it does under faults, and which way and how often it sends.
+foreach(path faults/fatal_error_ends_the_job faults/peer_is_killed faults/stuck_job_explains_itself
+             faults/window_is_never_freed faults/window_used_inside_finalize
+             device/idle_targets_cost_nothing device/round_trips_are_few
+             device/routes_carry_the_bytes)
+    suite_program(${path})
+endforeach()
+suite_program(faults/process_vm_is_forbidden faults/attempt.c)
+suite_program(faults/resources_run_out faults/attempt.c LINK -rdynamic)
+
+function(suite_kill_test moment nodes)
+    suite_take_turn(debian_hosts hosts)
+    math(EXPR seconds "30 * ${ORIEL_TEST_SLOWDOWN}")
+    list(TRANSFORM ORIEL_TEST_SETTINGS PREPEND "-x;" OUTPUT_VARIABLE settings)
+    foreach(host IN LISTS hosts)
+        set(name faults/peer_is_killed.${moment}.n2x${nodes}.${host})
+        oriel_mpi_binary(peer_is_killed ${host} program)
+        add_test(NAME ${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/faults/killed_job"
+                 "${ORIEL_MPIHOST}" run ${host} --nodes ${nodes} --timeout ${seconds} ${settings}
+                 -n 2 "${ORIEL_LAUNCHER}" "${program}" ${moment})
+        set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS "mpi;${host};faults"
+                             RESOURCE_LOCK mpihost SKIP_RETURN_CODE 77)
+    endforeach()
+endfunction()
+
+foreach(nodes 1 2)
+    foreach(moment lock read fence)
+        suite_kill_test(${moment} ${nodes})
+    endforeach()
+    foreach(name window_is_never_freed window_used_inside_finalize)
+        suite_test(faults/${name}.n2x${nodes} all_hosts PROGRAM ${name} NODES ${nodes})
+        suite_test(faults/${name}.n3x${nodes} debian_hosts PROGRAM ${name} RANKS 3 NODES ${nodes})
+    endforeach()
+endforeach()
+
+# Using up the segments starves the whole IPC namespace, so the job must have its own.
+set(resources memory descriptors registration)
+execute_process(COMMAND "${ORIEL_MPIHOST}" namespaces RESULT_VARIABLE no_namespaces)
+if(NOT no_namespaces)
+    list(APPEND resources segments)
+endif()
+foreach(moment early late)
+    foreach(resource IN LISTS resources)
+        suite_test(faults/resources_run_out.${resource}.${moment} debian_hosts
+                   PROGRAM resources_run_out ARGS ${resource} ${moment})
+    endforeach()
+    suite_test(faults/resources_run_out.registration.${moment}.rkey debian_hosts NODES 2
+               PROGRAM resources_run_out ARGS registration ${moment} SETTINGS ORIEL_ROUTE=rkey)
+    suite_test(faults/process_vm_is_forbidden.${moment} debian_hosts
+               PROGRAM process_vm_is_forbidden ARGS ${moment})
+endforeach()
+
+suite_test(faults/fatal_error_ends_the_job all_hosts PROGRAM fatal_error_ends_the_job
+           FAILS EXPECT MPI_Put "halo %s" 8000 4000 REJECT "^ok$")
+suite_test(faults/stuck_job_explains_itself all_hosts PROGRAM stuck_job_explains_itself
+           SETTINGS ORIEL_STALL_SECONDS=1 EXPECT "has waited" ledger)
+suite_sweep_in_turn(auto debian_hosts 8 1 ARGS --threads standard/threads standard/f
+                    standard/exclusive standard/posts beyond/lock_all beyond/nobody beyond/mixed)
+
+foreach(nodes 1 2)
+    foreach(route rkey message)
+        suite_test(device/routes_carry_the_bytes.${route}.n2x${nodes} all_hosts NODES ${nodes}
+                   PROGRAM routes_carry_the_bytes ARGS ${route} SETTINGS ORIEL_ROUTE=${route})
+    endforeach()
+endforeach()
+suite_test(device/routes_carry_the_bytes.auto debian_hosts PROGRAM routes_carry_the_bytes
+           ARGS neighbours)
+suite_test(device/round_trips_are_few.n2x2 all_hosts PROGRAM round_trips_are_few NODES 2)
+suite_test(device/round_trips_are_few.message debian_hosts PROGRAM round_trips_are_few
+           SETTINGS ORIEL_ROUTE=message)
+suite_test(device/idle_targets_cost_nothing.n4x4 debian_hosts PROGRAM idle_targets_cost_nothing
+           RANKS 4 NODES 4)
+suite_test(device/idle_targets_cost_nothing.message debian_hosts PROGRAM idle_targets_cost_nothing
+           RANKS 7 SETTINGS ORIEL_ROUTE=message)
+
+# Each wire-up, with disjoint groups, whose PMIx fences could be confused.
+set(wired PROGRAM disjoint_groups_make_windows RANKS 4 NODES 2 SETTINGS ORIEL_LOG=info)
+suite_test(device/wire_up.auto pmix_hosts ${wired} EXPECT "wire-up by PMIx")
+suite_test(device/wire_up.auto hydra_hosts ${wired} EXPECT "wire-up by MPI" REJECT "by PMIx")
+suite_test(device/wire_up.pmix pmix_hosts ${wired} ORIEL_BOOTSTRAP=pmix
+           EXPECT "wire-up by PMIx" REJECT "wire-up by MPI")
+suite_test(device/wire_up.mpi pmix_hosts ${wired} ORIEL_BOOTSTRAP=mpi
+           EXPECT "wire-up by MPI" REJECT "by PMIx")
+suite_test(device/wire_up.pmix_without_server hydra_hosts PROGRAM put_writes_its_bytes
+           SETTINGS ORIEL_BOOTSTRAP=pmix FAILS EXPECT "ORIEL_BOOTSTRAP" "PMIx")
+suite_test(device/misspelt_route all_hosts PROGRAM put_writes_its_bytes
+           SETTINGS ORIEL_ROUTE=rkye FAILS EXPECT "rkye" "auto, rkey, message")

@@ -1,0 +1,38 @@
+# The suite alone, against the MPI that FindMPI finds. Test NAME is the program bin/NAME.
+set(CONFORMANCE_LAUNCH "" CACHE STRING
+    "The words that go before each program, as a list; by default mpiexec with two ranks")
+set(CONFORMANCE_TIMEOUT 120 CACHE STRING "Seconds that one program may take")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+enable_testing()
+
+set(launch ${CONFORMANCE_LAUNCH})
+if(NOT launch)
+    set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS})
+endif()
+
+add_library(support STATIC ${support_sources})
+target_include_directories(support PUBLIC support)
+target_compile_definitions(support PUBLIC _GNU_SOURCE)
+target_link_libraries(support PUBLIC MPI::MPI_C Threads::Threads m)
+
+function(add_program path)
+    get_filename_component(group ${path} DIRECTORY)
+    get_filename_component(name ${path} NAME)
+    add_executable(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE support)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin/${group})
+    add_test(NAME ${path} COMMAND ${launch} $<TARGET_FILE:${name}>)
+    set_tests_properties(${path} PROPERTIES LABELS ${group} TIMEOUT ${CONFORMANCE_TIMEOUT}
+                         SKIP_RETURN_CODE 77)
+endfunction()
+
+foreach(rule IN LISTS rules size_rules)
+    add_program(${rule} ${rule}.c)
+endforeach()
+add_program(random/random_model ${random_sources})
