@@ -29,8 +29,8 @@ static int roll_count(dice_t *dice, routine_t routine, int room)
 
 static shape_t roll_shape(dice_t *dice, const step_t *step, int count, int room, MPI_Datatype type)
 {
-    int depth =
-        routine_has_counts(step->routine) && one_in(dice, 2) ? 1 + roll(dice, MAX_DEPTH) : 0;
+    bool may_nest = routine_has_counts(step->routine) && step->zone != COUNTER_ZONE;
+    int depth = may_nest && one_in(dice, 2) ? 1 + roll(dice, MAX_DEPTH) : 0;
     return shape_make(dice, count, room, depth, type);
 }
 

@@ -2,9 +2,15 @@
  */
 #include "window.h"
 
+/* The standard ABI has these two in their place. */
+#ifdef MPI_ABI_VERSION
+#define MPI_Win_c2f MPI_Win_toint
+#define MPI_Win_f2c MPI_Win_fromint
+#endif
+
 static void convert_handle(window_t *w)
 {
-    MPI_Fint null = MPI_Win_c2f(MPI_WIN_NULL), handle = MPI_Win_c2f(w->win);
+    int null = MPI_Win_c2f(MPI_WIN_NULL), handle = MPI_Win_c2f(w->win);
     CHECK(handle != null);
     CHECK(MPI_Win_f2c(null) == MPI_WIN_NULL);
     CHECK(MPI_Win_f2c(handle) == w->win);
