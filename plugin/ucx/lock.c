@@ -1,0 +1,180 @@
+#include "lock.h"
+
+#include "flush.h"
+#include "link.h"
+
+void oriel_peer_confirm_lock(oriel_wait_t *wait, oriel_peer_t *peer)
+{
+    if (oriel_peek(&peer->hold) == ORIEL_HOLD_REMOTE &&
+        oriel_acquire(&peer->stream.answered) < peer->lock_mark)
+        oriel_flush_quietly(wait, peer, ORIEL_GOAL_REMOTE);
+}
+
+static ORIEL_OUT_OF_LINE void defer(const char *call, oriel_peer_t *peer)
+{
+    oriel_progress_lock();
+    peer->stream.opening =
+        ORIEL_FLAG_LOCK | (peer->lock_kind == ORIEL_LOCK_EXCLUSIVE ? ORIEL_FLAG_EXCLUSIVE : 0);
+    peer->lock_mark = peer->stream.written + 1;
+    oriel_poke(&peer->hold, ORIEL_HOLD_REMOTE);
+    oriel_peer_set_pending(peer, true);
+    oriel_progress_unlock();
+    /* Loads and stores cannot carry the request. */
+    if (peer->win->flavor == ORIEL_SHARED)
+        oriel_peer_confirm_lock(&(oriel_wait_t){.call = call, .win = peer->win}, peer);
+}
+
+static ORIEL_OUT_OF_LINE void queue(const char *call, oriel_peer_t *peer,
+                                    const oriel_claim_t *claim)
+{
+    oriel_wait_t wait = {.call = call, .win = peer->win};
+    while (!oriel_rwlock_retry(&peer->control->lock, claim))
+        oriel_wait_step(&wait,
+                        claim->kind == ORIEL_LOCK_SHARED ? "a shared lock" : "an exclusive lock",
+                        peer->rank);
+}
+
+ORIEL_INLINE void take(const char *call, oriel_peer_t *peer, oriel_lock_kind_t kind)
+{
+    oriel_claim_t claim;
+    peer->lock_kind = kind;
+    if (peer->control == NULL) {
+        defer(call, peer);
+        return;
+    }
+    if (ORIEL_UNLIKELY(!oriel_rwlock_take(&peer->control->lock, kind, &claim)))
+        queue(call, peer, &claim);
+    oriel_release(&peer->hold, ORIEL_HOLD_DIRECT);
+}
+
+static ORIEL_OUT_OF_LINE void wake_parked(oriel_peer_t *peer)
+{
+    oriel_progress_lock();
+    if (peer->process == &oriel_self)
+        oriel_progress_poll(false);
+    else
+        oriel_link_ring_bell(peer->process);
+    oriel_progress_unlock();
+}
+
+/* Ends whatever hold is left once the peer's operations are complete. */
+ORIEL_INLINE void let_go(oriel_peer_t *peer)
+{
+    if (oriel_peek(&peer->hold) != ORIEL_HOLD_DIRECT) {
+        atomic_thread_fence(memory_order_seq_cst);
+        return;
+    }
+    oriel_poke(&peer->hold, ORIEL_HOLD_NOTHING);
+    if (ORIEL_UNLIKELY(oriel_rwlock_release(&peer->control->lock, peer->lock_kind)) &&
+        atomic_load(&peer->control->parked) > 0)
+        wake_parked(peer);
+}
+
+static bool needs_messages(const oriel_peer_t *peer)
+{
+    return oriel_acquire(&peer->is_pending) || oriel_peek(&peer->hold) == ORIEL_HOLD_REMOTE;
+}
+
+/* One thread takes the lock, and others that want the same target wait for it. */
+static void lock_for_all(oriel_wait_t *wait, oriel_peer_t *peer, uint64_t ticket)
+{
+    oriel_dev_win_t *win = peer->win;
+    while (atomic_exchange(&peer->is_entering, true))
+        oriel_wait_step(wait, "another thread to get a shared lock", peer->rank);
+    if (oriel_peek(&peer->ticket) != ticket) {
+        take(wait->call, peer, ORIEL_LOCK_SHARED);
+        peer->next_locked = atomic_exchange(&win->locked, peer);
+        oriel_release(&peer->ticket, ticket);
+    }
+    oriel_release(&peer->is_entering, false);
+}
+
+void oriel_peer_admit(oriel_wait_t *wait, oriel_peer_t *peer)
+{
+    oriel_dev_win_t *win = peer->win;
+    uint64_t ticket = win->pass + (uint32_t)peer->rank;
+    if (oriel_acquire(&peer->ticket) == ticket)
+        return;
+    if (win->entry == ORIEL_ENTRY_LOCK) {
+        lock_for_all(wait, peer, ticket);
+        return;
+    }
+    while (win->entry == ORIEL_ENTRY_POST &&
+           (int32_t)(oriel_acquire(&peer->posts) - peer->posts_due) < 0)
+        oriel_wait_step(wait, "MPI_Win_post", peer->rank);
+    oriel_release(&peer->ticket, ticket);
+}
+
+ORIEL_INLINE oriel_peer_t *peer_of(oriel_dev_win_t *win, int rank)
+{
+    oriel_peer_t *peer = oriel_peer_guess(win, rank);
+    return ORIEL_LIKELY(peer->rank == rank) ? peer : oriel_peer_get(win, rank);
+}
+
+oriel_status_t oriel_win_lock(oriel_dev_win_t *win, oriel_lock_kind_t kind, int rank, int mode)
+{
+    if ((mode & ORIEL_MODE_NOCHECK) == 0)
+        take("MPI_Win_lock", peer_of(win, rank), kind);
+    else
+        atomic_thread_fence(memory_order_seq_cst);
+    return ORIEL_OK;
+}
+
+static ORIEL_OUT_OF_LINE oriel_status_t unlock_by_message(oriel_peer_t *peer)
+{
+    oriel_wait_t wait = {.call = "MPI_Win_unlock", .win = peer->win};
+    return oriel_flush_peer(&wait, peer, ORIEL_GOAL_UNLOCK);
+}
+
+oriel_status_t oriel_win_unlock(oriel_dev_win_t *win, int rank)
+{
+    oriel_peer_t *peer = peer_of(win, rank);
+    oriel_status_t status = needs_messages(peer) ? unlock_by_message(peer) : ORIEL_OK;
+    let_go(peer);
+    return status;
+}
+
+/* Memory that the program reaches by loads and stores is locked at once, in rank order. */
+oriel_status_t oriel_win_lock_all(oriel_dev_win_t *win, int mode)
+{
+    oriel_wait_t wait = {.call = "MPI_Win_lock_all", .win = win};
+    if ((mode & ORIEL_MODE_NOCHECK) != 0) {
+        atomic_thread_fence(memory_order_seq_cst);
+        return ORIEL_OK;
+    }
+    oriel_win_begin_epoch(win, ORIEL_ENTRY_LOCK);
+    for (int rank = 0; win->flavor == ORIEL_SHARED && rank < win->size; rank++)
+        oriel_peer_admit(&wait, peer_of(win, rank));
+    for (int i = 0; oriel_peek(&win->is_queried) && i < win->team->neighbour_count; i++) {
+        oriel_peer_t *peer = oriel_peer_find(win, win->team->neighbours[i]);
+        if (peer != NULL && oriel_peek(&peer->is_queried))
+            oriel_peer_admit(&wait, peer);
+    }
+    oriel_peer_admit(&wait, peer_of(win, win->rank));
+    return ORIEL_OK;
+}
+
+oriel_status_t oriel_win_unlock_all(oriel_dev_win_t *win)
+{
+    oriel_wait_t wait = {.call = "MPI_Win_unlock_all", .win = win};
+    if (win->entry != ORIEL_ENTRY_LOCK) {
+        atomic_thread_fence(memory_order_seq_cst);
+        return oriel_flush_pending(&wait, ORIEL_GOAL_REMOTE);
+    }
+    win->entry = ORIEL_ENTRY_FREE;
+    oriel_peer_t *locked = atomic_exchange(&win->locked, NULL);
+    oriel_awaited_t awaited;
+    oriel_awaited_init(&awaited);
+    /* Locks with nothing pending go first: a writer behind one may hold up the others' replies. */
+    for (oriel_peer_t *peer = locked; peer != NULL; peer = peer->next_locked) {
+        if (needs_messages(peer))
+            oriel_awaited_add(&awaited, peer);
+        else
+            let_go(peer);
+    }
+    oriel_status_t status = oriel_flush_awaited(&wait, &awaited, ORIEL_GOAL_UNLOCK);
+    for (oriel_peer_t *peer = locked; peer != NULL; peer = peer->next_locked)
+        if (oriel_peek(&peer->hold) == ORIEL_HOLD_DIRECT)
+            let_go(peer);
+    return status;
+}

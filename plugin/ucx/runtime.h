@@ -1,0 +1,111 @@
+/* What every part of the device shares: the host's services, the settings, and small helpers. */
+#ifndef ORIEL_UCX_RUNTIME_H
+#define ORIEL_UCX_RUNTIME_H
+
+#include <oriel/device.h>
+#include <stdatomic.h>
+#include <time.h>
+
+#define ORIEL_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define ORIEL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ORIEL_INLINE static inline __attribute__((always_inline))
+#define ORIEL_OUT_OF_LINE __attribute__((noinline))
+
+#define oriel_fail(...) (oriel_config.host->fail(__VA_ARGS__))
+#define oriel_log(...) (oriel_config.host->log(__VA_ARGS__))
+
+#define oriel_peek(object) atomic_load_explicit(object, memory_order_relaxed)
+#define oriel_poke(object, value) atomic_store_explicit(object, value, memory_order_relaxed)
+#define oriel_acquire(object) atomic_load_explicit(object, memory_order_acquire)
+#define oriel_release(object, value) atomic_store_explicit(object, value, memory_order_release)
+
+enum { ORIEL_CACHE_LINE = 64 };
+
+/* Times are nanoseconds. */
+#define ORIEL_MICROSECOND INT64_C(1000)
+#define ORIEL_MILLISECOND INT64_C(1000000)
+#define ORIEL_SECOND INT64_C(1000000000)
+
+/* Both in the order of the setting's choices. */
+typedef enum { ORIEL_FORCE_NOTHING, ORIEL_FORCE_RKEY, ORIEL_FORCE_MESSAGE } oriel_force_t;
+typedef enum { ORIEL_BOOTSTRAP_AUTO, ORIEL_BOOTSTRAP_PMIX, ORIEL_BOOTSTRAP_MPI } oriel_bootstrap_t;
+
+typedef struct oriel_config {
+    const oriel_host_t *host;
+    oriel_force_t force;
+    oriel_bootstrap_t bootstrap;
+    bool agent, ring;
+    int64_t agent_cpu; /* or -1 */
+    int64_t pool_keep, copy_min, rkey_min;
+    int64_t stall; /* or 0 */
+    int64_t page;
+    uint64_t uid; /* this process, among all that it will ever meet */
+} oriel_config_t;
+
+extern oriel_config_t oriel_config;
+
+void oriel_config_read(const oriel_host_t *host);
+
+/* Ends the job over a fault that no call could report, such as a broken connection. */
+__attribute__((noreturn, format(printf, 1, 2))) void oriel_die(const char *format, ...);
+
+/* Returns a bookkeeping allocation, or ends the job if it failed. */
+__attribute__((returns_nonnull)) void *oriel_must(void *allocation);
+
+static inline int64_t oriel_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * ORIEL_SECOND + now.tv_nsec;
+}
+
+static inline void oriel_pause(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+/* One step of waiting for a short critical section, whose holder may share this core. */
+void oriel_back_off(unsigned *attempts);
+
+static inline int64_t oriel_min(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t oriel_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* `unit` is a power of two. */
+static inline int64_t oriel_round_up(int64_t value, int64_t unit)
+{
+    return (value + unit - 1) & -unit;
+}
+
+/* A bijection that spreads every bit over all the others. */
+static inline uint64_t oriel_mix(uint64_t value)
+{
+    value = (value ^ value >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    value = (value ^ value >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
+    return value ^ value >> 32;
+}
+
+uint64_t oriel_hash_text(uint64_t seed, const char *text);
+
+/* Addresses travel and are added as integers: MPI_BOTTOM makes NULL a valid base. */
+static inline int64_t oriel_address(const void *pointer)
+{
+    return (int64_t)(intptr_t)pointer;
+}
+
+static inline char *oriel_pointer(int64_t address)
+{
+    return (char *)(intptr_t)address;
+}
+
+#endif
