@@ -1,0 +1,193 @@
+#include "request.h"
+
+#include "progress.h"
+#include "runtime.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+/* How many unfinished operations one advance looks at, so that its cost is bounded. */
+enum { MISSES_PER_ADVANCE = 8 };
+
+/* A generalized request. The host holds one reference, and the ring of pending ones another. */
+typedef struct oriel_pending {
+    struct oriel_pending *older, *newer;
+    oriel_dev_request_t *operation; /* NULL once it is off the ring */
+    MPI_Request request;
+    int references;
+} pending_t;
+
+pending_t *oriel_oldest_pending;
+static pthread_mutex_t ring_lock = PTHREAD_MUTEX_INITIALIZER;
+static MPI_Request permanent_request = MPI_REQUEST_NULL;
+
+static int release(void *state)
+{
+    pending_t *pending = state;
+    if (__atomic_sub_fetch(&pending->references, 1, __ATOMIC_ACQ_REL) == 0)
+        free(pending);
+    return MPI_SUCCESS;
+}
+
+static int fill_status(void *state, MPI_Status *status)
+{
+    (void)state;
+    status->MPI_SOURCE = MPI_ANY_SOURCE;
+    status->MPI_TAG = MPI_ANY_TAG;
+    status->MPI_ERROR = MPI_SUCCESS;
+    PMPI_Status_set_elements(status, MPI_BYTE, 0);
+    return PMPI_Status_set_cancelled(status, 0);
+}
+
+static int ignore_cancel(void *state, int is_complete)
+{
+    (void)state, (void)is_complete;
+    return MPI_SUCCESS;
+}
+
+static void join_ring(pending_t *pending)
+{
+    pthread_mutex_lock(&ring_lock);
+    pending_t *oldest = oriel_oldest_pending;
+    pending->newer = oldest != NULL ? oldest : pending;
+    pending->older = oldest != NULL ? oldest->older : pending;
+    pending->older->newer = pending->newer->older = pending;
+    ORIEL_STORE(oriel_oldest_pending, pending->newer);
+    pthread_mutex_unlock(&ring_lock);
+}
+
+/* Under the lock: takes `pending` off the ring if its operation has finished. */
+static bool leave_ring(pending_t *pending)
+{
+    if (pending->operation == NULL || !oriel_device.MPID_Request_test(pending->operation))
+        return false;
+    ORIEL_STORE(pending->operation, NULL);
+    if (oriel_oldest_pending == pending)
+        ORIEL_STORE(oriel_oldest_pending, pending->newer != pending ? pending->newer : NULL);
+    pending->older->newer = pending->newer;
+    pending->newer->older = pending->older;
+    return true;
+}
+
+static void complete(pending_t *pending)
+{
+    PMPI_Grequest_complete(pending->request);
+    release(pending);
+}
+
+/* Those that have not finished go to the back, so every one gets its turn. */
+static int advance(int misses_allowed)
+{
+    if (pthread_mutex_trylock(&ring_lock) != 0)
+        return 0;
+    pending_t *finished = NULL, *first_miss = NULL, *pending;
+    while ((pending = oriel_oldest_pending) != NULL && pending != first_miss &&
+           misses_allowed > 0) {
+        if (leave_ring(pending)) {
+            pending->newer = finished;
+            finished = pending;
+        } else {
+            first_miss = first_miss != NULL ? first_miss : pending;
+            misses_allowed--;
+            ORIEL_STORE(oriel_oldest_pending, pending->newer);
+        }
+    }
+    pthread_mutex_unlock(&ring_lock);
+    int count = 0;
+    for (; (pending = finished) != NULL; count++) {
+        finished = pending->newer;
+        complete(pending);
+    }
+    return count;
+}
+
+int oriel_requests_advance(void)
+{
+    return advance(MISSES_PER_ADVANCE);
+}
+
+void oriel_requests_finish(void)
+{
+    while (oriel_requests_are_pending()) {
+        oriel_requests_advance();
+        oriel_progress_poll(ORIEL_PATIENCE_WAITING);
+    }
+}
+
+/* While MPICH waits for a generalized request it only polls, and drives nothing else. */
+static int poll_request(void *state, MPI_Status *status)
+{
+    (void)status;
+    pthread_mutex_lock(&ring_lock);
+    bool has_finished = leave_ring(state);
+    pthread_mutex_unlock(&ring_lock);
+    if (has_finished)
+        complete(state);
+    else if (oriel_progress_is_due())
+        oriel_progress_poll(ORIEL_PATIENCE_WAITING);
+    return MPI_SUCCESS;
+}
+
+static int wait_for_requests(int count, void **states, double timeout, MPI_Status *status)
+{
+    (void)timeout;
+    for (int i = 0; i < count; i++) {
+        pending_t *pending = states[i];
+        while (ORIEL_LOAD(pending->operation) != NULL) /* NOLINT: the host holds a reference */
+            poll_request(pending, status);
+    }
+    return MPI_SUCCESS;
+}
+
+/* MPICH 4.0 calls no poll function here. */
+ORIEL_EXPORT int oriel_MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
+{
+    if (oriel_requests_are_pending())
+        oriel_requests_advance();
+    return oriel_mpi.Request_get_status(request, flag, status);
+}
+
+static bool start_pending(oriel_dev_request_t *operation, MPI_Request *request)
+{
+    /* Without a hook, nothing says that the other forms of MPI_Request_get_status would poll. */
+    bool is_polled = oriel_mpi.polled_request_start != NULL;
+    if (!oriel_progress_has_hook() && (!is_polled || oriel_mpi.Request_get_status_all != NULL))
+        return false;
+    pending_t *pending = malloc(sizeof *pending);
+    if (pending == NULL)
+        return false;
+    *pending = (pending_t){.operation = operation, .references = 2};
+    int code =
+        is_polled
+            ? oriel_mpi.polled_request_start(fill_status, release, ignore_cancel, poll_request,
+                                             wait_for_requests, pending, request)
+            : PMPI_Grequest_start(fill_status, release, ignore_cancel, pending, request);
+    if (code != MPI_SUCCESS) {
+        free(pending);
+        return false;
+    }
+    pending->request = *request;
+    join_ring(pending);
+    return true;
+}
+
+int oriel_request_issue(const oriel_win_t *win, oriel_dev_request_t *operation,
+                        MPI_Request *request)
+{
+    oriel_progress_prepare(win);
+    /* Waiting for a finished request drives nothing, so a loop of them must drive the host here. */
+    if (oriel_progress_is_due())
+        oriel_progress_poll(ORIEL_PATIENCE_WORKING);
+    if (operation != NULL) {
+        if (start_pending(operation, request))
+            return MPI_SUCCESS;
+        oriel_device.MPID_Request_wait(operation);
+    }
+    *request = ORIEL_LOAD(permanent_request);
+    if (ORIEL_LIKELY(*request != MPI_REQUEST_NULL))
+        return MPI_SUCCESS;
+    int code = PMPI_Irecv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, oriel_private_comm, request);
+    if (code == MPI_SUCCESS && oriel_abi_is_permanent_request(*request))
+        ORIEL_STORE(permanent_request, *request);
+    return code;
+}

@@ -1,0 +1,146 @@
+/* The RMA routines, and their fast path: one dense predefined type and one count on every side.
+ * Whatever that does not recognise as right, errors included, goes to oriel_operation_run. */
+#include "rma.h"
+
+#include "error.h"
+#include "operation.h"
+#include "predefined.h"
+#include "request.h"
+
+/* Each function below is inlined into a routine where most of `operation` is constant, and no
+ * such structure is ever built. */
+
+ORIEL_INLINE bool is_like(const oriel_side_t *side, const oriel_side_t *target)
+{
+    return side->type == target->type && side->count == target->count && side->address != NULL;
+}
+
+ORIEL_INLINE bool has_plain_sides(const oriel_operation_t *operation)
+{
+    oriel_verb_t verb = operation->verb;
+    return (!oriel_verb_sends(verb, operation->op) ||
+            is_like(&operation->origin, &operation->target)) &&
+           (!oriel_verb_fetches(verb) || is_like(&operation->result, &operation->target)) &&
+           (verb != ORIEL_VERB_COMPARE_AND_SWAP || operation->compare != NULL) &&
+           (verb != ORIEL_VERB_ACCUMULATE || operation->op != MPI_NO_OP);
+}
+
+/* Fills the fields that depend on the type and the operation, if those suit the fast path. */
+ORIEL_INLINE bool fill_element(const oriel_operation_t *operation, oriel_access_t *access)
+{
+    const oriel_dense_t *dense = oriel_dense_slot(operation->target.type);
+    /* An unused slot matches a handle of 0, but then has no size and takes no operation. */
+    if (ORIEL_LOAD(dense->handle) != operation->target.type ||
+        operation->target.count != (int)operation->target.count)
+        return false;
+    access->bytes = operation->target.count * dense->size;
+    if (operation->verb < ORIEL_VERB_FETCH_AND_OP && access->bytes <= 0)
+        return false;
+    if (operation->verb < ORIEL_VERB_ACCUMULATE)
+        return true;
+    access->type = dense->type;
+    if (operation->verb == ORIEL_VERB_COMPARE_AND_SWAP)
+        return (dense->ops & ORIEL_CAN_SWAP) != 0;
+    const oriel_known_op_t *known = oriel_op_slot(operation->op);
+    access->op = known->op;
+    return known->handle == operation->op && (dense->ops & known->bit) != 0;
+}
+
+/* Gives the window, with `access` filled as far as the device will read it, or else NULL. */
+ORIEL_INLINE oriel_win_t *prepare(const oriel_operation_t *operation, oriel_access_t *access)
+{
+    oriel_win_t *win = oriel_win_lookup(operation->handle);
+    if (ORIEL_UNLIKELY(win == NULL || operation->disp < 0 || !has_plain_sides(operation) ||
+                       !fill_element(operation, access) ||
+                       !oriel_win_reaches(win, operation->rank)))
+        return NULL;
+    if (operation->has_request && (operation->request == NULL || !oriel_win_is_passive(win)))
+        return NULL;
+    access->rank = operation->rank;
+    access->disp = operation->disp;
+    access->target.layout = NULL;
+    access->request = NULL;
+    if (operation->verb != ORIEL_VERB_GET) {
+        access->origin.address = (void *)operation->origin.address;
+        access->origin.layout = NULL;
+    }
+    if (oriel_verb_fetches(operation->verb)) {
+        access->result.address = (void *)operation->result.address;
+        access->result.layout = NULL;
+    }
+    if (operation->verb == ORIEL_VERB_COMPARE_AND_SWAP)
+        access->compare = operation->compare;
+    return win;
+}
+
+ORIEL_INLINE int perform(const oriel_operation_t *operation, oriel_win_t *win,
+                         oriel_access_t *access)
+{
+    if (!operation->has_request)
+        return oriel_finish(operation->call, win,
+                            oriel_verb_dispatch(operation->verb, win->device, access));
+    oriel_dev_request_t *pending = NULL;
+    access->request = &pending;
+    oriel_status_t status = oriel_verb_dispatch(operation->verb, win->device, access);
+    if (ORIEL_LIKELY(status == ORIEL_OK))
+        return oriel_request_issue(win, pending, operation->request);
+    *operation->request = MPI_REQUEST_NULL;
+    return oriel_raise_status(operation->call, win, status);
+}
+
+/* The other path has the routine's own signature, so that leaving for it is a jump and the fast
+ * path keeps nothing for its sake. `parameters` and `arguments` come in parentheses. */
+#define DEFINE_ROUTINE(name, parameters, arguments, ...)                                           \
+    static ORIEL_OUTLINE int name##_general parameters                                             \
+    {                                                                                              \
+        return oriel_operation_run(&(oriel_operation_t){                                           \
+            .call = #name, .rank = rank, .disp = disp, .handle = handle, __VA_ARGS__});            \
+    }                                                                                              \
+    ORIEL_EXPORT int oriel_##name parameters                                                       \
+    {                                                                                              \
+        {                                                                                          \
+            const oriel_operation_t operation = {                                                  \
+                .call = #name, .rank = rank, .disp = disp, .handle = handle, __VA_ARGS__};         \
+            oriel_access_t access;                                                                 \
+            oriel_win_t *win = prepare(&operation, &access);                                       \
+            if (ORIEL_LIKELY(win != NULL))                                                         \
+                return perform(&operation, win, &access);                                          \
+        }                                                                                          \
+        return name##_general arguments;                                                           \
+    }
+
+#define ORIGIN .origin = {origin, origin_count, origin_type}
+#define RESULT .result = {result, result_count, result_type}
+#define TARGET .target = {NULL, target_count, target_type}
+#define PUT_FIELDS .verb = ORIEL_VERB_PUT, ORIGIN, TARGET
+#define GET_FIELDS .verb = ORIEL_VERB_GET, RESULT, TARGET
+#define ACCUMULATE_FIELDS .verb = ORIEL_VERB_ACCUMULATE, ORIGIN, TARGET, .op = op
+#define GET_ACCUMULATE_FIELDS .verb = ORIEL_VERB_GET_ACCUMULATE, ORIGIN, RESULT, TARGET, .op = op
+
+#define DEFINE_PAIR(name, request_name, verb, count_t)                                             \
+    DEFINE_ROUTINE(name, (ORIEL_##verb##_PARAMETERS(count_t)), (ORIEL_##verb##_ARGUMENTS),         \
+                   verb##_FIELDS)                                                                  \
+    DEFINE_ROUTINE(request_name, (ORIEL_##verb##_PARAMETERS(count_t), MPI_Request * request),      \
+                   (ORIEL_##verb##_ARGUMENTS, request), verb##_FIELDS, .has_request = true,        \
+                   .request = request)
+
+#define DEFINE_FOUR_FORMS(name, request_name, verb)                                                \
+    DEFINE_PAIR(name, request_name, verb, int)                                                     \
+    DEFINE_PAIR(name##_c, request_name##_c, verb, MPI_Count)
+
+ORIEL_EACH_TRANSFER(DEFINE_FOUR_FORMS)
+
+#define ONE_ELEMENT                                                                                \
+    .origin = {origin, 1, type}, .result = {result, 1, type}, .target = {NULL, 1, type}
+
+DEFINE_ROUTINE(MPI_Fetch_and_op,
+               (const void *origin, void *result, MPI_Datatype type, int rank, MPI_Aint disp,
+                MPI_Op op, MPI_Win handle),
+               (origin, result, type, rank, disp, op, handle), .verb = ORIEL_VERB_FETCH_AND_OP,
+               ONE_ELEMENT, .op = op)
+
+DEFINE_ROUTINE(MPI_Compare_and_swap,
+               (const void *origin, const void *compare, void *result, MPI_Datatype type, int rank,
+                MPI_Aint disp, MPI_Win handle),
+               (origin, compare, result, type, rank, disp, handle),
+               .verb = ORIEL_VERB_COMPARE_AND_SWAP, ONE_ELEMENT, .compare = compare)

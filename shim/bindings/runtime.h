@@ -1,0 +1,25 @@
+/* The life of the bindings: their start, the device, and the end of MPI. */
+#ifndef ORIEL_BINDINGS_RUNTIME_H
+#define ORIEL_BINDINGS_RUNTIME_H
+
+#include "abi.h"
+
+/* The outermost device. Every entry is present once oriel_runtime_start has returned. */
+extern ORIEL_HIDDEN oriel_device_v1_t oriel_device;
+
+typedef struct oriel_runtime {
+    bool has_device;
+    bool is_threaded; /* several threads may be in the bindings at once */
+    bool is_ending;   /* inside MPI_Finalize, whose callbacks may still use windows */
+    int sessions;
+} oriel_runtime_t;
+
+extern ORIEL_HIDDEN oriel_runtime_t oriel_runtime;
+
+/* Checks the settings and loads the device, once. Stops the job if either fails. */
+void oriel_runtime_start(const char *call);
+
+/* Whether MPI_COMM_WORLD and MPI_COMM_SELF may be used. */
+bool oriel_runtime_has_world(void);
+
+#endif

@@ -1,0 +1,350 @@
+/* Making and freeing windows, and what can be asked of one. */
+#include "window.h"
+
+#include "attr.h"
+#include "epoch.h"
+#include "errhandler.h"
+#include "error.h"
+#include "info.h"
+#include "members.h"
+#include "progress.h"
+#include "runtime.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct creation {
+    const char *call;
+    int flavor;
+    void *base;
+    void *baseptr; /* where the flavors that allocate put the address */
+    MPI_Aint size, disp_unit;
+    MPI_Info info;
+    MPI_Comm comm;
+    MPI_Win *handle;
+} creation_t;
+
+static bool allocates(int flavor)
+{
+    return flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED;
+}
+
+static oriel_status_t check_arguments(const creation_t *creation)
+{
+    if (creation->size < 0)
+        return oriel_fail(ORIEL_ERR_SIZE, "size %jd is negative", (intmax_t)creation->size);
+    if (creation->disp_unit <= 0)
+        return oriel_fail(ORIEL_ERR_DISP, "disp_unit %jd is not positive",
+                          (intmax_t)creation->disp_unit);
+    if (creation->handle == NULL)
+        return oriel_fail(ORIEL_ERR_ARG, "win is NULL");
+    if (allocates(creation->flavor) && creation->baseptr == NULL)
+        return oriel_fail(ORIEL_ERR_ARG, "baseptr is NULL");
+    return ORIEL_OK;
+}
+
+static oriel_status_t new_window(const creation_t *creation, oriel_members_t *members,
+                                 oriel_win_t **made)
+{
+    oriel_win_t *win = malloc(sizeof *win);
+    if (win == NULL)
+        return oriel_fail(ORIEL_ERR_NO_MEM, "out of memory");
+    *win = (oriel_win_t){.nranks = (unsigned)members->size,
+                         .flavor = creation->flavor,
+                         .targets = oriel_rankset_make(members->size),
+                         .guard = PTHREAD_MUTEX_INITIALIZER,
+                         .members = members,
+                         .size = creation->size,
+                         .disp_unit = creation->disp_unit <= INT_MAX ? (int)creation->disp_unit
+                                                                     : MPI_UNDEFINED,
+                         .model = MPI_WIN_UNIFIED};
+    if (!oriel_win_register(win)) {
+        free(win);
+        return oriel_fail(ORIEL_ERR_NO_MEM, "this process has %d windows, which is the limit",
+                          ORIEL_WIN_MAX);
+    }
+    *made = win;
+    return ORIEL_OK;
+}
+
+static void destroy_window(oriel_win_t *win)
+{
+    oriel_errhandler_detach(win);
+    oriel_rankset_destroy(&win->targets);
+    free(win);
+}
+
+static oriel_status_t create_in_device(int flavor, oriel_win_params_t *params,
+                                       oriel_dev_win_t **device)
+{
+    switch (flavor) {
+    case MPI_WIN_FLAVOR_CREATE:
+        return oriel_device.MPID_Win_create(params, device);
+    case MPI_WIN_FLAVOR_ALLOCATE:
+        return oriel_device.MPID_Win_allocate(params, device);
+    case MPI_WIN_FLAVOR_SHARED:
+        return oriel_device.MPID_Win_allocate_shared(params, device);
+    default:
+        return oriel_device.MPID_Win_create_dynamic(params, device);
+    }
+}
+
+/* A rank whose arguments are refused still takes part, so that all fail together. */
+static int create_among(const creation_t *creation, oriel_members_t *members)
+{
+    oriel_gather_t gather;
+    oriel_win_t *win = NULL;
+    oriel_win_params_t params = {.comm = oriel_gather_start(&gather, creation->comm, members),
+                                 .base = creation->base,
+                                 .size = creation->size,
+                                 .disp_unit = creation->disp_unit};
+    params.refused = oriel_hints_read(creation->info, &params.hints);
+    bool has_bad_info = params.refused == ORIEL_ERR_ARG;
+    if (params.refused == ORIEL_OK)
+        params.refused = check_arguments(creation);
+    if (params.refused == ORIEL_OK)
+        params.refused = new_window(creation, members, &win);
+    if (win != NULL && !ORIEL_LOAD(oriel_progress_is_ready))
+        oriel_progress_start(win, creation->comm);
+
+    oriel_dev_win_t *device = NULL;
+    oriel_status_t status = create_in_device(creation->flavor, &params, &device);
+    oriel_hints_free(params.hints);
+    if (win == NULL)
+        return has_bad_info ? MPI_ERR_INFO : oriel_status_class(params.refused);
+    if (status != ORIEL_OK) {
+        oriel_win_unregister(win);
+        destroy_window(win);
+        return oriel_status_class(status);
+    }
+    win->device = device;
+    win->base = params.base;
+    if (allocates(creation->flavor))
+        *(void **)creation->baseptr = params.base;
+    *creation->handle = win->handle;
+    return MPI_SUCCESS;
+}
+
+static int create(const creation_t *creation)
+{
+    const char *call = creation->call;
+    if (creation->handle != NULL)
+        *creation->handle = MPI_WIN_NULL;
+    oriel_runtime_start(call);
+    if (creation->comm == MPI_COMM_NULL || ORIEL_HANDLE_BITS(creation->comm) == 0)
+        return oriel_raise(call, NULL, oriel_refuse(MPI_ERR_COMM, "the communicator is null"));
+    int is_inter = 0, code = PMPI_Comm_test_inter(creation->comm, &is_inter);
+    if (code != MPI_SUCCESS)
+        return code;
+    if (is_inter)
+        return oriel_raise_on_comm(
+            call, creation->comm,
+            oriel_refuse(MPI_ERR_COMM, "a window cannot be made on an intercommunicator"));
+
+    oriel_members_t *members = oriel_members_of(call, creation->comm);
+    int class = create_among(creation, members);
+    if (class == MPI_SUCCESS)
+        return MPI_SUCCESS;
+    oriel_members_release(members);
+    return oriel_raise_on_comm(call, creation->comm, class);
+}
+
+#define DEFINE_CONSTRUCTORS(suffix, unit_t)                                                        \
+    ORIEL_EXPORT int oriel_MPI_Win_create##suffix(void *base, MPI_Aint size, unit_t disp_unit,     \
+                                                  MPI_Info info, MPI_Comm comm, MPI_Win *handle)   \
+    {                                                                                              \
+        return create(&(creation_t){"MPI_Win_create" #suffix, MPI_WIN_FLAVOR_CREATE, base, NULL,   \
+                                    size, disp_unit, info, comm, handle});                         \
+    }                                                                                              \
+    ORIEL_EXPORT int oriel_MPI_Win_allocate##suffix(MPI_Aint size, unit_t disp_unit,               \
+                                                    MPI_Info info, MPI_Comm comm, void *baseptr,   \
+                                                    MPI_Win *handle)                               \
+    {                                                                                              \
+        return create(&(creation_t){"MPI_Win_allocate" #suffix, MPI_WIN_FLAVOR_ALLOCATE, NULL,     \
+                                    baseptr, size, disp_unit, info, comm, handle});                \
+    }                                                                                              \
+    ORIEL_EXPORT int oriel_MPI_Win_allocate_shared##suffix(MPI_Aint size, unit_t disp_unit,        \
+                                                           MPI_Info info, MPI_Comm comm,           \
+                                                           void *baseptr, MPI_Win *handle)         \
+    {                                                                                              \
+        return create(&(creation_t){"MPI_Win_allocate_shared" #suffix, MPI_WIN_FLAVOR_SHARED,      \
+                                    NULL, baseptr, size, disp_unit, info, comm, handle});          \
+    }
+
+DEFINE_CONSTRUCTORS(, int)
+DEFINE_CONSTRUCTORS(_c, MPI_Aint)
+
+ORIEL_EXPORT int oriel_MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *handle)
+{
+    return create(&(creation_t){"MPI_Win_create_dynamic", MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, NULL,
+                                0, 1, info, comm, handle});
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_free(MPI_Win *handle)
+{
+    static const char call[] = "MPI_Win_free";
+    if (handle == NULL)
+        return oriel_raise(call, NULL, oriel_refuse_null("win"));
+    oriel_win_t *win = oriel_win_lookup(*handle);
+    if (win == NULL)
+        return oriel_raise_bad_win(call, *handle);
+    if (!oriel_epoch_allows_start(win) || win->is_exposed)
+        return oriel_raise(call, win, oriel_epoch_refuse(win, "every epoch must be closed first"));
+    int code = oriel_attributes_delete_all(call, win);
+    if (code != MPI_SUCCESS)
+        return code;
+
+    oriel_progress_prepare(win);
+    oriel_status_t status = oriel_device.MPID_Win_free(win->device);
+    /* The handler still gets to run, but can no longer reach the device's window. */
+    oriel_win_unregister(win);
+    code = oriel_finish(call, win, status);
+    oriel_members_release(win->members);
+    destroy_window(win);
+    *handle = MPI_WIN_NULL;
+    return code;
+}
+
+static ORIEL_COLD int refuse_region(const char *call, MPI_Win handle, const void *base,
+                                    MPI_Aint size)
+{
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL)
+        return oriel_raise_bad_win(call, handle);
+    if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC)
+        return oriel_raise(call, win,
+                           oriel_refuse(MPI_ERR_RMA_FLAVOR, "the window is not dynamic"));
+    if (size < 0)
+        return oriel_raise(call, win,
+                           oriel_refuse(MPI_ERR_SIZE, "size %jd is negative", (intmax_t)size));
+    if (base == NULL && size > 0)
+        return oriel_raise(
+            call, win, oriel_refuse(MPI_ERR_ARG, "base is NULL, but size is %jd", (intmax_t)size));
+    return MPI_SUCCESS; /* no bytes at NULL, which the device never hears of */
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_attach(MPI_Win handle, void *base, MPI_Aint size)
+{
+    static const char call[] = "MPI_Win_attach";
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL || win->flavor != MPI_WIN_FLAVOR_DYNAMIC || size < 0 || base == NULL)
+        return refuse_region(call, handle, base, size);
+    return oriel_finish(call, win, oriel_device.MPID_Win_attach(win->device, base, size));
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_detach(MPI_Win handle, const void *base)
+{
+    static const char call[] = "MPI_Win_detach";
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL || win->flavor != MPI_WIN_FLAVOR_DYNAMIC || base == NULL)
+        return refuse_region(call, handle, base, 0);
+    return oriel_finish(call, win, oriel_device.MPID_Win_detach(win->device, base));
+}
+
+static int query(oriel_win_t *win, int rank, int64_t largest_unit, MPI_Aint *size,
+                 MPI_Aint *disp_unit, void *baseptr)
+{
+    if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
+        return oriel_refuse(MPI_ERR_RMA_FLAVOR, "a dynamic window has no memory to query");
+    if (rank != MPI_PROC_NULL && !oriel_win_has_rank(win, rank))
+        return oriel_refuse_rank(win, rank);
+    if (size == NULL || disp_unit == NULL || baseptr == NULL)
+        return oriel_refuse_null("size, disp_unit or baseptr");
+    int64_t bytes = 0, unit = 1;
+    void *base = NULL;
+    oriel_status_t status = oriel_device.MPID_Win_shared_query(
+        win->device, rank == MPI_PROC_NULL ? -1 : rank, &bytes, &unit, &base);
+    if (status != ORIEL_OK)
+        return oriel_status_class(status);
+    if (unit > largest_unit)
+        return oriel_refuse(MPI_ERR_DISP, "disp_unit %jd needs MPI_Win_shared_query_c",
+                            (intmax_t)unit);
+    *size = bytes;
+    *disp_unit = unit;
+    *(void **)baseptr = base;
+    return MPI_SUCCESS;
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_shared_query_c(MPI_Win handle, int rank, MPI_Aint *size,
+                                              MPI_Aint *disp_unit, void *baseptr)
+{
+    static const char call[] = "MPI_Win_shared_query_c";
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL)
+        return oriel_raise_bad_win(call, handle);
+    int class = query(win, rank, INT64_MAX, size, disp_unit, baseptr);
+    return class == MPI_SUCCESS ? class : oriel_raise(call, win, class);
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_shared_query(MPI_Win handle, int rank, MPI_Aint *size,
+                                            int *disp_unit, void *baseptr)
+{
+    static const char call[] = "MPI_Win_shared_query";
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL)
+        return oriel_raise_bad_win(call, handle);
+    MPI_Aint unit = 0;
+    int class = query(win, rank, INT_MAX, size, disp_unit != NULL ? &unit : NULL, baseptr);
+    if (class != MPI_SUCCESS || disp_unit == NULL)
+        return oriel_raise(call, win, class);
+    *disp_unit = (int)unit;
+    return MPI_SUCCESS;
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_get_group(MPI_Win handle, MPI_Group *group)
+{
+    static const char call[] = "MPI_Win_get_group";
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL)
+        return oriel_raise_bad_win(call, handle);
+    if (group == NULL)
+        return oriel_raise(call, win, oriel_refuse_null("group"));
+    int *ranks = malloc(win->nranks * sizeof *ranks);
+    if (ranks == NULL)
+        return oriel_raise(call, win, oriel_refuse_memory());
+    oriel_status_t status = oriel_device.MPID_Win_get_group(win->device, ranks);
+    int code = status == ORIEL_OK
+                   ? PMPI_Group_incl(win->members->group, (int)win->nranks, ranks, group)
+                   : MPI_SUCCESS;
+    free(ranks);
+    return status == ORIEL_OK ? code : oriel_raise_status(call, win, status);
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_set_name(MPI_Win handle, const char *name)
+{
+    static const char call[] = "MPI_Win_set_name";
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL)
+        return oriel_raise_bad_win(call, handle);
+    if (name == NULL)
+        return oriel_raise(call, win, oriel_refuse_null("win_name"));
+    size_t length = strnlen(name, sizeof win->name - 1);
+    while (length > 0 && name[length - 1] == ' ') /* the standard gives these no meaning */
+        length--;
+    pthread_mutex_lock(&win->guard);
+    memcpy(win->name, name, length);
+    win->name[length] = '\0';
+    oriel_device.MPID_Win_set_name(win->device, win->name);
+    pthread_mutex_unlock(&win->guard);
+    return MPI_SUCCESS;
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_get_name(MPI_Win handle, char *name, int *length)
+{
+    static const char call[] = "MPI_Win_get_name";
+    static const char null_name[] = "MPI_WIN_NULL"; /* since MPI-4.1 */
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL && handle != MPI_WIN_NULL)
+        return oriel_raise_bad_win(call, handle);
+    if (name == NULL || length == NULL)
+        return oriel_raise(call, win, oriel_refuse_null("win_name or resultlen"));
+    if (win == NULL) {
+        memcpy(name, null_name, sizeof null_name);
+    } else {
+        pthread_mutex_lock(&win->guard);
+        memcpy(name, win->name, strlen(win->name) + 1);
+        pthread_mutex_unlock(&win->guard);
+    }
+    *length = (int)strlen(name);
+    return MPI_SUCCESS;
+}
