@@ -16,8 +16,7 @@ static void notify(oriel_dev_win_t *win, int rank, oriel_kind_t kind, int round)
 {
     oriel_header_t header = {win->id, win->barriers, win->rank, (uint8_t)kind, 0, (uint16_t)round};
     oriel_progress_lock();
-    win->counters.messages++;
-    win->counters.message_bytes += sizeof header;
+    oriel_win_count_message(win, sizeof header);
     oriel_link_send(win->team->members[rank], ORIEL_ORIGIN,
                     oriel_message_copy(&header, sizeof header, sizeof header));
     oriel_progress_unlock_to_wait();

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+int64_t oriel_process_messages;
+
 oriel_status_t oriel_win_set_info(oriel_dev_win_t *win, oriel_hints_t hints)
 {
     oriel_progress_lock();
@@ -40,6 +42,7 @@ oriel_status_t oriel_win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, voi
         {"oriel_copy_bytes", oriel_peek(&win->counters.copy_bytes)},
         {"oriel_peers", oriel_peek(&win->peers)->count},
         {"oriel_peer_bytes", bytes_for_untouched_peers(win)},
+        {"oriel_process_messages", oriel_process_messages},
         {"oriel_endpoints", oriel_transport.endpoints},
         {"oriel_segments", oriel_segment_count()},
     };

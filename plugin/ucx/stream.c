@@ -50,8 +50,7 @@ void oriel_stream_send(oriel_peer_t *peer, unsigned flags)
                              (uint8_t)(flags | stream->opening),
                              (uint16_t)(stream->chunk_bytes / ORIEL_WIRE_UNIT)};
     memcpy(batch->data, &header, sizeof header);
-    win->counters.messages++;
-    win->counters.message_bytes += batch->length;
+    oriel_win_count_message(win, batch->length);
 
     stream->batch = NULL;
     stream->opening = 0;

@@ -87,6 +87,16 @@ static inline oriel_extent_t oriel_win_extent(const oriel_dev_win_t *win, int ra
     return win->extents == NULL ? win->extent : win->extents[rank];
 }
 
+/* Sent for all windows, freed ones too. Both under the progress lock. */
+extern int64_t oriel_process_messages;
+
+static inline void oriel_win_count_message(oriel_dev_win_t *win, int64_t bytes)
+{
+    oriel_process_messages++;
+    win->counters.messages++;
+    win->counters.message_bytes += bytes;
+}
+
 oriel_status_t oriel_win_create(oriel_win_params_t *params, oriel_dev_win_t **win);
 oriel_status_t oriel_win_allocate(oriel_win_params_t *params, oriel_dev_win_t **win);
 oriel_status_t oriel_win_allocate_shared(oriel_win_params_t *params, oriel_dev_win_t **win);
