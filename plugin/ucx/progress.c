@@ -12,6 +12,7 @@
 enum {
     WARM_POLLS = 4096, /* empty polls that cool a worker */
     SPINS_PER_CHECK = 16,
+    GLANCES_PER_SWEEP = 256,
     POLLS_PER_STAMP = 8
 };
 
@@ -142,11 +143,11 @@ int oriel_progress(void)
 }
 
 /* The part of waiting that is too slow for every turn. */
-static void check_on_others(int64_t now)
+static void check_on_others(int64_t now, bool thorough)
 {
     if (try_lock()) {
         oriel_streams_send(false);
-        oriel_progress_poll(true);
+        oriel_progress_poll(thorough);
         oriel_link_nudge(now);
         oriel_progress_unlock();
     }
@@ -156,7 +157,7 @@ void oriel_wait_glance(void)
 {
     static atomic_uint glances;
     if (is_due(&glances, SPINS_PER_CHECK))
-        check_on_others(stamp());
+        check_on_others(stamp(), oriel_peek(&glances) % GLANCES_PER_SWEEP == 0);
     else
         oriel_progress();
 }
@@ -173,7 +174,7 @@ void oriel_wait_step(oriel_wait_t *wait, const char *what, int rank)
         return;
     }
     int64_t now = stamp();
-    check_on_others(now);
+    check_on_others(now, wait->yields);
     oriel_config.host->progress();
     if (wait->since == 0)
         wait->since = wait->reported = now;

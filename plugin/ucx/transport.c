@@ -78,6 +78,8 @@ oriel_status_t oriel_transport_init(void)
     ucs_status_t rc = ucp_config_read(NULL, NULL, &config);
     if (rc == UCS_OK) {
         widen_tcp_segments(config);
+        /* With it, UCX 1.13 lets a worker sleep while an idle transport is not armed. */
+        ucp_config_modify(config, "ADAPTIVE_PROGRESS", "n");
         rc = ucp_init(&params, config, &oriel_transport.context);
         ucp_config_release(config);
     }
