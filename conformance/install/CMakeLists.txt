@@ -62,5 +62,7 @@ product_test(pool-keeps PROGRAM app ARGS pool RANKS 1 EXPECT "used 3[0-9] MiB, k
 product_test(pool-capped PROGRAM app ARGS pool RANKS 1 SETTINGS ORIEL_POOL_KEEP=8M
              EXPECT "used 3[0-9] MiB, kept -?[0-8] MiB")
 
+# Open MPI if it is there: MPICH 4.0 itself can hang in MPI_Finalize when its UCX has only TCP.
+list(GET hosts -1 host)
 product_test(mapped-route-refused PROGRAM app ARGS ring RANKS 4 SETTINGS UCX_TLS=tcp,self
              ONCE "mapped route" EXPECT "app: ok")

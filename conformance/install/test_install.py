@@ -82,8 +82,8 @@ class Installation(ScratchTest):
         self.assertEqual(run("groff", "-man", "-ww", "-z", page), "")
 
     def test_configuring_says_which_mpis_it_found(self) -> None:
-        self.assertRegex(CONFIGURE_LOG.read_text(), "MPICH")
-        self.assertRegex(CONFIGURE_LOG.read_text(), "Open MPI")
+        self.assertRegex(CONFIGURE_LOG.read_text(), "Oriel: building bindings-mpich")
+        self.assertRegex(CONFIGURE_LOG.read_text(), "Oriel: building bindings-ompi")
 
     def test_only_the_contract_is_installed_and_no_text_names_the_build(self) -> None:
         self.assertEqual([path.name for path in (PREFIX / "include").iterdir()], ["oriel"])

@@ -68,23 +68,21 @@ static void print_settings(void)
     }
 }
 
+static void drive_nothing(void) {}
+
+/* Starts the device as a job would, so that what stops a job shows here. */
 static oriel_status_t describe_selected(const oriel_installation_t *installation)
 {
-    oriel_chain_t chain;
-    if (oriel_settings_choose_host())
-        return ORIEL_OK;
-    oriel_status_t status = oriel_chain_parse(&chain);
-    for (int i = 0; i < chain.count && status == ORIEL_OK; i++) {
-        char path[PATH_MAX], name[ORIEL_MESSAGE_MAX];
-        oriel_device_v1_t table;
-        status = oriel_chain_find(&chain, i, installation->devices, path);
-        if (status == ORIEL_OK)
-            status = oriel_device_open(path, &table);
-        if (status == ORIEL_OK && table.MPID_Describe != NULL) {
-            oriel_escape(chain.links[i].name, sizeof name, name);
-            printf("\nDevice %s on this machine\n", name);
-            table.MPID_Describe(print_fact, NULL);
-        }
+    static const oriel_host_t host = {sizeof host, oriel_fail, oriel_log, drive_nothing};
+    oriel_device_v1_t table;
+    oriel_status_t status = oriel_settings_check_values();
+    if (status != ORIEL_OK || oriel_settings_choose_host())
+        return status;
+    fflush(stdout);
+    status = oriel_device_load(installation->devices, &host, &table);
+    if (status == ORIEL_OK) {
+        puts("\nThe selected device, on this machine");
+        table.MPID_Describe(print_fact, NULL);
     }
     return status;
 }
@@ -109,7 +107,6 @@ bool oriel_info_print(const oriel_installation_t *installation)
     print_settings();
 
     bool usable = passes(describe_selected(installation));
-    usable &= passes(oriel_settings_check_values());
     usable &= passes(oriel_installation_check(installation));
     oriel_settings_check_names();
     return usable;
