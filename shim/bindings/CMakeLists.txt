@@ -13,6 +13,12 @@ set(macro_mpich ORIEL_ABI_MPICH)
 set(macro_ompi ORIEL_ABI_OMPI)
 set(macro_abi ORIEL_ABI_STANDARD)
 
+# On the fast paths, GCC would turn well-predicted branches into arithmetic and join small stores.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 9)
+    set_source_files_properties(passive.c rma.c PROPERTIES
+        COMPILE_OPTIONS "--param=logical-op-non-short-circuit=0;-fno-tree-slp-vectorize")
+endif()
+
 foreach(abi ${ORIEL_ABIS})
     string(TOUPPER ${abi} upper)
     set(target oriel_bindings_${abi})
@@ -28,3 +34,7 @@ foreach(abi ${ORIEL_ABIS})
     add_dependencies(oriel_front ${target})
     install(TARGETS ${target} LIBRARY DESTINATION ${ORIEL_BINDINGS_DIR})
 endforeach()
+
+if(ORIEL_TESTS)
+    add_subdirectory(tests)
+endif()

@@ -141,10 +141,12 @@ static const struct {
     {LONG_DOUBLE_INT, sizeof(long double) + 4, ORIEL_TYPE_LONG_DOUBLE_INT, PAIR_OPS, 0}};
 /* clang-format on */
 
-oriel_predefined_t oriel_predefined;
+uint64_t oriel_type_multiplier, oriel_op_multiplier;
+oriel_dense_t oriel_dense_types[1 << ORIEL_TYPE_HASH_BITS];
+oriel_known_op_t oriel_known_ops[1 << ORIEL_OP_HASH_BITS];
 
 /* For each slot, 1 plus an index into named_types and elements, or 0. */
-static uint8_t slot_owners[ORIEL_LENGTH(oriel_predefined.dense)];
+static uint8_t slot_owners[ORIEL_LENGTH(oriel_dense_types)];
 static oriel_element_t elements[ORIEL_LENGTH(named_types)];
 static bool is_measured[ORIEL_LENGTH(named_types)];
 
@@ -166,9 +168,9 @@ static bool place_types(void)
 
 static bool place_ops(void)
 {
-    memset(oriel_predefined.ops, 0, sizeof oriel_predefined.ops);
+    memset(oriel_known_ops, 0, sizeof oriel_known_ops);
     for (oriel_op_t op = 0; op < ORIEL_OP_COUNT; op++) {
-        oriel_known_op_t *slot = (oriel_known_op_t *)oriel_op_slot(named_ops[op].handle);
+        oriel_known_op_t *slot = oriel_op_slot(named_ops[op].handle);
         if (slot->bit != 0)
             return false;
         *slot = (oriel_known_op_t){named_ops[op].handle, op, (uint16_t)(1 << op)};
@@ -186,8 +188,8 @@ static void choose_multiplier(uint64_t *multiplier, bool place(void))
 
 void oriel_predefined_start(void)
 {
-    choose_multiplier(&oriel_predefined.type_multiplier, place_types);
-    choose_multiplier(&oriel_predefined.op_multiplier, place_ops);
+    choose_multiplier(&oriel_type_multiplier, place_types);
+    choose_multiplier(&oriel_op_multiplier, place_ops);
 }
 
 const char *oriel_op_name(oriel_op_t op)
@@ -228,7 +230,7 @@ static ORIEL_COLD void measure_known(size_t index)
         elements[index] = element;
         if (element.size == element.extent && element.type != ORIEL_TYPE_SHORT_INT &&
             element.size > 0) {
-            oriel_dense_t *dense = (oriel_dense_t *)oriel_dense_slot(named->handle);
+            oriel_dense_t *dense = oriel_dense_slot(named->handle);
             dense->size = element.size;
             dense->ops = element.ops;
             dense->type = element.type;

@@ -32,30 +32,25 @@ typedef struct oriel_known_op {
 
 enum { ORIEL_TYPE_HASH_BITS = 9, ORIEL_OP_HASH_BITS = 6 };
 
-typedef struct oriel_predefined {
-    uint64_t type_multiplier, op_multiplier;
-    oriel_known_op_t ops[1 << ORIEL_OP_HASH_BITS];
-    oriel_dense_t dense[1 << ORIEL_TYPE_HASH_BITS];
-} oriel_predefined_t;
-
-extern ORIEL_HIDDEN oriel_predefined_t oriel_predefined;
+extern ORIEL_HIDDEN uint64_t oriel_type_multiplier, oriel_op_multiplier;
+extern ORIEL_HIDDEN oriel_dense_t oriel_dense_types[1 << ORIEL_TYPE_HASH_BITS];
+extern ORIEL_HIDDEN oriel_known_op_t oriel_known_ops[1 << ORIEL_OP_HASH_BITS];
 
 ORIEL_INLINE size_t oriel_type_hash(MPI_Datatype handle)
 {
-    return ORIEL_HANDLE_BITS(handle) * oriel_predefined.type_multiplier >>
-           (64 - ORIEL_TYPE_HASH_BITS);
+    return ORIEL_HANDLE_BITS(handle) * oriel_type_multiplier >> (64 - ORIEL_TYPE_HASH_BITS);
 }
 
 /* The only slot that could hold `handle`. */
-ORIEL_INLINE const oriel_dense_t *oriel_dense_slot(MPI_Datatype handle)
+ORIEL_INLINE oriel_dense_t *oriel_dense_slot(MPI_Datatype handle)
 {
-    return &oriel_predefined.dense[oriel_type_hash(handle)];
+    return &oriel_dense_types[oriel_type_hash(handle)];
 }
 
-ORIEL_INLINE const oriel_known_op_t *oriel_op_slot(MPI_Op handle)
+ORIEL_INLINE oriel_known_op_t *oriel_op_slot(MPI_Op handle)
 {
-    return &oriel_predefined.ops[ORIEL_HANDLE_BITS(handle) * oriel_predefined.op_multiplier >>
-                                 (64 - ORIEL_OP_HASH_BITS)];
+    return &oriel_known_ops[ORIEL_HANDLE_BITS(handle) * oriel_op_multiplier >>
+                            (64 - ORIEL_OP_HASH_BITS)];
 }
 
 void oriel_predefined_start(void);

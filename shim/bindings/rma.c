@@ -12,17 +12,21 @@
 
 ORIEL_INLINE bool is_like(const oriel_side_t *side, const oriel_side_t *target)
 {
-    return side->type == target->type && side->count == target->count && side->address != NULL;
+    return ORIEL_LIKELY(side->type == target->type) && ORIEL_LIKELY(side->count == target->count) &&
+           ORIEL_LIKELY(side->address != NULL);
 }
 
 ORIEL_INLINE bool has_plain_sides(const oriel_operation_t *operation)
 {
     oriel_verb_t verb = operation->verb;
-    return (!oriel_verb_sends(verb, operation->op) ||
-            is_like(&operation->origin, &operation->target)) &&
-           (!oriel_verb_fetches(verb) || is_like(&operation->result, &operation->target)) &&
-           (verb != ORIEL_VERB_COMPARE_AND_SWAP || operation->compare != NULL) &&
-           (verb != ORIEL_VERB_ACCUMULATE || operation->op != MPI_NO_OP);
+    if (verb == ORIEL_VERB_COMPARE_AND_SWAP && ORIEL_UNLIKELY(operation->compare == NULL))
+        return false;
+    if (verb == ORIEL_VERB_ACCUMULATE && ORIEL_UNLIKELY(operation->op == MPI_NO_OP))
+        return false;
+    if (oriel_verb_fetches(verb) && !is_like(&operation->result, &operation->target))
+        return false;
+    return verb == ORIEL_VERB_GET || is_like(&operation->origin, &operation->target) ||
+           !oriel_verb_sends(verb, operation->op);
 }
 
 /* Fills the fields that depend on the type and the operation, if those suit the fast path. */
@@ -30,31 +34,32 @@ ORIEL_INLINE bool fill_element(const oriel_operation_t *operation, oriel_access_
 {
     const oriel_dense_t *dense = oriel_dense_slot(operation->target.type);
     /* An unused slot matches a handle of 0, but then has no size and takes no operation. */
-    if (ORIEL_LOAD(dense->handle) != operation->target.type ||
-        operation->target.count != (int)operation->target.count)
+    if (ORIEL_UNLIKELY(ORIEL_LOAD(dense->handle) != operation->target.type) ||
+        ORIEL_UNLIKELY(operation->target.count != (int)operation->target.count))
         return false;
     access->bytes = operation->target.count * dense->size;
-    if (operation->verb < ORIEL_VERB_FETCH_AND_OP && access->bytes <= 0)
+    if (operation->verb < ORIEL_VERB_FETCH_AND_OP && ORIEL_UNLIKELY(access->bytes <= 0))
         return false;
     if (operation->verb < ORIEL_VERB_ACCUMULATE)
         return true;
     access->type = dense->type;
     if (operation->verb == ORIEL_VERB_COMPARE_AND_SWAP)
-        return (dense->ops & ORIEL_CAN_SWAP) != 0;
+        return ORIEL_LIKELY(dense->ops & ORIEL_CAN_SWAP);
     const oriel_known_op_t *known = oriel_op_slot(operation->op);
     access->op = known->op;
-    return known->handle == operation->op && (dense->ops & known->bit) != 0;
+    return ORIEL_LIKELY(known->handle == operation->op) && ORIEL_LIKELY(dense->ops & known->bit);
 }
 
 /* Gives the window, with `access` filled as far as the device will read it, or else NULL. */
 ORIEL_INLINE oriel_win_t *prepare(const oriel_operation_t *operation, oriel_access_t *access)
 {
     oriel_win_t *win = oriel_win_lookup(operation->handle);
-    if (ORIEL_UNLIKELY(win == NULL || operation->disp < 0 || !has_plain_sides(operation) ||
-                       !fill_element(operation, access) ||
-                       !oriel_win_reaches(win, operation->rank)))
+    if (ORIEL_UNLIKELY(win == NULL) || ORIEL_UNLIKELY(operation->disp < 0) ||
+        !has_plain_sides(operation) || !fill_element(operation, access) ||
+        !oriel_win_reaches(win, operation->rank))
         return NULL;
-    if (operation->has_request && (operation->request == NULL || !oriel_win_is_passive(win)))
+    if (operation->has_request &&
+        ORIEL_UNLIKELY(operation->request == NULL || !oriel_win_is_passive(win)))
         return NULL;
     access->rank = operation->rank;
     access->disp = operation->disp;

@@ -1,0 +1,257 @@
+// The builder against a model that lists the offset of every byte.
+#include "shape.h"
+
+#include <algorithm>
+#include <gtest/gtest.h>
+#include <random>
+#include <vector>
+
+namespace
+{
+
+using Offsets = std::vector<int64_t>;
+
+void append(Offsets &to, const Offsets &from, int64_t offset, int64_t count, int64_t stride)
+{
+    for (int64_t i = 0; i < count; i++) {
+        for (int64_t byte : from)
+            to.push_back(offset + i * stride + byte);
+    }
+}
+
+// Lists a layout's bytes, and checks what layout.h promises of each node.
+Offsets flatten(const oriel_layout_t &node, int depth_left)
+{
+    EXPECT_GT(depth_left, 0);
+    Offsets bytes;
+    if (node.kind == ORIEL_LAYOUT_RUN)
+        append(bytes, {0}, node.offset, node.size, 1);
+    if (node.kind == ORIEL_LAYOUT_STRIDE)
+        append(bytes, flatten(*node.child, depth_left - 1), node.offset, node.count, node.stride);
+    for (int64_t i = 0; node.kind == ORIEL_LAYOUT_LIST && i < node.count; i++) {
+        const oriel_block_t &block = node.blocks[i];
+        EXPECT_GT(block.length, 0);
+        append(bytes, block.child != nullptr ? flatten(*block.child, depth_left - 1) : Offsets{0},
+               node.offset + block.offset, block.length,
+               block.child != nullptr ? block.child->extent : 1);
+    }
+    EXPECT_EQ(node.size, static_cast<int64_t>(bytes.size()));
+    EXPECT_FALSE(bytes.empty());
+    if (!bytes.empty()) {
+        EXPECT_EQ(node.low, *std::min_element(bytes.begin(), bytes.end()));
+        EXPECT_EQ(node.high, *std::max_element(bytes.begin(), bytes.end()) + 1);
+    }
+    return bytes;
+}
+
+struct Sample {
+    oriel_shape_t shape;
+    Offsets bytes;
+};
+
+class Shape : public testing::Test
+{
+  protected:
+    oriel_builder_t builder{};
+    std::mt19937 random;
+
+    void TearDown() override
+    {
+        oriel_builder_destroy(&builder);
+    }
+
+    static oriel_shape_t run(int64_t size)
+    {
+        oriel_shape_t shape;
+        oriel_shape_set_run(&shape, size, size);
+        return shape;
+    }
+
+    int64_t between(int64_t low, int64_t high)
+    {
+        return low + static_cast<int64_t>(random() % (high - low + 1));
+    }
+
+    // Often one at which copies join, since that is where the builder has choices to make.
+    int64_t any_stride(const oriel_layout_t &node)
+    {
+        const int64_t strides[] = {node.size, node.count * node.stride, between(-20, 40)};
+        return strides[between(0, 2)];
+    }
+
+    Sample repeated(int levels)
+    {
+        Sample part = sample(levels), whole = {part.shape, {}};
+        int64_t count = between(0, 4), stride = any_stride(part.shape.node), shift = between(-3, 3);
+        oriel_shape_repeat(&builder, &whole.shape, count, stride);
+        oriel_shape_shift(&builder, &whole.shape, shift);
+        append(whole.bytes, part.bytes, shift, count, stride);
+        return whole;
+    }
+
+    Sample listed(int levels)
+    {
+        Sample part = sample(levels), whole{};
+        int64_t count = between(0, 4), offset = between(-9, 9), length = between(1, 3);
+        oriel_list_t list;
+        oriel_list_begin(&builder, &list, count);
+        for (int64_t i = 0; i < count; i++) {
+            int64_t extent = part.shape.node.extent;
+            oriel_list_add(&builder, &list, offset, length, &part.shape);
+            append(whole.bytes, part.bytes, offset, length, extent);
+            offset += between(0, 1) == 0 ? length * extent : 16;
+            if (between(0, 3) == 0)
+                length = between(0, 3);
+            if (between(0, 3) == 0)
+                part = sample(levels);
+        }
+        oriel_list_end(&builder, &list, &whole.shape);
+        return whole;
+    }
+
+    Sample distributed(int levels)
+    {
+        Sample part = sample(levels), whole = {part.shape, {}};
+        oriel_cycle_t cycle = {between(1, 9), between(1, 4), between(1, 3), 0};
+        cycle.coord = between(0, cycle.procs - 1);
+        int64_t stride = any_stride(part.shape.node);
+        oriel_shape_distribute(&builder, &whole.shape, cycle, stride);
+        for (int64_t cell = 0; cell < cycle.cells; cell++) {
+            if (cell / cycle.block % cycle.procs == cycle.coord)
+                append(whole.bytes, part.bytes, cell * stride, 1, 0);
+        }
+        return whole;
+    }
+
+    Sample sample(int levels)
+    {
+        Sample made = {run(between(1, 4)), {}};
+        int64_t choice = between(0, 4);
+        if (levels == 0)
+            append(made.bytes, {0}, 0, made.shape.node.size, 1);
+        else if (choice == 0)
+            made = distributed(levels - 1);
+        else
+            made = choice <= 2 ? repeated(levels - 1) : listed(levels - 1);
+        made.shape.node.extent = any_stride(made.shape.node);
+        return made;
+    }
+
+    void expect_bytes(const Sample &made)
+    {
+        EXPECT_EQ(made.shape.node.size > 0 ? flatten(made.shape.node, made.shape.depth) : Offsets{},
+                  made.bytes);
+    }
+};
+
+TEST_F(Shape, RandomShapesOnTheHeapMatchTheModel)
+{
+    for (unsigned seed = 0; seed < 10000 && !HasFailure(); seed++) {
+        SCOPED_TRACE(seed);
+        random.seed(seed);
+        expect_bytes(sample(static_cast<int>(seed % 5)));
+        EXPECT_EQ(builder.error, ORIEL_SHAPE_OK);
+        oriel_builder_destroy(&builder);
+    }
+}
+
+TEST_F(Shape, RandomShapesInABufferMatchTheModelOrReportNoRoom)
+{
+    int fitted = 0, overflowed = 0;
+    for (unsigned seed = 0; seed < 5000 && !HasFailure(); seed++) {
+        SCOPED_TRACE(seed);
+        random.seed(seed);
+        std::vector<int64_t> buffer(1 + seed % 97);
+        builder = oriel_builder_on(buffer.data(), buffer.size() * sizeof(int64_t));
+        Sample made = sample(3);
+        EXPECT_EQ(builder.chunks, nullptr);
+        if (builder.error == ORIEL_SHAPE_OK)
+            expect_bytes(made);
+        else
+            EXPECT_EQ(builder.error, ORIEL_SHAPE_NO_ROOM);
+        (builder.error == ORIEL_SHAPE_OK ? fitted : overflowed)++;
+    }
+    EXPECT_GT(fitted, 500);
+    EXPECT_GT(overflowed, 500);
+}
+
+TEST_F(Shape, AdjacentCopiesAreOneRunAndTakeNoMemory)
+{
+    oriel_shape_t shape = run(8);
+    oriel_shape_repeat(&builder, &shape, 1000, 8);
+    oriel_shape_repeat(&builder, &shape, INT64_C(1) << 32, 8000);
+    EXPECT_EQ(shape.node.kind, ORIEL_LAYOUT_RUN);
+    EXPECT_EQ(shape.node.size, INT64_C(8000) << 32);
+    EXPECT_EQ(builder.chunks, nullptr);
+}
+
+TEST_F(Shape, StridesThatContinueEachOtherMerge)
+{
+    oriel_shape_t shape = run(8);
+    oriel_shape_repeat(&builder, &shape, 10, 16);
+    oriel_shape_repeat(&builder, &shape, 7, 160);
+    EXPECT_EQ(shape.depth, 2);
+    EXPECT_EQ(shape.node.count, 70);
+}
+
+TEST_F(Shape, AListOfEvenlySpacedPairsIsOneStride)
+{
+    const oriel_shape_t cell = run(4);
+    oriel_shape_t shape{};
+    oriel_list_t list;
+    oriel_list_begin(&builder, &list, 20000);
+    for (int64_t i = 0; i < 20000; i++)
+        oriel_list_add(&builder, &list, 100 + i / 2 * 24 + i % 2 * 4, 1, &cell);
+    oriel_list_end(&builder, &list, &shape);
+    ASSERT_EQ(shape.node.kind, ORIEL_LAYOUT_STRIDE);
+    EXPECT_EQ(shape.node.count, 10000);
+    EXPECT_EQ(shape.node.offset, 100);
+    EXPECT_EQ(shape.node.child->size, 8);
+}
+
+TEST_F(Shape, AHugeCyclicDimensionIsAFewNodes)
+{
+    oriel_shape_t shape = run(8);
+    oriel_shape_distribute(&builder, &shape, {(INT64_C(6) << 40) + 1, 3, 2, 0}, 8);
+    EXPECT_EQ(shape.node.size, (INT64_C(24) << 40) + 8);
+    EXPECT_EQ(shape.node.count, 2);
+    EXPECT_EQ(shape.depth, 3);
+}
+
+TEST_F(Shape, DepthIsRefusedJustPastTheLimit)
+{
+    oriel_shape_t shape = run(1);
+    for (int depth = 2; depth <= ORIEL_LAYOUT_MAX_DEPTH + 1; depth++) {
+        EXPECT_EQ(builder.error, ORIEL_SHAPE_OK) << depth;
+        const oriel_shape_t byte = run(1);
+        oriel_list_t list;
+        shape.node.extent = 3;
+        oriel_list_begin(&builder, &list, 2);
+        oriel_list_add(&builder, &list, 5, depth == 2 ? 2 : 1, &shape);
+        oriel_list_add(&builder, &list, 0, 1, &byte);
+        oriel_list_end(&builder, &list, &shape);
+    }
+    EXPECT_EQ(builder.error, ORIEL_SHAPE_TOO_DEEP);
+    EXPECT_EQ(shape.node.size, 0);
+}
+
+TEST_F(Shape, SizesAndOffsetsThatWouldOverflowAreRefused)
+{
+    const int64_t cases[][3] = {{INT64_MAX, 8, 0},
+                                {3, INT64_MAX, 0},
+                                {3, INT64_MIN, 0},
+                                {1, 0, INT64_MAX},
+                                {1, 0, INT64_MIN},
+                                {INT64_MAX / 2, 0, 0},
+                                {2, ORIEL_SHAPE_LIMIT - 9, 2}};
+    for (const auto &each : cases) {
+        oriel_shape_t shape = run(8);
+        builder.error = ORIEL_SHAPE_OK;
+        oriel_shape_repeat(&builder, &shape, each[0], each[1]);
+        oriel_shape_shift(&builder, &shape, each[2]);
+        EXPECT_EQ(builder.error, ORIEL_SHAPE_TOO_LARGE) << each[0] << " " << each[1];
+        EXPECT_EQ(shape.node.size, 0);
+    }
+}
+
+} // namespace
