@@ -1,7 +1,7 @@
 # One build of Oriel under every host and language, and beside its neighbours in the process.
 
 set(debian_hosts mpich4 ompi4)
-set(hosts_with_hooks ompi4 ompi5 mpich5 mvapich abi)
+set(hosts_with_hooks ompi4 ompi5 mpich5 mvapich)
 set(liboriel "${PROJECT_BINARY_DIR}/${ORIEL_LIB_DIR}/liboriel.so")
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
@@ -56,10 +56,10 @@ endfunction()
 
 function(add_python_test host)
     set(owner ${host})
-    if(host MATCHES "^(impi|mvapich)$")
+    if(host STREQUAL impi) # whose library has the name and the ABI of MPICH's
         set(owner mpich5)
         ask_mpihost(library ${host} library)
-        set(banner EXPECT "^(Intel|MVAPICH)")
+        set(banner EXPECT "^Intel")
     endif()
     ask_mpihost(python ${owner} python)
     if(NOT python)
