@@ -28,6 +28,9 @@ static oriel_status_t alloc_mem(int64_t size, oriel_hints_t given, void **base)
     oriel_win_hints_t hints = {0};
     oriel_hints_read(&hints, given);
     void *memory = hints.wants_other_kind ? NULL : oriel_pool_alloc(size, hints.alignment, &cause);
+    /* MPICH would report success for this, with a wild pointer. */
+    if (memory == NULL && !hints.wants_other_kind && size > oriel_pool_limit())
+        return oriel_fail(ORIEL_ERR_NO_MEM, "cannot allocate %" PRId64 " bytes: %s", size, cause);
     if (memory == NULL) {
         oriel_log(ORIEL_LOG_INFO, "the host serves MPI_Alloc_mem of %" PRId64 " bytes: %s", size,
                   cause);

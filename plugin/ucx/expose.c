@@ -38,7 +38,8 @@ static oriel_status_t check(const void *base, int64_t size, oriel_status_t error
 /* Without a registration the memory is reached by messages, which only a forced route forbids. */
 static oriel_status_t enroll(oriel_dev_win_t *win, void *base, int64_t size, oriel_status_t error)
 {
-    if (size == 0 || oriel_segment_find(oriel_address(base), size) != NULL)
+    /* A window from MPI_BOTTOM spans unmapped addresses, so no route could register it. */
+    if (size == 0 || base == NULL || oriel_segment_find(oriel_address(base), size) != NULL)
         return ORIEL_OK;
     oriel_registration_t *registration = oriel_must(calloc(1, sizeof *registration));
     ucs_status_t rc =

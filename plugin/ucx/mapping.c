@@ -3,6 +3,7 @@
 #include "progress.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static _Atomic(const char *) refusal;
 static atomic_bool warned;
@@ -46,6 +47,16 @@ static bool refuse(const oriel_process_t *process, const char *cause)
     if (oriel_peek(&first_rank) == 0)
         oriel_mapping_warn(true);
     return false;
+}
+
+/* UCX 1.13 crashes in ucp_ep_rkey_unpack if the segment does not fit the address space. */
+static bool has_room(const oriel_process_t *process, int64_t size)
+{
+    void *probe = mmap(NULL, (size_t)size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (probe == MAP_FAILED)
+        return refuse(process, "this process has no address space left for it");
+    munmap(probe, (size_t)size);
+    return true;
 }
 
 static bool map(oriel_process_t *process, const void *key, oriel_place_t start,
@@ -123,7 +134,8 @@ void *oriel_mapping_open(oriel_process_t *process, oriel_place_t place)
         oriel_mapping_sweep(process);
         unmap_if_retired(process, index);
         oriel_place_t start = {place.segment, oriel_peek(&segment->address)};
-        if (!map(process, segment->key.bytes, start, mapping)) {
+        if (!has_room(process, oriel_peek(&segment->size)) ||
+            !map(process, segment->key.bytes, start, mapping)) {
             mapping->refused = place.segment;
             return NULL;
         }
