@@ -1,4 +1,4 @@
-/* Beyond MPI-5.0 12.2.1, as MPICH allows: a window may start at MPI_BOTTOM and cover unmapped
+/* Beyond MPI-5.0 12.2.1, as Open MPI allows: a window may start at MPI_BOTTOM and cover unmapped
  * addresses, so that displacements are addresses. */
 #include "window.h"
 

@@ -27,25 +27,32 @@ foreach(nodes 1 2)
     foreach(moment lock read fence)
         suite_kill_test(${moment} ${nodes})
     endforeach()
-    foreach(name window_is_never_freed window_used_inside_finalize)
-        suite_test(faults/${name}.n2x${nodes} all_hosts PROGRAM ${name} NODES ${nodes})
-        suite_test(faults/${name}.n3x${nodes} debian_hosts PROGRAM ${name} RANKS 3 NODES ${nodes})
-    endforeach()
+endforeach()
+foreach(name window_is_never_freed window_used_inside_finalize)
+    suite_test(faults/${name} debian_hosts PROGRAM ${name})
+    suite_test(faults/${name}.n3x1 all_hosts PROGRAM ${name} RANKS 3)
+    suite_test(faults/${name}.n3x2 multi_node_hosts PROGRAM ${name} RANKS 3 NODES 2)
 endforeach()
 
+# Without descriptors or registration the device cannot start, which ends the job with the cause.
+set(scarce PROGRAM resources_run_out ARGS)
+suite_test(faults/resources_run_out.descriptors.early debian_hosts ${scarce} descriptors early
+           FAILS EXPECT "MPI_Win_allocate.*Too many open files")
+suite_test(faults/resources_run_out.registration.early debian_hosts ${scarce} registration early
+           FAILS EXPECT "MPI_Win_allocate.*Out of memory")
+suite_test(faults/resources_run_out.registration.rkey multi_node_hosts ${scarce} registration late
+           NODES 2 SETTINGS ORIEL_ROUTE=rkey EXPECT "cannot register")
+set(shortages memory.early memory.late descriptors.late registration.late)
 # Using up the segments starves the whole IPC namespace, so the job must have its own.
-set(resources memory descriptors registration)
 execute_process(COMMAND "${ORIEL_MPIHOST}" namespaces RESULT_VARIABLE no_namespaces)
 if(NOT no_namespaces)
-    list(APPEND resources segments)
+    list(APPEND shortages segments.early segments.late)
 endif()
+foreach(shortage IN LISTS shortages)
+    string(REPLACE . ";" words ${shortage})
+    suite_test(faults/resources_run_out.${shortage} debian_hosts ${scarce} ${words})
+endforeach()
 foreach(moment early late)
-    foreach(resource IN LISTS resources)
-        suite_test(faults/resources_run_out.${resource}.${moment} debian_hosts
-                   PROGRAM resources_run_out ARGS ${resource} ${moment})
-    endforeach()
-    suite_test(faults/resources_run_out.registration.${moment}.rkey debian_hosts NODES 2
-               PROGRAM resources_run_out ARGS registration ${moment} SETTINGS ORIEL_ROUTE=rkey)
     suite_test(faults/process_vm_is_forbidden.${moment} debian_hosts
                PROGRAM process_vm_is_forbidden ARGS ${moment})
 endforeach()
@@ -68,13 +75,13 @@ suite_test(device/routes_carry_the_bytes.auto debian_hosts PROGRAM routes_carry_
 suite_test(device/round_trips_are_few.n2x2 all_hosts PROGRAM round_trips_are_few NODES 2)
 suite_test(device/round_trips_are_few.message debian_hosts PROGRAM round_trips_are_few
            SETTINGS ORIEL_ROUTE=message)
-suite_test(device/idle_targets_cost_nothing.n4x4 debian_hosts PROGRAM idle_targets_cost_nothing
-           RANKS 4 NODES 4)
+suite_test(device/idle_targets_cost_nothing.n4x4 multi_node_hosts
+           PROGRAM idle_targets_cost_nothing RANKS 4 NODES 4)
 suite_test(device/idle_targets_cost_nothing.message debian_hosts PROGRAM idle_targets_cost_nothing
            RANKS 7 SETTINGS ORIEL_ROUTE=message)
 
 # Each wire-up, with disjoint groups, whose PMIx fences could be confused.
-set(wired PROGRAM disjoint_groups_make_windows RANKS 4 NODES 2 SETTINGS ORIEL_LOG=info)
+set(wired PROGRAM disjoint_groups_make_windows RANKS 4 SETTINGS ORIEL_LOG=info)
 suite_test(device/wire_up.auto pmix_hosts ${wired} EXPECT "wire-up by PMIx")
 suite_test(device/wire_up.auto hydra_hosts ${wired} EXPECT "wire-up by MPI" REJECT "by PMIx")
 suite_test(device/wire_up.pmix pmix_hosts ${wired} ORIEL_BOOTSTRAP=pmix

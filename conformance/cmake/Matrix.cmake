@@ -10,6 +10,10 @@ set(pmix_hosts ${ORIEL_HOSTS})
 list(FILTER pmix_hosts INCLUDE REGEX "^ompi")
 set(hydra_hosts ${ORIEL_HOSTS})
 list(FILTER hydra_hosts EXCLUDE REGEX "^ompi")
+# Across nodes, MPICH 4.0's own MPI_Finalize often hangs when ranks share a core, with or without
+# windows. So it runs there with two ranks only.
+set(multi_node_hosts ${all_hosts})
+list(REMOVE_ITEM multi_node_hosts mpich4)
 
 # Sets `out` to the next host in the list named `pool`, or in the full matrix to all of them.
 function(suite_take_turn pool out)
@@ -41,7 +45,7 @@ function(suite_sweep variant hosts ranks nodes)
     foreach(host IN LISTS hosts)
         suite_sweep_binary(${host} sweep)
         oriel_mpi_test(sweep/${variant}.n${ranks}x${nodes}.${host} HOST ${host} COMMAND "${sweep}"
-                       RANKS ${ranks} NODES ${nodes} TIMEOUT 300 ${ARGN} LABELS sweep)
+                       RANKS ${ranks} NODES ${nodes} TIMEOUT 120 ${ARGN} LABELS sweep)
     endforeach()
 endfunction()
 
@@ -62,15 +66,15 @@ if(ORIEL_MATRIX STREQUAL full)
     foreach(route auto rkey message)
         foreach(nodes 1 2)
             set(common ARGS --threads SETTINGS ORIEL_ROUTE=${route})
-            suite_sweep(${route}-mpi "${all_hosts}" 4 ${nodes} ${common} ORIEL_BOOTSTRAP=mpi)
+            suite_sweep(${route}-mpi "${all_hosts}" 2 ${nodes} ${common} ORIEL_BOOTSTRAP=mpi)
             suite_sweep(${route}-pmix "${pmix_hosts}" 4 ${nodes} ${common} ORIEL_BOOTSTRAP=pmix)
         endforeach()
     endforeach()
 endif()
 suite_sweep(auto "${debian_hosts}" 1 1 ARGS --threads)
 suite_sweep(auto "${debian_hosts}" 4 1 ARGS --threads)
-suite_sweep_in_turn(auto debian_hosts 4 2 ARGS --threads)
-suite_sweep_in_turn(auto debian_hosts 2 2)
+suite_sweep_in_turn(auto multi_node_hosts 4 2 ARGS --threads)
+suite_sweep(auto "${debian_hosts}" 2 2)
 
 # Each route, on one node and two, and each setting that turns a mechanism off.
 foreach(route rkey message)
@@ -90,7 +94,11 @@ foreach(route auto rkey message)
         math(EXPR seed "${seed} + 1")
         string(REPLACE x ";" numbers ${job})
         list(POP_FRONT numbers ranks nodes)
-        suite_test(random/${route}.n${job} all_hosts PROGRAM random_model RANKS ${ranks}
+        set(pool all_hosts)
+        if(nodes GREATER 1)
+            set(pool multi_node_hosts)
+        endif()
+        suite_test(random/${route}.n${job} ${pool} PROGRAM random_model RANKS ${ranks}
                    NODES ${nodes} TIMEOUT 120 SETTINGS ORIEL_ROUTE=${route}
                    ARGS --seed ${seed} --operations 20000 --refusals)
     endforeach()

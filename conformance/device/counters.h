@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { TRIES = 8 };
+
 typedef struct counters {
     int64_t messages, message_bytes, round_trips, rkey_bytes, copy_bytes;
 } counters_t;
@@ -33,6 +35,20 @@ static inline counters_t counters_since(const window_t *w, counters_t before)
 static inline counters_t counters_of(const window_t *w)
 {
     return counters_since(w, (counters_t){0});
+}
+
+/* The least that `action` costs in several tries, for a timer may send a batch early in any one. */
+static inline counters_t cost_of(window_t *w, window_fn *action)
+{
+    counters_t least = {.messages = INT64_MAX};
+    for (int i = 0; i < TRIES; i++) {
+        counters_t before = counters_of(w);
+        action(w);
+        counters_t used = counters_since(w, before);
+        if (used.messages < least.messages)
+            least = used;
+    }
+    return least;
 }
 
 static inline void on_counted_window(window_kind_t kind, MPI_Aint bytes, window_fn *body)

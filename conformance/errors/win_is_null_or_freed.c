@@ -37,7 +37,8 @@ static void check_management(MPI_Win win)
     CHECK_CLASS(MPI_Win_get_group(win, &group), MPI_ERR_WIN);
     CHECK_CLASS(MPI_Win_get_info(win, &info), MPI_ERR_WIN);
     CHECK_CLASS(MPI_Win_set_info(win, MPI_INFO_NULL), MPI_ERR_WIN);
-    CHECK_CLASS(MPI_Win_get_name(win, name, &number), MPI_ERR_WIN);
+    if (win != MPI_WIN_NULL) /* which has a name since MPI-4.1 */
+        CHECK_CLASS(MPI_Win_get_name(win, name, &number), MPI_ERR_WIN);
     CHECK_CLASS(MPI_Win_set_name(win, "none"), MPI_ERR_WIN);
     CHECK_CLASS(MPI_Win_get_attr(win, MPI_WIN_BASE, &address, &number), MPI_ERR_WIN);
     CHECK_CLASS(MPI_Win_get_errhandler(win, &handler), MPI_ERR_WIN);
