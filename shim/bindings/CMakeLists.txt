@@ -15,7 +15,7 @@ set(macro_abi ORIEL_ABI_STANDARD)
 
 # On the fast paths, GCC would turn well-predicted branches into arithmetic and join small stores.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 9)
-    set_source_files_properties(passive.c rma.c PROPERTIES
+    set_source_files_properties(operation.c passive.c rma.c PROPERTIES
         COMPILE_OPTIONS "--param=logical-op-non-short-circuit=0;-fno-tree-slp-vectorize")
 endif()
 

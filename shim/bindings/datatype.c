@@ -11,19 +11,7 @@
 
 enum { CACHE_ONE_IN = 61 /* a prime, so that no short cycle of types keeps missing its turn */ };
 
-typedef struct cached {
-    oriel_builder_t builder;
-    oriel_datatype_t grains[2];
-} cached_t;
-
-/* Saves asking the host for the attribute. A slot is never taken from a type that lives, so one
- * that matches is safe to read without a lock. */
-typedef struct shortcut {
-    MPI_Datatype handle;
-    cached_t *cached;
-} shortcut_t;
-
-static shortcut_t shortcuts[1 << ORIEL_TYPE_HASH_BITS];
+oriel_shortcut_t oriel_shortcuts[1 << ORIEL_TYPE_HASH_BITS];
 static ORIEL_PER_THREAD unsigned uncached_uses;
 static int cache_key = MPI_KEYVAL_INVALID;
 /* Two threads that both set the attribute would delete each other's. */
@@ -32,8 +20,8 @@ static bool is_caching;
 static int on_type_free(MPI_Datatype handle, int key, void *value, void *state)
 {
     (void)key, (void)state;
-    cached_t *cached = value;
-    shortcut_t *shortcut = &shortcuts[oriel_type_hash(handle)];
+    oriel_cached_t *cached = value;
+    oriel_shortcut_t *shortcut = &oriel_shortcuts[oriel_type_hash(handle)];
     if (ORIEL_LOAD(shortcut->cached) == cached) {
         ORIEL_STORE(shortcut->handle, (MPI_Datatype)0);
         ORIEL_STORE(shortcut->cached, NULL);
@@ -43,19 +31,20 @@ static int on_type_free(MPI_Datatype handle, int key, void *value, void *state)
     return MPI_SUCCESS;
 }
 
-static void add_shortcut(MPI_Datatype handle, cached_t *cached)
+/* Takes the slot of `handle` if it is free. It matches only once its handle is set. */
+static oriel_shortcut_t *claim_shortcut(MPI_Datatype handle, oriel_cached_t *cached)
 {
-    shortcut_t *shortcut = &shortcuts[oriel_type_hash(handle)];
-    cached_t *none = NULL;
-    if (ORIEL_LOAD(shortcut->cached) == NULL &&
-        __atomic_compare_exchange_n(&shortcut->cached, &none, cached, false, __ATOMIC_ACQ_REL,
-                                    __ATOMIC_RELAXED))
-        ORIEL_STORE(shortcut->handle, handle);
+    oriel_shortcut_t *shortcut = &oriel_shortcuts[oriel_type_hash(handle)];
+    oriel_cached_t *none = NULL;
+    bool is_ours = ORIEL_LOAD(shortcut->cached) == NULL &&
+                   __atomic_compare_exchange_n(&shortcut->cached, &none, cached, false,
+                                               __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+    return is_ours ? shortcut : NULL;
 }
 
-static cached_t *read_attribute(MPI_Datatype handle)
+static oriel_cached_t *read_attribute(MPI_Datatype handle)
 {
-    cached_t *cached = NULL;
+    oriel_cached_t *cached = NULL;
     int key = ORIEL_LOAD(cache_key), found = 0;
     if (key != MPI_KEYVAL_INVALID)
         PMPI_Type_get_attr(handle, key, (void *)&cached, &found);
@@ -77,9 +66,9 @@ static int refuse_shape(const char *role, oriel_shape_error_t error)
     return oriel_refuse(MPI_ERR_NO_MEM, "out of memory for the layout of the %s datatype", role);
 }
 
-static oriel_shape_error_t add_to_cache(MPI_Datatype handle, cached_t **result)
+static oriel_shape_error_t add_to_cache(MPI_Datatype handle, oriel_cached_t **result)
 {
-    cached_t *cached = calloc(1, sizeof *cached);
+    oriel_cached_t *cached = calloc(1, sizeof *cached);
     if (cached == NULL)
         return ORIEL_SHAPE_NO_ROOM;
     oriel_datatype_t *bytes = &cached->grains[ORIEL_GRAIN_BYTES];
@@ -119,17 +108,16 @@ static bool is_committed(MPI_Datatype handle)
            PMPI_Send(&buffer, 1, handle, MPI_PROC_NULL, 0, oriel_private_comm) == MPI_SUCCESS;
 }
 
-static ORIEL_OUTLINE int describe_derived(oriel_builder_t *builder, const char *role,
-                                          MPI_Datatype handle, oriel_grain_t grain,
-                                          oriel_datatype_t *type)
+static int describe_derived(oriel_builder_t *builder, const char *role, MPI_Datatype handle,
+                            oriel_grain_t grain, oriel_datatype_t *type)
 {
     if (!is_committed(handle))
         return oriel_refuse(MPI_ERR_TYPE, "the %s datatype is %s", role,
                             handle == MPI_DATATYPE_NULL ? "MPI_DATATYPE_NULL"
                                                         : "not committed, or is not a datatype");
     /* A type with an attribute lacks a shortcut only if another took the slot, now or earlier. */
-    cached_t *cached = NULL;
-    if (ORIEL_LOAD(shortcuts[oriel_type_hash(handle)].cached) != NULL)
+    oriel_cached_t *cached = NULL;
+    if (ORIEL_LOAD(oriel_shortcuts[oriel_type_hash(handle)].cached) != NULL)
         cached = read_attribute(handle);
     if (cached == NULL && ++uncached_uses % CACHE_ONE_IN != 0) {
         oriel_builder_t attempt = *builder;
@@ -144,7 +132,9 @@ static ORIEL_OUTLINE int describe_derived(oriel_builder_t *builder, const char *
     oriel_shape_error_t error = cached != NULL ? ORIEL_SHAPE_OK : add_to_cache(handle, &cached);
     if (cached == NULL)
         return refuse_shape(role, error);
-    add_shortcut(handle, cached);
+    oriel_shortcut_t *shortcut = claim_shortcut(handle, cached);
+    if (shortcut != NULL)
+        ORIEL_STORE(shortcut->handle, handle);
     *type = cached->grains[grain];
     return MPI_SUCCESS;
 }
@@ -152,22 +142,26 @@ static ORIEL_OUTLINE int describe_derived(oriel_builder_t *builder, const char *
 int oriel_datatype_describe(oriel_builder_t *builder, const char *role, MPI_Datatype handle,
                             oriel_grain_t grain, oriel_datatype_t *type)
 {
+    static oriel_cached_t
+        predefined[ORIEL_LENGTH(oriel_shortcuts)]; /* no two of them share a hash */
     const oriel_element_t *element = oriel_element_known(handle);
-    if (element != NULL) {
-        oriel_decode_element(element, grain, type);
-        return MPI_SUCCESS;
-    }
-    const shortcut_t *shortcut = &shortcuts[oriel_type_hash(handle)];
-    if (ORIEL_HANDLE_BITS(handle) == 0 || ORIEL_LOAD(shortcut->handle) != handle)
+    if (element == NULL)
         return describe_derived(builder, role, handle, grain, type);
-    *type = shortcut->cached->grains[grain];
+    oriel_cached_t *cached = &predefined[oriel_type_hash(handle)];
+    oriel_shortcut_t *shortcut = claim_shortcut(handle, cached);
+    if (shortcut != NULL) {
+        for (oriel_grain_t each = 0; each < ORIEL_LENGTH(cached->grains); each++)
+            oriel_decode_element(element, each, &cached->grains[each]);
+        ORIEL_STORE(shortcut->handle, handle);
+    }
+    oriel_decode_element(element, grain, type);
     return MPI_SUCCESS;
 }
 
 void oriel_datatype_forget_all(void)
 {
-    for (size_t i = 0; i < ORIEL_LENGTH(shortcuts); i++)
-        shortcuts[i] = (shortcut_t){0};
+    for (size_t i = 0; i < ORIEL_LENGTH(oriel_shortcuts); i++)
+        oriel_shortcuts[i] = (oriel_shortcut_t){0};
     if (cache_key != MPI_KEYVAL_INVALID)
         PMPI_Type_free_keyval(&cache_key);
 }

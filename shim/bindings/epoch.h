@@ -25,6 +25,16 @@ ORIEL_INLINE void oriel_epoch_set(oriel_win_t *win, oriel_epoch_t epoch)
     ORIEL_STORE(win->open_ranks, reaches_all ? win->nranks : 0);
 }
 
+/* Opens the fence epoch if an operation on `rank` is its first. It takes no lock, because every
+ * thread that gets here writes the same. */
+ORIEL_INLINE bool oriel_epoch_use_fence(oriel_win_t *win, int rank)
+{
+    if (ORIEL_LOAD(win->epoch) != ORIEL_EPOCH_AFTER_FENCE || !oriel_win_has_rank(win, rank))
+        return false;
+    oriel_epoch_set(win, ORIEL_EPOCH_FENCE);
+    return true;
+}
+
 /* Whether no access epoch is open. */
 ORIEL_INLINE bool oriel_epoch_allows_start(const oriel_win_t *win)
 {

@@ -128,7 +128,8 @@ static void shake_hands(const char *call, MPI_Comm comm, const oriel_members_t *
     await_greetings(call, members, &gather);
     for (int rank = 0; rank < members->size; rank++) {
         if (all[rank].magic != mine.magic)
-            oriel_stop("%s: rank %d of the communicator does not run under this version of Oriel",
+            oriel_stop("%s: rank %d of the communicator does not run under this version of Oriel, "
+                       "or has ORIEL_DEVICE=host",
                        call, rank);
         if (memcmp(&all[rank], &mine, sizeof mine) != 0)
             oriel_stop("%s: the ranks' devices differ: ORIEL_DEVICE is %s on rank %d of the "

@@ -9,11 +9,11 @@
 /* Room for the nodes of three small types, such as subarrays of seven dimensions. */
 enum { STACK_WORDS = 320, FIRST_PAGE = 4096 };
 
-/* A side with its type described and its count folded in where that takes no new node. */
 typedef struct side {
     const char *role;
-    oriel_datatype_t type;
-    int64_t count, bytes;
+    int64_t bytes;
+    const oriel_datatype_t *type; /* like `buffer`, unset if the count is 0 */
+    oriel_buffer_t buffer;
 } side_t;
 
 typedef struct plan {
@@ -22,35 +22,54 @@ typedef struct plan {
     bool sends, fetches;
     side_t origin, result, target;
     oriel_op_t op;
+    oriel_datatype_t *spare; /* room for a description of each side */
 } plan_t;
 
-static int describe_side(plan_t *plan, const char *role, const oriel_side_t *given, side_t *side)
+/* Gives `count` copies of a type the simplest form that takes no new node. */
+static ORIEL_OUTLINE void fold_count(plan_t *plan, side_t *side, oriel_datatype_t *room)
 {
-    side->role = role;
-    side->count = given->count;
-    side->bytes = 0;
-    if (given->count < 0)
-        return oriel_refuse(MPI_ERR_COUNT, "the %s count %jd is negative", role,
-                            (intmax_t)given->count);
-    if (given->count == 0)
-        return MPI_SUCCESS;
-    int class =
-        oriel_datatype_describe(&plan->builder, role, given->type, plan->grain, &side->type);
-    if (class != MPI_SUCCESS)
-        return class;
-
-    oriel_shape_t *shape = &side->type.shape;
-    side->bytes = shape->node.size;
-    if (side->count == 1 || side->bytes == 0)
-        return MPI_SUCCESS;
-    side->bytes = oriel_builder_times(&plan->builder, side->bytes, side->count);
-    if (oriel_shape_absorbs(shape, shape->node.extent)) {
-        oriel_shape_repeat(&plan->builder, shape, side->count, shape->node.extent);
-        side->count = 1;
-    } else {
-        oriel_builder_times(&plan->builder, shape->node.extent, side->count);
+    int64_t extent = side->type->shape.node.extent;
+    if (!oriel_shape_absorbs(&side->type->shape, extent)) {
+        oriel_builder_times(&plan->builder, extent, side->buffer.count);
+        return;
     }
-    if (plan->builder.error != ORIEL_SHAPE_OK)
+    *room = *side->type;
+    oriel_shape_repeat(&plan->builder, &room->shape, side->buffer.count, extent);
+    side->buffer.layout = &room->shape.node;
+    side->buffer.count = 1;
+}
+
+ORIEL_INLINE int describe_side(plan_t *plan, const char *role, const oriel_side_t *given,
+                               bool is_target, side_t *side)
+{
+    oriel_datatype_t *room = plan->spare++;
+    side->role = role;
+    side->bytes = 0;
+    if (ORIEL_UNLIKELY(given->count <= 0))
+        return given->count == 0 ? MPI_SUCCESS
+                                 : oriel_refuse(MPI_ERR_COUNT, "the %s count %jd is negative", role,
+                                                (intmax_t)given->count);
+    side->type = oriel_datatype_recall(given->type, plan->grain);
+    if (side->type == NULL) {
+        side->type = room;
+        int class = oriel_datatype_describe(&plan->builder, role, given->type, plan->grain, room);
+        if (class != MPI_SUCCESS)
+            return class;
+    }
+
+    const oriel_layout_t *node = &side->type->shape.node;
+    bool is_too_long = __builtin_mul_overflow(node->size, given->count, &side->bytes) ||
+                       side->bytes >= ORIEL_SHAPE_LIMIT;
+    side->buffer = (oriel_buffer_t){(void *)given->address, node, given->count};
+    /* A target has no address that could absorb the offset of a run. */
+    if (node->kind == ORIEL_LAYOUT_RUN && (given->count == 1 || node->extent == node->size) &&
+        (!is_target || node->offset == 0)) {
+        side->buffer.address = (void *)((uintptr_t)given->address + (uintptr_t)node->offset);
+        side->buffer.layout = NULL;
+    } else if (given->count > 1 && side->bytes > 0) {
+        fold_count(plan, side, room);
+    }
+    if (ORIEL_UNLIKELY(is_too_long || plan->builder.error != ORIEL_SHAPE_OK))
         return oriel_refuse(MPI_ERR_COUNT, "the %s count %jd spans 2^61 bytes or more", role,
                             (intmax_t)given->count);
     return MPI_SUCCESS;
@@ -60,19 +79,13 @@ static int describe_sides(const oriel_operation_t *operation, plan_t *plan)
 {
     int class = MPI_SUCCESS;
     if (plan->sends)
-        class = describe_side(plan, "origin", &operation->origin, &plan->origin);
+        class = describe_side(plan, "origin", &operation->origin, false, &plan->origin);
     if (class == MPI_SUCCESS && plan->fetches)
         class = describe_side(plan, operation->verb == ORIEL_VERB_GET ? "origin" : "result",
-                              &operation->result, &plan->result);
-    if (class != MPI_SUCCESS)
-        return class;
-    /* Both ends of a transfer often have one type, which need not be decoded twice. */
-    const oriel_side_t *local = plan->sends ? &operation->origin : &operation->result;
-    if (local->type != operation->target.type || local->count != operation->target.count)
-        return describe_side(plan, "target", &operation->target, &plan->target);
-    plan->target = plan->sends ? plan->origin : plan->result;
-    plan->target.role = "target";
-    return MPI_SUCCESS;
+                              &operation->result, false, &plan->result);
+    if (class == MPI_SUCCESS)
+        class = describe_side(plan, "target", &operation->target, true, &plan->target);
+    return class;
 }
 
 static int read_op(const oriel_operation_t *operation, oriel_op_t *op)
@@ -90,11 +103,11 @@ static int read_op(const oriel_operation_t *operation, oriel_op_t *op)
 /* An accumulate works on one kind of element, which its operation must suit. */
 static int check_elements(oriel_verb_t verb, const plan_t *plan, const side_t *side)
 {
-    const oriel_element_t *element = &side->type.element;
-    if (verb >= ORIEL_VERB_FETCH_AND_OP && (!side->type.is_predefined || side->bytes == 0))
+    if (verb >= ORIEL_VERB_FETCH_AND_OP && (!side->type->is_predefined || side->bytes == 0))
         return oriel_refuse(MPI_ERR_TYPE, "the datatype must be a predefined one");
     if (verb < ORIEL_VERB_ACCUMULATE || side->bytes == 0)
         return MPI_SUCCESS;
+    const oriel_element_t *element = &side->type->element;
     if (element->type == ORIEL_TYPE_COUNT)
         return oriel_refuse(MPI_ERR_TYPE, "the %s datatype mixes predefined types", side->role);
     if (verb == ORIEL_VERB_COMPARE_AND_SWAP && !(element->ops & ORIEL_CAN_SWAP))
@@ -106,16 +119,20 @@ static int check_elements(oriel_verb_t verb, const plan_t *plan, const side_t *s
     return MPI_SUCCESS;
 }
 
-/* As with a send and a receive, `to` may have room to spare. */
-static int check_match(const plan_t *plan, const side_t *from, const side_t *to)
+static bool elements_match(oriel_grain_t grain, const oriel_element_t *a, const oriel_element_t *b)
 {
-    const oriel_element_t *a = &from->type.element, *b = &to->type.element;
+    if (grain == ORIEL_GRAIN_ELEMENTS)
+        return a->type == b->type && a->size == b->size;
+    return a->signature == b->signature || a->signature == 0 || b->signature == 0;
+}
+
+/* As with a send and a receive, `to` may have room to spare. */
+ORIEL_INLINE int check_match(const plan_t *plan, const side_t *from, const side_t *to)
+{
     if (from->bytes > 0 && to->bytes > 0 &&
-        (plan->grain == ORIEL_GRAIN_ELEMENTS
-             ? a->type != b->type || a->size != b->size
-             : a->signature != b->signature && a->signature != 0 && b->signature != 0))
+        !elements_match(plan->grain, &from->type->element, &to->type->element))
         return oriel_refuse(MPI_ERR_TYPE, "the %s holds %s, but the %s holds %s", from->role,
-                            a->name, to->role, b->name);
+                            from->type->element.name, to->role, to->type->element.name);
     if (from->bytes > to->bytes)
         return oriel_refuse(MPI_ERR_TRUNCATE, "the %s's %jd bytes do not fit in the %s's %jd",
                             from->role, (intmax_t)from->bytes, to->role, (intmax_t)to->bytes);
@@ -125,7 +142,7 @@ static int check_match(const plan_t *plan, const side_t *from, const side_t *to)
 /* NULL is MPI_BOTTOM, which is a buffer only for a type that holds addresses. */
 static int check_buffer(const void *address, const side_t *side)
 {
-    if (address == NULL && side->bytes > 0 && side->type.shape.node.low < FIRST_PAGE)
+    if (address == NULL && side->bytes > 0 && side->type->shape.node.low < FIRST_PAGE)
         return oriel_refuse(MPI_ERR_BUFFER, "the %s buffer is NULL", side->role);
     return MPI_SUCCESS;
 }
@@ -180,17 +197,9 @@ static int check(const oriel_operation_t *operation, oriel_win_t *win, plan_t *p
     return class == MPI_SUCCESS ? check_target(operation, win) : class;
 }
 
-/* A target has no address that could absorb the offset of a run. */
-static oriel_buffer_t to_buffer(const void *address, const side_t *side, bool is_target)
-{
-    const oriel_layout_t *node = &side->type.shape.node;
-    if (node->kind == ORIEL_LAYOUT_RUN && side->count == 1 && (!is_target || node->offset == 0))
-        return (oriel_buffer_t){(void *)((uintptr_t)address + (uintptr_t)node->offset), NULL, 0};
-    return (oriel_buffer_t){(void *)address, node, side->count};
-}
-
 /* An origin that is shorter than the target updates only its start, but all of it is fetched. */
-static oriel_status_t fetch_whole_target(oriel_win_t *win, oriel_access_t access, int64_t bytes)
+static ORIEL_COLD oriel_status_t fetch_whole_target(oriel_win_t *win, oriel_access_t access,
+                                                    int64_t bytes)
 {
     oriel_dev_request_t *pending = NULL;
     access.op = ORIEL_OP_NO_OP;
@@ -205,27 +214,26 @@ static oriel_status_t fetch_whole_target(oriel_win_t *win, oriel_access_t access
 static oriel_status_t perform(const oriel_operation_t *operation, oriel_win_t *win,
                               const plan_t *plan, oriel_dev_request_t **pending)
 {
-    oriel_access_t access = {.rank = operation->rank,
-                             .disp = operation->disp,
-                             .bytes = plan->sends ? plan->origin.bytes : plan->target.bytes,
-                             .target = to_buffer(NULL, &plan->target, true),
-                             .compare = operation->compare,
-                             .type = plan->target.type.element.type,
-                             .op = plan->op,
-                             .request = operation->has_request ? pending : NULL};
-    if (plan->sends && access.bytes > 0)
-        access.origin = to_buffer(operation->origin.address, &plan->origin, false);
-    if (plan->fetches)
-        access.result = to_buffer(operation->result.address, &plan->result, false);
+    static const oriel_buffer_t unused;
+    oriel_access_t access; /* set field by field: clearing it first takes a slow string store */
+    access.rank = operation->rank;
+    access.disp = operation->disp;
+    access.bytes = plan->sends ? plan->origin.bytes : plan->target.bytes;
+    access.target = plan->target.buffer;
+    access.origin = plan->sends && access.bytes > 0 ? plan->origin.buffer : unused;
+    access.result = plan->fetches ? plan->result.buffer : unused;
+    access.compare = operation->compare;
+    access.type = plan->target.type->element.type;
+    access.op = plan->op;
+    access.request = operation->has_request ? pending : NULL;
 
     oriel_status_t status = ORIEL_OK;
     if (plan->fetches && access.bytes < plan->target.bytes)
         status = fetch_whole_target(win, access, plan->target.bytes);
     if (status == ORIEL_OK && access.bytes > 0)
         status = oriel_verb_dispatch(operation->verb, win->device, &access);
-    /* No lock: any thread that gets here writes the same. */
-    if (status == ORIEL_OK && ORIEL_LOAD(win->epoch) == ORIEL_EPOCH_AFTER_FENCE)
-        oriel_epoch_set(win, ORIEL_EPOCH_FENCE);
+    if (status == ORIEL_OK)
+        oriel_epoch_use_fence(win, operation->rank);
     return status;
 }
 
@@ -239,7 +247,9 @@ int oriel_operation_run(const oriel_operation_t *operation)
     oriel_progress_prepare(win);
 
     int64_t stack[STACK_WORDS];
+    oriel_datatype_t spare[3];
     plan_t plan;
+    plan.spare = spare;
     plan.builder = oriel_builder_on(stack, sizeof stack);
     plan.grain =
         operation->verb >= ORIEL_VERB_ACCUMULATE ? ORIEL_GRAIN_ELEMENTS : ORIEL_GRAIN_BYTES;

@@ -2,6 +2,7 @@
  * Whatever that does not recognise as right, errors included, goes to oriel_operation_run. */
 #include "rma.h"
 
+#include "epoch.h"
 #include "error.h"
 #include "operation.h"
 #include "predefined.h"
@@ -55,11 +56,12 @@ ORIEL_INLINE oriel_win_t *prepare(const oriel_operation_t *operation, oriel_acce
 {
     oriel_win_t *win = oriel_win_lookup(operation->handle);
     if (ORIEL_UNLIKELY(win == NULL) || ORIEL_UNLIKELY(operation->disp < 0) ||
-        !has_plain_sides(operation) || !fill_element(operation, access) ||
-        !oriel_win_reaches(win, operation->rank))
+        !has_plain_sides(operation) || !fill_element(operation, access))
         return NULL;
     if (operation->has_request &&
         ORIEL_UNLIKELY(operation->request == NULL || !oriel_win_is_passive(win)))
+        return NULL;
+    if (!oriel_win_reaches(win, operation->rank) && !oriel_epoch_use_fence(win, operation->rank))
         return NULL;
     access->rank = operation->rank;
     access->disp = operation->disp;
@@ -78,12 +80,23 @@ ORIEL_INLINE oriel_win_t *prepare(const oriel_operation_t *operation, oriel_acce
     return win;
 }
 
+/* A refused operation may have been the first after a fence, and must not leave an epoch to close.
+ */
+static ORIEL_COLD int raise_refusal(const char *call, oriel_win_t *win, oriel_status_t status)
+{
+    if (ORIEL_LOAD(win->epoch) == ORIEL_EPOCH_FENCE)
+        oriel_epoch_set(win, ORIEL_EPOCH_AFTER_FENCE);
+    return oriel_raise_status(call, win, status);
+}
+
 ORIEL_INLINE int perform(const oriel_operation_t *operation, oriel_win_t *win,
                          oriel_access_t *access)
 {
-    if (!operation->has_request)
-        return oriel_finish(operation->call, win,
-                            oriel_verb_dispatch(operation->verb, win->device, access));
+    if (!operation->has_request) {
+        oriel_status_t status = oriel_verb_dispatch(operation->verb, win->device, access);
+        return ORIEL_LIKELY(status == ORIEL_OK) ? MPI_SUCCESS
+                                                : raise_refusal(operation->call, win, status);
+    }
     oriel_dev_request_t *pending = NULL;
     access->request = &pending;
     oriel_status_t status = oriel_verb_dispatch(operation->verb, win->device, access);
@@ -114,17 +127,22 @@ ORIEL_INLINE int perform(const oriel_operation_t *operation, oriel_win_t *win,
         return name##_general arguments;                                                           \
     }
 
+/* Every field is named, or the compiler would clear the structure first with a slow string store.
+ */
 #define ORIGIN .origin = {origin, origin_count, origin_type}
 #define RESULT .result = {result, result_count, result_type}
-#define TARGET .target = {NULL, target_count, target_type}
-#define PUT_FIELDS .verb = ORIEL_VERB_PUT, ORIGIN, TARGET
-#define GET_FIELDS .verb = ORIEL_VERB_GET, RESULT, TARGET
-#define ACCUMULATE_FIELDS .verb = ORIEL_VERB_ACCUMULATE, ORIGIN, TARGET, .op = op
+#define TARGET .target = {NULL, target_count, target_type}, .compare = NULL
+#define NO_ORIGIN .origin = {NULL, 0, MPI_DATATYPE_NULL}
+#define NO_RESULT .result = {NULL, 0, MPI_DATATYPE_NULL}
+#define NO_REQUEST .has_request = false, .request = NULL
+#define PUT_FIELDS .verb = ORIEL_VERB_PUT, ORIGIN, NO_RESULT, TARGET, .op = MPI_OP_NULL
+#define GET_FIELDS .verb = ORIEL_VERB_GET, NO_ORIGIN, RESULT, TARGET, .op = MPI_OP_NULL
+#define ACCUMULATE_FIELDS .verb = ORIEL_VERB_ACCUMULATE, ORIGIN, NO_RESULT, TARGET, .op = op
 #define GET_ACCUMULATE_FIELDS .verb = ORIEL_VERB_GET_ACCUMULATE, ORIGIN, RESULT, TARGET, .op = op
 
 #define DEFINE_PAIR(name, request_name, verb, count_t)                                             \
     DEFINE_ROUTINE(name, (ORIEL_##verb##_PARAMETERS(count_t)), (ORIEL_##verb##_ARGUMENTS),         \
-                   verb##_FIELDS)                                                                  \
+                   verb##_FIELDS, NO_REQUEST)                                                      \
     DEFINE_ROUTINE(request_name, (ORIEL_##verb##_PARAMETERS(count_t), MPI_Request * request),      \
                    (ORIEL_##verb##_ARGUMENTS, request), verb##_FIELDS, .has_request = true,        \
                    .request = request)
@@ -136,16 +154,17 @@ ORIEL_INLINE int perform(const oriel_operation_t *operation, oriel_win_t *win,
 ORIEL_EACH_TRANSFER(DEFINE_FOUR_FORMS)
 
 #define ONE_ELEMENT                                                                                \
-    .origin = {origin, 1, type}, .result = {result, 1, type}, .target = {NULL, 1, type}
+    .origin = {origin, 1, type}, .result = {result, 1, type}, .target = {NULL, 1, type}, NO_REQUEST
 
 DEFINE_ROUTINE(MPI_Fetch_and_op,
                (const void *origin, void *result, MPI_Datatype type, int rank, MPI_Aint disp,
                 MPI_Op op, MPI_Win handle),
                (origin, result, type, rank, disp, op, handle), .verb = ORIEL_VERB_FETCH_AND_OP,
-               ONE_ELEMENT, .op = op)
+               ONE_ELEMENT, .compare = NULL, .op = op)
 
 DEFINE_ROUTINE(MPI_Compare_and_swap,
                (const void *origin, const void *compare, void *result, MPI_Datatype type, int rank,
                 MPI_Aint disp, MPI_Win handle),
                (origin, compare, result, type, rank, disp, handle),
-               .verb = ORIEL_VERB_COMPARE_AND_SWAP, ONE_ELEMENT, .compare = compare)
+               .verb = ORIEL_VERB_COMPARE_AND_SWAP, ONE_ELEMENT, .compare = compare,
+               .op = MPI_OP_NULL)

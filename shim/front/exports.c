@@ -26,7 +26,7 @@ typedef word_t routine_fn(PARAMETERS);
 #elif defined(__aarch64__)
 #define JUMP_THROUGH(pointer)                                                                      \
     "hint 34\n adrp x16, " pointer "\n add x16, x16, :lo12:" pointer "\n ldar x16, [x16]\n br "    \
-                                                                     "x16\n"
+    "x16\n"
 #else
 #error "Oriel runs on x86-64 and AArch64"
 #endif

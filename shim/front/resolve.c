@@ -120,8 +120,8 @@ static oriel_status_t open_bindings(void)
     oriel_start_fn *start =
         library != NULL ? (oriel_start_fn *)dlsym(library, "oriel_bindings_start") : NULL;
     if (start == NULL)
-        return oriel_fail(ORIEL_ERR_OTHER, "unsupported MPI library %s: %s", info.dli_fname,
-                          dlerror());
+        return oriel_fail(ORIEL_ERR_OTHER, "cannot load Oriel's bindings for %s: %s",
+                          info.dli_fname, dlerror());
 
     oriel_log(ORIEL_LOG_INFO, "using %s over %s", path, info.dli_fname);
     (void)snprintf(path, sizeof path, "%s/oriel/devices", own_directory);
