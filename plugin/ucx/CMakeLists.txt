@@ -33,3 +33,7 @@ set_target_properties(oriel_ucx PROPERTIES
     PREFIX "" OUTPUT_NAME ucx LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${ORIEL_DEVICES_DIR}"
     INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS oriel_ucx LIBRARY DESTINATION "${ORIEL_DEVICES_DIR}")
+
+if(ORIEL_TESTS)
+    add_subdirectory(tests)
+endif()

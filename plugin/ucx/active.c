@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Counts wrap, and neither side gets far ahead of the other. */
-static bool has_reached(const _Atomic uint32_t *count, uint32_t due)
+static bool has_reached(const _Atomic(uint32_t) *count, uint32_t due)
 {
     return (int32_t)(oriel_acquire(count) - due) >= 0;
 }

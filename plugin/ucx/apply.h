@@ -102,7 +102,7 @@ ORIEL_INLINE void oriel_copy(void *to, const void *from, int64_t bytes)
     else if (bytes == 4)
         memmove(to, from, 4);
     else
-        oriel_kernels->copy(to, 0, from, 0, bytes, 1);
+        oriel_kernels->copy((char *)to, 0, (const char *)from, 0, bytes, 1);
 }
 
 /* Applies an operation on one integer or double without a call, if it is one of the few that

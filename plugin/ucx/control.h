@@ -14,8 +14,8 @@ typedef struct oriel_control {
     oriel_regions_t regions;
     _Alignas(ORIEL_CACHE_LINE) oriel_rwlock_t lock;
     atomic_int parked; /* requests for it that the owner holds for others */
-    _Alignas(ORIEL_CACHE_LINE) _Atomic uint32_t completions; /* MPI_Win_complete calls, ever */
-    _Atomic uint32_t arrivals[ORIEL_BARRIER_ROUNDS];         /* the last barrier, by round */
+    _Alignas(ORIEL_CACHE_LINE) _Atomic(uint32_t) completions; /* MPI_Win_complete calls, ever */
+    _Atomic(uint32_t) arrivals[ORIEL_BARRIER_ROUNDS];         /* the last barrier, by round */
     oriel_stripes_t stripes;
 } oriel_control_t;
 

@@ -6,8 +6,8 @@
 #include "process.h"
 
 struct oriel_mapping {
-    _Atomic oriel_segment_id_t id; /* of the segment mapped, or 0 */
-    int64_t shift;                 /* from its owner's addresses to ours */
+    _Atomic(oriel_segment_id_t) id; /* of the segment mapped, or 0 */
+    int64_t shift;                  /* from its owner's addresses to ours */
     ucp_rkey_h rkey;
     oriel_segment_id_t refused; /* the last one that could not be mapped */
 };

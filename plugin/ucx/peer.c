@@ -1,6 +1,6 @@
 #include "peer.h"
 
-#include "link.h"
+#include "mapping.h"
 
 #include <stdlib.h>
 
@@ -100,9 +100,9 @@ oriel_peer_t *oriel_peer_get_locked(oriel_dev_win_t *win, int rank)
                            .win = win,
                            .process = win->team->members[rank]};
     map_peer(win, peer);
-    peer->stream.limit = rank == win->rank || oriel_link_uses_ring(peer->process)
-                             ? ORIEL_RING_MESSAGE_MAX
-                             : ORIEL_NETWORK_MESSAGE_MAX;
+    /* A neighbour may reply through the inbox even where requests cannot go that way. */
+    peer->stream.limit =
+        peer->process->is_neighbour ? ORIEL_RING_MESSAGE_MAX : ORIEL_NETWORK_MESSAGE_MAX;
     insert(win, peer);
     return peer;
 }

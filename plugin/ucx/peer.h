@@ -17,7 +17,7 @@ typedef struct oriel_stream {
     uint64_t asked;   /* a reply will come for this much */
     uint64_t fetched; /* the end of the last record that fetches */
     uint64_t settled; /* this much needs no reply: its epoch has closed in the stream itself */
-    _Atomic uint64_t answered;
+    _Atomic(uint64_t) answered;
     int64_t sent_at;
     oriel_landing_t landing;
     oriel_refusal_t refusal; /* not yet reported */
@@ -32,13 +32,13 @@ typedef enum oriel_hold {
 } oriel_hold_t;
 
 struct oriel_peer {
-    _Atomic uint64_t ticket;
+    _Atomic(uint64_t) ticket;
     int64_t unit;
     int64_t mapped_size; /* 0 unless loads and stores reach all of the window */
     oriel_memory_t memory;
     oriel_control_t *control; /* NULL if only messages reach it */
     atomic_bool is_pending;
-    _Atomic oriel_hold_t hold;
+    _Atomic(oriel_hold_t) hold;
     oriel_lock_kind_t lock_kind;
     int rank;
 
@@ -46,7 +46,7 @@ struct oriel_peer {
     oriel_dev_win_t *win;
     oriel_process_t *process;
     atomic_bool is_entering, is_queried;
-    _Atomic uint32_t posts;
+    _Atomic(uint32_t) posts;
     uint32_t posts_due;
     oriel_peer_t *next_locked;
 
@@ -54,7 +54,7 @@ struct oriel_peer {
     oriel_peer_t *next_pending, *previous_pending;
     oriel_stream_t stream;
     uint64_t lock_mark; /* a remote lock is held once the stream is answered this far */
-    _Atomic oriel_verdict_t keyed;
+    _Atomic(oriel_verdict_t) keyed;
     ucp_rkey_h rkey; /* of a window that is not dynamic */
     int64_t rkey_base;
     int unflushed_puts;

@@ -11,7 +11,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-enum { SMALLEST_SEGMENT = 16 << 20, LARGEST_GROWTH = 1 << 30, STEPS = 8, CLASSES = 64 * STEPS };
+enum { SMALLEST_SEGMENT = 16 << 20, DOUBLINGS = 6, STEPS = 8, CLASSES = 64 * STEPS };
 
 typedef struct block {
     int64_t start, size;
@@ -27,7 +27,8 @@ static struct {
     oriel_map_t live;
     block_t *classes[CLASSES];
     uint64_t occupied[CLASSES / 64];
-    int64_t mapped, kept;
+    int segments;
+    int64_t kept;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Each power of two is divided into STEPS classes. */
@@ -78,7 +79,7 @@ static block_t *find(int64_t size)
 
 static block_t *grow(int64_t size, const char **cause)
 {
-    int64_t growth = oriel_min(oriel_max(pool.mapped, SMALLEST_SEGMENT), LARGEST_GROWTH), start;
+    int64_t growth = (int64_t)SMALLEST_SEGMENT << oriel_min(pool.segments, DOUBLINGS), start;
     int64_t needed = oriel_round_up(size, oriel_config.page);
     size = oriel_max(needed, growth);
     oriel_segment_t *segment = oriel_segment_create(size, &start, cause);
@@ -89,7 +90,7 @@ static block_t *grow(int64_t size, const char **cause)
     block_t *block = oriel_must(malloc(sizeof *block));
     /* An RDMA registration pins every page. */
     *block = (block_t){start, size, oriel_transport.has_rdma ? size : 0, .segment = segment};
-    pool.mapped += size;
+    pool.segments++;
     return block;
 }
 
@@ -141,7 +142,7 @@ int64_t oriel_pool_limit(void)
 void *oriel_pool_alloc(int64_t size, int64_t alignment, const char **cause)
 {
     /* UCX would answer an absurd size by writing every page of a POSIX segment. */
-    if (oriel_max(size, alignment) > LARGEST_GROWTH &&
+    if (oriel_max(size, alignment) > SMALLEST_SEGMENT &&
         oriel_max(size, alignment) > oriel_pool_limit()) {
         *cause = "that is more than this machine's memory and swap";
         return NULL;
@@ -180,8 +181,8 @@ static void recycle(block_t *block)
     bool is_surplus = pool.kept + block->kept > oriel_config.pool_keep;
     /* One small segment stays, so that a program's only window can come and go cheaply. */
     if (is_surplus && block->below == NULL && block->above == NULL &&
-        pool.mapped > SMALLEST_SEGMENT) {
-        pool.mapped -= block->size;
+        (pool.segments > 1 || block->size > SMALLEST_SEGMENT)) {
+        pool.segments--;
         oriel_segment_destroy(block->segment);
         free(block);
         return;

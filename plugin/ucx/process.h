@@ -26,7 +26,7 @@ typedef enum oriel_verdict { ORIEL_UNTRIED, ORIEL_WORKS, ORIEL_FAILS } oriel_ver
 typedef struct oriel_process {
     oriel_card_t *card; /* NULL if its first message has outrun wire-up */
     bool is_neighbour;  /* on this node; true of this process too */
-    _Atomic oriel_verdict_t copy;
+    _Atomic(oriel_verdict_t) copy;
     ucp_ep_h endpoints[ORIEL_SIDES]; /* from this side's worker to its other one */
 
     oriel_verdict_t mapping;
@@ -37,7 +37,7 @@ typedef struct oriel_process {
     uint32_t sent[ORIEL_SIDES], received[ORIEL_SIDES]; /* sequence numbers */
     oriel_message_t *overtakers[ORIEL_SIDES];          /* arrived before their turn; in order */
     oriel_queue_t backlog;                             /* waiting for room in its inbox */
-    _Atomic int64_t unsent;                            /* bytes there or inside UCX */
+    _Atomic(int64_t) unsent;                           /* bytes there or inside UCX */
     bool is_watched;                                   /* its inbox may hold our messages */
     struct oriel_process *next_watched;
 } oriel_process_t;

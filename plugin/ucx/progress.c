@@ -23,7 +23,7 @@ oriel_duties_t oriel_duties;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int blocked, heat[ORIEL_SIDES];
-static _Atomic oriel_urgency_t urgency; /* as of the last unlock, for those outside the lock */
+static _Atomic(oriel_urgency_t) urgency; /* as of the last unlock, for those outside the lock */
 
 oriel_urgency_t oriel_duties_urgency(void)
 {

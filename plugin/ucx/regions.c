@@ -7,7 +7,7 @@
 enum { LOWER, HIGHER };
 
 typedef oriel_region_node_t node_t;
-typedef _Atomic uint32_t link_t;
+typedef _Atomic(uint32_t) link_t;
 
 static uint64_t begin_change(oriel_regions_t *regions)
 {

@@ -12,17 +12,17 @@ typedef struct oriel_region {
 } oriel_region_t;
 
 typedef struct oriel_region_node {
-    _Atomic int64_t start, end;
-    _Atomic oriel_segment_id_t segment;
-    _Atomic uint32_t children[2]; /* indexes; 0 is none */
+    _Atomic(int64_t) start, end;
+    _Atomic(oriel_segment_id_t) segment;
+    _Atomic(uint32_t) children[2]; /* indexes; 0 is none */
 } oriel_region_node_t;
 
 /* All zeros is empty. */
 typedef struct oriel_regions {
-    _Atomic uint64_t generation; /* odd during a change, which makes it the writers' lock */
-    _Atomic oriel_segment_id_t nodes_segment;
-    _Atomic int64_t nodes;
-    _Atomic uint32_t root, capacity;
+    _Atomic(uint64_t) generation; /* odd during a change, which makes it the writers' lock */
+    _Atomic(oriel_segment_id_t) nodes_segment;
+    _Atomic(int64_t) nodes;
+    _Atomic(uint32_t) root, capacity;
     uint32_t used, spare; /* for the owner: nodes ever used, and a list of free ones */
 } oriel_regions_t;
 

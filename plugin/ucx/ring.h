@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct oriel_slot {
-    _Alignas(128) _Atomic uint32_t turn; /* its position plus one, once it is written */
+    _Alignas(128) _Atomic(uint32_t) turn; /* its position plus one, once it is written */
     uint32_t length;
     union {
         char data[ORIEL_RING_INLINE];
@@ -23,9 +23,9 @@ typedef struct oriel_slot {
 
 /* All zeros is empty. Each mark holds a slot position above a byte position. */
 typedef struct oriel_ring {
-    _Alignas(128) _Atomic uint64_t claimed;
-    _Atomic uint64_t seen; /* the writers' copy of `consumed`, which saves them a cache miss */
-    _Alignas(128) _Atomic uint64_t consumed;
+    _Alignas(128) _Atomic(uint64_t) claimed;
+    _Atomic(uint64_t) seen; /* the writers' copy of `consumed`, which saves them a cache miss */
+    _Alignas(128) _Atomic(uint64_t) consumed;
     oriel_slot_t slots[ORIEL_RING_SLOTS];
     char bytes[ORIEL_RING_BYTES];
 } oriel_ring_t;

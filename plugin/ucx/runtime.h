@@ -3,8 +3,11 @@
 #define ORIEL_UCX_RUNTIME_H
 
 #include <oriel/device.h>
-#include <stdatomic.h>
 #include <time.h>
+
+#ifndef __cplusplus /* the tests bring C++'s own */
+#include <stdatomic.h>
+#endif
 
 #define ORIEL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define ORIEL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)

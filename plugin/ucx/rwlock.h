@@ -12,9 +12,9 @@
 
 /* All zeros is unlocked. */
 typedef struct oriel_rwlock {
-    _Atomic uint64_t state;
-    _Atomic uint32_t tickets, serving; /* the writers' queue */
-    _Atomic int64_t writer_since;      /* when the first of them began to wait for its turn */
+    _Atomic(uint64_t) state;
+    _Atomic(uint32_t) tickets, serving; /* the writers' queue */
+    _Atomic(int64_t) writer_since;      /* when the first of them began to wait for its turn */
 } oriel_rwlock_t;
 
 /* A place in the queue. It cannot be given up. */

@@ -24,17 +24,17 @@ typedef struct oriel_stamp {
 } oriel_stamp_t;
 
 typedef struct oriel_segment {
-    _Atomic oriel_segment_id_t id; /* 0 while the entry is unused */
-    _Atomic int64_t address, size;
+    _Atomic(oriel_segment_id_t) id; /* 0 while the entry is unused */
+    _Atomic(int64_t) address, size;
     bool is_shared; /* UCX falls back to private memory without a word */
     oriel_key_t key;
 } oriel_segment_t;
 
 typedef struct oriel_home {
     oriel_stamp_t stamp;
-    _Atomic uint64_t retired;             /* how many segments have been destroyed */
-    _Alignas(128) _Atomic int64_t polled; /* when an application thread last served requests */
-    _Alignas(128) atomic_bool asleep;     /* the agent needs a bell */
+    _Atomic(uint64_t) retired;             /* how many segments have been destroyed */
+    _Alignas(128) _Atomic(int64_t) polled; /* when an application thread last served requests */
+    _Alignas(128) atomic_bool asleep;      /* the agent needs a bell */
     oriel_ring_t inbox;
     oriel_segment_t segments[ORIEL_SEGMENTS_MAX];
 } oriel_home_t;

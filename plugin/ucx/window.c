@@ -72,7 +72,7 @@ static oriel_status_t prepare(oriel_dev_win_t *win, oriel_win_params_t *params)
 
 static offer_t make_offer(const oriel_dev_win_t *win, oriel_status_t status)
 {
-    static _Atomic uint64_t serial;
+    static _Atomic(uint64_t) serial;
     return (offer_t){
         .badge = oriel_team_badge(),
         .id = oriel_mix(oriel_config.uid + atomic_fetch_add(&serial, 1)),

@@ -1,0 +1,56 @@
+add_library(ucx_test_support OBJECT support.cpp ../device.c)
+target_link_libraries(ucx_test_support PUBLIC oriel_ucx_core GTest::gtest)
+# Optimising the tests would take longer than running them.
+target_compile_options(ucx_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+
+add_executable(ucx_tests
+    apply_test.cpp cursor_test.cpp hints_test.cpp pool_test.cpp regions_test.cpp ring_test.cpp
+    rwlock_test.cpp transport_test.cpp)
+target_link_libraries(ucx_tests PRIVATE ucx_test_support GTest::gtest_main)
+add_executable(ucx_pair_tests pair_test.cpp)
+target_link_libraries(ucx_pair_tests PRIVATE ucx_test_support)
+
+# UCX's memory hooks and a sanitizer's cannot share a process.
+function(add_device_test name labels settings)
+    add_test(NAME unit.ucx.${name} COMMAND ${ARGN})
+    set_tests_properties(unit.ucx.${name} PROPERTIES
+        LABELS "${labels}" TIMEOUT 120 ENVIRONMENT "UCX_MEM_EVENTS=no;UCX_NET_DEVICES=lo;${settings}")
+endfunction()
+
+add_device_test(parts unit "" ucx_tests --gtest_filter=-*Concurrency.*)
+add_device_test(threads "unit;concurrency" "" ucx_tests --gtest_filter=*Concurrency.*)
+foreach(setting ROUTE=auto ROUTE=message ROUTE=rkey AGENT=off)
+    add_device_test(pair.${setting} "unit;concurrency" ORIEL_${setting} ucx_pair_tests)
+endforeach()
+add_device_test(pair.rdma "unit;concurrency" UCX_TLS=tcp,self ucx_pair_tests --as-rdma-nodes)
+
+# libFuzzer comes with clang, whichever compiler builds the rest.
+set(fuzzed apply cursor kernels landing map message peer records regions runtime rwlock serve stream)
+list(TRANSFORM fuzzed REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/../\\0.c")
+add_library(ucx_fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz_host.c fuzz_layout.c fuzz_wire.c)
+target_link_libraries(ucx_fuzz_sources PRIVATE oriel_ucx_core) # so that they are linted
+find_program(ORIEL_CLANG clang)
+if(NOT ORIEL_CLANG OR ORIEL_SANITIZE)
+    message(STATUS "The fuzzers are left out: they need clang, and bring their own sanitizers")
+    return()
+endif()
+set(flags -std=gnu11 -D_GNU_SOURCE -g -O1 -fsanitize=fuzzer,address,undefined
+    -fno-sanitize-recover=all -I${PROJECT_SOURCE_DIR}/include -I${CMAKE_CURRENT_SOURCE_DIR}/..
+    ${UCX_CFLAGS} -ffunction-sections)
+file(GLOB headers ../*.h fuzz_host.h)
+add_custom_command(OUTPUT fuzz_host.o
+    COMMAND ${ORIEL_CLANG} ${flags} -c ${fuzzed} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz_host.c
+    DEPENDS ${fuzzed} ${headers} fuzz_host.c)
+list(TRANSFORM fuzzed REPLACE ".*/(.*)\\.c" "\\1.o" OUTPUT_VARIABLE objects)
+foreach(fuzzer wire layout)
+    # Code that only an origin runs is linked, but never reached.
+    add_custom_command(OUTPUT fuzz_${fuzzer}
+        COMMAND ${ORIEL_CLANG} ${flags} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz_${fuzzer}.c fuzz_host.o
+            ${objects} -Wl,--gc-sections -no-pie -Wl,--unresolved-symbols=ignore-all -o fuzz_${fuzzer}
+        DEPENDS fuzz_${fuzzer}.c fuzz_host.o)
+    list(APPEND fuzzers fuzz_${fuzzer})
+    add_test(NAME fuzz.${fuzzer}
+        COMMAND ${CMAKE_CURRENT_BINARY_DIR}/fuzz_${fuzzer} -seed=1 -runs=100000 -max_len=256)
+    set_tests_properties(fuzz.${fuzzer} PROPERTIES LABELS fuzz TIMEOUT 120)
+endforeach()
+add_custom_target(ucx_fuzzers ALL DEPENDS ${fuzzers})

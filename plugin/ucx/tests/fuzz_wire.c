@@ -1,0 +1,99 @@
+/* Feeds arbitrary messages to a window. AddressSanitizer faults on any byte outside it, in the gaps
+ * between its regions, outside a pending get's buffer, or past the end of a message. */
+#include "fuzz_host.h"
+
+#include "serve.h"
+#include "stream.h"
+
+#include <sanitizer/asan_interface.h>
+
+enum { BYTES = 256, REGION = 64, RANKS = 3 };
+
+/* Most bytes of a useful message are zero, so the input gives each 32-bit word as one byte where it
+ * can. Every message can still be spelt. */
+static size_t expand(fuzz_input_t *input, char *message, size_t words)
+{
+    enum { LITERAL = 0x80, MINUS_ONE = 0x81 };
+    for (size_t i = 0; i < words; i++) {
+        uint32_t word = fuzz_byte(input);
+        if (word == MINUS_ONE)
+            word = UINT32_MAX;
+        else if (word == LITERAL)
+            for (int byte = 0; byte < 4; byte++)
+                word = word << 8 | fuzz_byte(input);
+        memcpy(message + 4 * i, &word, sizeof word);
+    }
+    return 4 * words;
+}
+
+static void feed(fuzz_input_t *input)
+{
+    char text[4 * 256];
+    uint8_t cut = fuzz_byte(input);
+    oriel_header_t header = {.window = cut == 1, .mark = fuzz_byte(input)};
+    header.rank = (int8_t)fuzz_byte(input) / 16;
+    header.kind = fuzz_byte(input) / 32;
+    header.flags = fuzz_byte(input);
+    header.extra = fuzz_byte(input);
+    header.extra *= header.extra;
+    size_t length = sizeof header + expand(input, text, fuzz_byte(input));
+    char *message = malloc(length);
+    memcpy(mempcpy(message, &header, sizeof header), text, length - sizeof header);
+    length -= cut > 240 && length > cut - 240U ? cut - 240U : 0;
+    message = realloc(message, length);
+    oriel_serve(message, (int64_t)length);
+    oriel_serve_parked();
+    free(message);
+}
+
+/* Two adjacent regions, a gap, and a third. Offsets stay small, as if memory began at 0. */
+static void attach_regions(oriel_dev_win_t *win, char *memory)
+{
+    win->exposure.regions = &win->control->regions;
+    for (int64_t start = 0; start < BYTES; start += REGION) {
+        if (start == 2 * REGION)
+            ASAN_POISON_MEMORY_REGION(memory + start, REGION);
+        else
+            oriel_regions_add(win->exposure.regions, (oriel_region_t){start, start + REGION, 0});
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_input_t input = {data, size};
+    oriel_process_t process = {0};
+    oriel_control_t control = {0};
+    oriel_team_t *team = calloc(1, sizeof *team + RANKS * sizeof(oriel_process_t *));
+    for (int rank = 0; rank < RANKS; rank++)
+        team->members[rank] = &process;
+    char *memory = calloc(1, BYTES), *fetched = malloc(40);
+    oriel_dev_win_t win = {.rank = RANKS - 1,
+                           .size = RANKS,
+                           .control = &control,
+                           .team = team,
+                           .exposure = {{oriel_address(memory), &control.stripes}, BYTES}};
+    if (fuzz_byte(&input) % 2)
+        attach_regions(&win, memory);
+    oriel_peers_init(&win);
+    oriel_stream_t *stream = &oriel_peer_get_locked(&win, 0)->stream;
+    stream->written = 200;
+    for (int i = 0; i < 3; i++)
+        oriel_landing_expect(
+            &stream->landing,
+            (oriel_site_t){{oriel_address(fetched), 8, i + 1, 16}, oriel_kernels->copy});
+    oriel_serve_expect();
+    oriel_serve_open(&win);
+
+    while (input.size > 0)
+        feed(&input);
+    for (size_t i = 0; i < sizeof control.stripes.locks / sizeof *control.stripes.locks; i++)
+        fuzz_require(control.stripes.locks[i].held == 0);
+
+    oriel_serve_withdraw(&win);
+    oriel_peers_destroy(&win);
+    oriel_regions_destroy(&control.regions);
+    free(fetched);
+    free(memory);
+    free(team);
+    return 0;
+}

@@ -1,0 +1,55 @@
+// The device's C headers as C++ sees them, and a host for tests.
+#ifndef ORIEL_UCX_TESTS_SUPPORT_H
+#define ORIEL_UCX_TESTS_SUPPORT_H
+
+#include <atomic>
+#include <functional>
+#include <gtest/gtest.h>
+#include <random>
+#include <string>
+#include <ucp/api/ucp.h>
+
+#define _Atomic(type) std::atomic<type>
+#define _Alignas alignas
+using std::atomic_bool, std::atomic_int, std::atomic_uint;
+using std::memory_order_acquire, std::memory_order_relaxed, std::memory_order_release;
+
+extern "C" {
+#include "apply.h"
+#include "expose.h"
+#include "hints.h"
+#include "landing.h"
+#include "link.h"
+#include "map.h"
+#include "pool.h"
+#include "records.h"
+#include "regions.h"
+#include "ring.h"
+#include "rwlock.h"
+}
+
+extern const oriel_host_t test_host;
+// This thread's last failure or warning.
+extern thread_local std::string last_message;
+
+// Starts UCX and the pool, once.
+void start_device();
+
+// Runs body(0) to body(count - 1) at once.
+void in_threads(int count, const std::function<void(int)> &body);
+
+class Random
+{
+  public:
+    explicit Random(uint64_t seed) : engine(seed) {}
+    // From `low` to `high`, both included.
+    int64_t operator()(int64_t low, int64_t high)
+    {
+        return std::uniform_int_distribution<int64_t>(low, high)(engine);
+    }
+
+  private:
+    std::mt19937_64 engine;
+};
+
+#endif
