@@ -11,7 +11,8 @@ if(ompi4 IN_LIST ORIEL_HOSTS)
         oriel_mpi_test(scale.128-ranks ${job} RANKS 128 TIMEOUT 600 REJECT "mapped route")
     endif()
 endif()
-if(mpich4 IN_LIST ORIEL_HOSTS)
-    oriel_mpi_test(scale.mpich4.three-nodes HOST mpich4 PROGRAM footprint LABELS scale
+# Wire-up without PMIx. MPICH 4.0's own MPI_Finalize can hang on three nodes.
+if(mpich5 IN_LIST ORIEL_HOSTS)
+    oriel_mpi_test(scale.mpich5.three-nodes HOST mpich5 PROGRAM footprint LABELS scale
                    RANKS 3 NODES 3 TIMEOUT 120)
 endif()

@@ -113,6 +113,14 @@ static oriel_status_t share_by_posix(oriel_wait_t *wait, const oriel_comm_t *com
     return ORIEL_OK;
 }
 
+/* An empty part has an address only among contiguous ones, where it locates the next. */
+static void *part_of(const oriel_dev_win_t *win, int rank)
+{
+    if (win->hints.noncontiguous && oriel_win_extent(win, rank).size == 0)
+        return NULL;
+    return oriel_pointer(oriel_address(win->shared.base) + win->shared.offsets[rank]);
+}
+
 oriel_status_t oriel_shared_create(oriel_wait_t *wait, const oriel_comm_t *comm,
                                    oriel_dev_win_t *win, void **base)
 {
@@ -126,7 +134,7 @@ oriel_status_t oriel_shared_create(oriel_wait_t *wait, const oriel_comm_t *comm,
         if (status != ORIEL_OK)
             return status;
     }
-    *base = oriel_pointer(oriel_address(win->shared.base) + win->shared.offsets[win->rank]);
+    *base = part_of(win, win->rank);
     oriel_pool_settle(*base, win->extent.size);
     /* It is too late to fail together, and messages serve a part that is not registered. */
     (void)oriel_expose(win, *base, win->extent.size);
@@ -143,7 +151,7 @@ void oriel_shared_destroy(oriel_dev_win_t *win)
 static void *base_of(oriel_dev_win_t *win, int rank)
 {
     if (win->flavor == ORIEL_SHARED)
-        return oriel_pointer(oriel_address(win->shared.base) + win->shared.offsets[rank]);
+        return part_of(win, rank);
     if (!win->team->members[rank]->is_neighbour)
         return NULL;
     oriel_peer_t *peer = oriel_peer_get(win, rank);
