@@ -6,6 +6,9 @@
 ORIEL_EXPORT int oriel_MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr)
 {
     static const char call[] = "MPI_Alloc_mem";
+    /* The host may call this itself as it starts. */
+    if (!ORIEL_LOAD(oriel_runtime.has_device) && !oriel_runtime_has_mpi())
+        return oriel_mpi.Alloc_mem(size, info, baseptr);
     if (size < 0)
         return oriel_raise(call, NULL,
                            oriel_refuse(MPI_ERR_SIZE, "size %jd is negative", (intmax_t)size));

@@ -13,7 +13,7 @@ enum {
     DRIVE_PERIOD_NS = 30000,
     LONGEST_INTERVAL = 4096,
     /* Calls that are further apart than this have work between them. */
-    SPIN_GAP_NS = 400,
+    SPIN_GAP_NS = 1500,
     RETIRE_TRIES = 1000
 };
 

@@ -183,6 +183,8 @@ int oriel_request_issue(const oriel_win_t *win, oriel_dev_request_t *operation,
             return MPI_SUCCESS;
         oriel_device.MPID_Request_wait(operation);
     }
+    /* A finished get's loads must not pass the program's later stores. */
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
     *request = ORIEL_LOAD(permanent_request);
     if (ORIEL_LIKELY(*request != MPI_REQUEST_NULL))
         return MPI_SUCCESS;

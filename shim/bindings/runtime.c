@@ -61,6 +61,11 @@ bool oriel_runtime_has_world(void)
     return initialized && !finalized;
 }
 
+bool oriel_runtime_has_mpi(void)
+{
+    return ORIEL_LOAD(oriel_runtime.sessions) > 0 || oriel_runtime_has_world();
+}
+
 static void load_device(void)
 {
     static const oriel_host_t host = {.size = sizeof host,
@@ -86,7 +91,7 @@ void oriel_runtime_start(const char *call)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (ORIEL_LIKELY(ORIEL_LOAD(oriel_runtime.has_device)))
         return;
-    if (ORIEL_LOAD(oriel_runtime.sessions) == 0 && !oriel_runtime_has_world())
+    if (!oriel_runtime_has_mpi())
         oriel_stop("%s: MPI is not initialised", call);
     pthread_once(&once, load_device);
     if (!oriel_runtime.has_device)

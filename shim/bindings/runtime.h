@@ -19,6 +19,9 @@ extern ORIEL_HIDDEN oriel_runtime_t oriel_runtime;
 /* Checks the settings and loads the device, once. Stops the job if either fails. */
 void oriel_runtime_start(const char *call);
 
+/* Whether MPI is initialised, by MPI_Init or in a session. */
+bool oriel_runtime_has_mpi(void);
+
 /* Whether MPI_COMM_WORLD and MPI_COMM_SELF may be used. */
 bool oriel_runtime_has_world(void);
 

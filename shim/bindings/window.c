@@ -119,9 +119,11 @@ static int create_among(const creation_t *creation, oriel_members_t *members)
     }
     win->device = device;
     win->base = params.base;
+    /* NOLINTBEGIN(clang-analyzer-core.NullDereference): check_arguments refused NULL */
     if (allocates(creation->flavor))
         *(void **)creation->baseptr = params.base;
     *creation->handle = win->handle;
+    /* NOLINTEND(clang-analyzer-core.NullDereference) */
     return MPI_SUCCESS;
 }
 
@@ -329,12 +331,19 @@ ORIEL_EXPORT int oriel_MPI_Win_set_name(MPI_Win handle, const char *name)
     return MPI_SUCCESS;
 }
 
+static bool null_has_a_name(void)
+{
+    int version, subversion;
+    PMPI_Get_version(&version, &subversion);
+    return version > 4 || (version == 4 && subversion >= 1);
+}
+
 ORIEL_EXPORT int oriel_MPI_Win_get_name(MPI_Win handle, char *name, int *length)
 {
     static const char call[] = "MPI_Win_get_name";
-    static const char null_name[] = "MPI_WIN_NULL"; /* since MPI-4.1 */
+    static const char null_name[] = "MPI_WIN_NULL";
     oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL && handle != MPI_WIN_NULL)
+    if (win == NULL && (handle != MPI_WIN_NULL || !null_has_a_name()))
         return oriel_raise_bad_win(call, handle);
     if (name == NULL || length == NULL)
         return oriel_raise(call, win, oriel_refuse_null("win_name or resultlen"));
