@@ -130,9 +130,11 @@ oriel_status_t oriel_win_complete(oriel_dev_win_t *win)
     return status;
 }
 
+/* An origin's notice can arrive before the replies to its gets have left. */
 static bool all_have_completed(const oriel_dev_win_t *win)
 {
-    return has_reached(&win->control->completions, win->completions_due);
+    return has_reached(&win->control->completions, win->completions_due) &&
+           !oriel_progress_would_strand();
 }
 
 oriel_status_t oriel_win_wait(oriel_dev_win_t *win)

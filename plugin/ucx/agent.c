@@ -9,7 +9,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -145,8 +144,7 @@ static void *run(void *unused)
             next_tick = now + TICK;
         }
         int served = oriel_progress_poll(true);
-        if (oriel_duties.unsent > 0)
-            oriel_link_nudge(now);
+        oriel_link_nudge(now);
         if (served > 0 && !is_attended) {
             oriel_progress_unlock_to_wait();
             linger();
@@ -159,9 +157,9 @@ static void *run(void *unused)
     return unused;
 }
 
-/* The device outlives MPI_Finalize, whose callbacks may use windows, but UCX's destructors must not
- * run beside the agent. */
-static void stop(void)
+/* Windows may be used inside MPI_Finalize and in the program's exit handlers, so the agent runs
+ * until after both. UCX's destructors, which must not run beside it, follow this one. */
+__attribute__((destructor)) static void stop(void)
 {
     if (agent.process != getpid())
         return;
@@ -205,7 +203,5 @@ oriel_status_t oriel_agent_start(void)
     agent.process = getpid();
     if (oriel_config.agent_cpu >= 0)
         pin();
-    if (atexit(stop) != 0)
-        oriel_die("out of memory");
     return ORIEL_OK;
 }

@@ -255,13 +255,16 @@ static ORIEL_OUT_OF_LINE oriel_status_t flush_locally(oriel_dev_win_t *win, int 
                             ORIEL_GOAL_LOCAL);
 }
 
+/* The fence keeps a mapped get's loads ahead of later stores. On x86 it is no instruction. */
 oriel_status_t oriel_win_flush_local(oriel_dev_win_t *win, int rank)
 {
+    atomic_thread_fence(memory_order_acquire);
     return ORIEL_UNLIKELY(oriel_acquire(&win->has_local_work)) ? flush_locally(win, rank) : idle();
 }
 
 oriel_status_t oriel_win_flush_local_all(oriel_dev_win_t *win)
 {
+    atomic_thread_fence(memory_order_acquire);
     if (ORIEL_UNLIKELY(oriel_acquire(&win->has_local_work)))
         return flush_all("MPI_Win_flush_local_all", win, ORIEL_GOAL_LOCAL);
     return idle();

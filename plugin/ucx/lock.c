@@ -2,12 +2,44 @@
 
 #include "flush.h"
 #include "link.h"
+#include "serve.h"
+
+/* The last lock that this thread deferred. Programs avoid deadlock by taking locks in one order,
+ * so it must be held before the thread takes another. */
+static _Thread_local struct {
+    bool is_set;
+    int rank;
+    uint64_t window;
+} last_deferred;
+static atomic_bool has_deferred; /* spares jobs on one node the thread-local lookup */
 
 void oriel_peer_confirm_lock(oriel_wait_t *wait, oriel_peer_t *peer)
 {
     if (oriel_peek(&peer->hold) == ORIEL_HOLD_REMOTE &&
         oriel_acquire(&peer->stream.answered) < peer->lock_mark)
         oriel_flush_quietly(wait, peer, ORIEL_GOAL_REMOTE);
+}
+
+static ORIEL_OUT_OF_LINE void confirm_last_deferred(const char *call)
+{
+    if (!last_deferred.is_set)
+        return;
+    last_deferred.is_set = false;
+    oriel_progress_lock();
+    oriel_dev_win_t *win = oriel_map_get(oriel_serve_windows(), last_deferred.window);
+    oriel_peer_t *peer = win == NULL ? NULL : oriel_peer_find(win, last_deferred.rank);
+    bool is_locked = peer != NULL && oriel_peek(&peer->hold) == ORIEL_HOLD_REMOTE;
+    oriel_progress_unlock();
+    if (is_locked)
+        oriel_peer_confirm_lock(&(oriel_wait_t){.call = call, .win = win}, peer);
+}
+
+static ORIEL_OUT_OF_LINE void note_deferred(const oriel_peer_t *peer)
+{
+    oriel_poke(&has_deferred, true);
+    last_deferred.is_set = true;
+    last_deferred.rank = peer->rank;
+    last_deferred.window = peer->win->id;
 }
 
 static ORIEL_OUT_OF_LINE void defer(const char *call, oriel_peer_t *peer)
@@ -113,16 +145,25 @@ ORIEL_INLINE oriel_peer_t *peer_of(oriel_dev_win_t *win, int rank)
 
 oriel_status_t oriel_win_lock(oriel_dev_win_t *win, oriel_lock_kind_t kind, int rank, int mode)
 {
-    if ((mode & ORIEL_MODE_NOCHECK) == 0)
-        take("MPI_Win_lock", peer_of(win, rank), kind);
-    else
+    /* NOCHECK often means that an earlier lock protects this target too. */
+    if (ORIEL_UNLIKELY(oriel_peek(&has_deferred)))
+        confirm_last_deferred("MPI_Win_lock");
+    if ((mode & ORIEL_MODE_NOCHECK) != 0) {
         atomic_thread_fence(memory_order_seq_cst);
+        return ORIEL_OK;
+    }
+    oriel_peer_t *peer = peer_of(win, rank);
+    take("MPI_Win_lock", peer, kind);
+    if (ORIEL_UNLIKELY(peer->control == NULL))
+        note_deferred(peer);
     return ORIEL_OK;
 }
 
 static ORIEL_OUT_OF_LINE oriel_status_t unlock_by_message(oriel_peer_t *peer)
 {
     oriel_wait_t wait = {.call = "MPI_Win_unlock", .win = peer->win};
+    if (last_deferred.window == peer->win->id && last_deferred.rank == peer->rank)
+        last_deferred.is_set = false;
     return oriel_flush_peer(&wait, peer, ORIEL_GOAL_UNLOCK);
 }
 
@@ -138,6 +179,8 @@ oriel_status_t oriel_win_unlock(oriel_dev_win_t *win, int rank)
 oriel_status_t oriel_win_lock_all(oriel_dev_win_t *win, int mode)
 {
     oriel_wait_t wait = {.call = "MPI_Win_lock_all", .win = win};
+    if (oriel_peek(&has_deferred))
+        confirm_last_deferred(wait.call);
     if ((mode & ORIEL_MODE_NOCHECK) != 0) {
         atomic_thread_fence(memory_order_seq_cst);
         return ORIEL_OK;

@@ -103,6 +103,11 @@ bool oriel_progress_has_work(void)
             (int)oriel_peek(&urgency)) != 0;
 }
 
+bool oriel_progress_would_strand(void)
+{
+    return !oriel_config.agent && oriel_peek(&urgency) == ORIEL_AT_ONCE;
+}
+
 bool oriel_progress_is_attended(const oriel_home_t *home, int64_t now)
 {
     int64_t age = now - oriel_peek(&home->polled);

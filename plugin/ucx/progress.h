@@ -44,6 +44,9 @@ int oriel_progress_poll(bool thorough);
 /* Without the lock: whether a poll might find work. */
 bool oriel_progress_has_work(void);
 
+/* Without the lock: whether something would stay unsent, for want of an agent, if nobody polled. */
+bool oriel_progress_would_strand(void);
+
 /* Whether an application thread of the home's process seems to be polling. Only a hint. */
 bool oriel_progress_is_attended(const oriel_home_t *home, int64_t now);
 
