@@ -102,8 +102,10 @@ static inline double oriel_text_number(const char *text, bool sized)
         return -1;
     for (; isdigit((unsigned char)*text); text++)
         value = value * 10 + (*text - '0');
-    for (text += *text == '.'; isdigit((unsigned char)*text); text++, scale *= 10)
+    for (text += *text == '.'; isdigit((unsigned char)*text); text++) {
         value = value * 10 + (*text - '0');
+        scale *= 10;
+    }
     value /= scale;
     text = oriel_text_trim(text, &length);
     for (size_t i = 0; sized && length > 0 && i < sizeof units / sizeof *units; i++) {

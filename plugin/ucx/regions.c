@@ -200,7 +200,8 @@ oriel_lookup_t oriel_regions_cover(const oriel_regions_t *regions, oriel_process
         if (lookup != ORIEL_LOOKUP_FOUND)
             return lookup;
         next = region.end;
-        if (next < high && stride > piece->length && (next - low) % stride >= piece->length)
+        if (next < high && stride > oriel_max(piece->length, 0) &&
+            (next - low) % stride >= piece->length)
             next += stride - (next - low) % stride;
     }
     return ORIEL_LOOKUP_FOUND;
