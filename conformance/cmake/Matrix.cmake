@@ -82,7 +82,7 @@ foreach(route rkey message)
     suite_sweep_in_turn(${route} all_hosts 2 2 ARGS --threads SETTINGS ORIEL_ROUTE=${route})
 endforeach()
 suite_sweep_in_turn(no-ring all_hosts 2 1 SETTINGS ORIEL_RING=off ORIEL_POOL_KEEP=0)
-suite_sweep_in_turn(tcp-only all_hosts 2 1 ARGS standard SETTINGS UCX_TLS=tcp,self
+suite_sweep_in_turn(tcp-only pmix_hosts 2 1 ARGS standard SETTINGS UCX_TLS=tcp,self
                     ONCE "mapped route")
 # With no agent, a target that waits inside the host is served only through a progress hook.
 suite_sweep_in_turn(no-agent pmix_hosts 2 1 ARGS standard SETTINGS ORIEL_AGENT=off)
