@@ -27,7 +27,9 @@ HEADERS = """
 
 
 def output_of(*command: str, given: str = "") -> str:
-    return subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return subprocess.run(
+        command, input=given, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
 
 
 def routines_exported_by(library: str) -> set[str]:

@@ -10,19 +10,22 @@ import importlib
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any
+from types import TracebackType
+from typing import Any, TypeAlias
 
 if len(sys.argv) > 1:
     ctypes.CDLL(sys.argv[1])
 MPI: Any = importlib.import_module("mpi4py.MPI")
 np: Any = importlib.import_module("numpy")
 
+Window: TypeAlias = Any  # mpi4py is imported only after the library has been chosen
+
 WORLD = MPI.COMM_WORLD
 RANK = WORLD.Get_rank()
 PEER = 1 - RANK
 
 
-def served_by_oriel(win: Any) -> Any:
+def served_by_oriel(win: Window) -> Window:
     hints = MPI.Info.Create()
     hints.Set("oriel_counters", "true")
     win.Set_info(hints)
@@ -157,8 +160,8 @@ def threads_draw_distinct_tickets() -> None:
 
 def main() -> None:
     # Otherwise a failed rank waits in MPI_Finalize, at exit, for a peer that waits for it.
-    def abort(*failure: Any) -> None:
-        sys.__excepthook__(*failure)
+    def abort(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        sys.__excepthook__(kind, error, trace)
         WORLD.Abort(1)
 
     sys.excepthook = abort
