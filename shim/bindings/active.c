@@ -36,6 +36,7 @@ ORIEL_EXPORT int oriel_MPI_Win_fence(int assertion, MPI_Win handle)
 /* Whatever it returns, free_ranks follows. */
 static int translate(const oriel_win_t *win, MPI_Group group, ranks_t *ranks)
 {
+    ranks->count = 0;
     ranks->items = ranks->small;
     if (group == MPI_GROUP_NULL || ORIEL_HANDLE_BITS(group) == 0 ||
         PMPI_Group_size(group, &ranks->count) != MPI_SUCCESS)
