@@ -222,15 +222,15 @@ static void mix_in(oriel_element_t *whole, const oriel_element_t *part)
     }
 }
 
-static void build_struct(decoder_t *decoder, const contents_t *contents, const int64_t *lengths,
-                         const int64_t *offsets, oriel_datatype_t *type)
+static void build_struct(decoder_t *decoder, int64_t count, const MPI_Datatype *types,
+                         const int64_t *lengths, const int64_t *offsets, oriel_datatype_t *type)
 {
     oriel_list_t list;
-    oriel_list_begin(decoder->builder, &list, contents->envelope.types);
+    oriel_list_begin(decoder->builder, &list, count);
     *type = (oriel_datatype_t){0};
-    for (int64_t i = 0; i < contents->envelope.types; i++) {
+    for (int64_t i = 0; i < count; i++) {
         oriel_datatype_t member;
-        decode_part(decoder, contents->types[i], &member); /* even after a failure, to free it */
+        decode_part(decoder, types[i], &member); /* even after a failure, to free it */
         if (lengths[i] == 0 || member.shape.node.size == 0)
             continue;
         if (list.whole.node.size == 0)
@@ -248,7 +248,7 @@ static void build_pair(decoder_t *decoder, MPI_Datatype handle, const contents_t
     MPI_Count lower, span, index_size;
     PMPI_Type_get_true_extent_x(handle, &lower, &span);
     PMPI_Type_size_x(contents->types[1], &index_size);
-    build_struct(decoder, contents, (const int64_t[]){1, 1},
+    build_struct(decoder, 2, contents->types, (const int64_t[]){1, 1},
                  (const int64_t[]){0, span - index_size}, type);
 }
 
@@ -278,7 +278,8 @@ static void decode(decoder_t *decoder, MPI_Datatype handle, const envelope_t *en
     } else if (envelope->combiner == MPI_COMBINER_STRUCT ||
                envelope->combiner == ORIEL_OLD_COMBINER(MPI_COMBINER_STRUCT)) {
         const int64_t *lengths = contents.values + 1;
-        build_struct(decoder, &contents, lengths, lengths + envelope->types, type);
+        build_struct(decoder, envelope->types, contents.types, lengths, lengths + envelope->types,
+                     type);
     } else {
         decode_part(decoder, contents.types[0], type);
         build_from_one(builder, &contents, &type->shape);
