@@ -206,8 +206,10 @@ static bool exchange_records(const oriel_comm_t *job, oriel_gather_fn *gather,
         for (size_t i = 0; i < each; i++)
             outgoing[i] = sent + i < records->count ? records->items[sent + i] : (record_t){0};
         gather(job, outgoing, incoming, each * sizeof *outgoing);
-        for (size_t i = 0; job->rank == 0 && i < merger->ranks * each; i++)
-            take_record(merger, i / each, &incoming[i]);
+        for (size_t rank = 0; job->rank == 0 && rank < merger->ranks; rank++) {
+            for (size_t i = 0; i < each; i++)
+                take_record(merger, rank, &incoming[rank * each + i]);
+        }
     }
     free(outgoing);
     return true;

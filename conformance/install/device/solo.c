@@ -34,7 +34,8 @@ static oriel_status_t init(const oriel_host_t *shim, UNUSED const oriel_device_v
 }
 
 /* Every rank sees the same size, so all fail together without a word between them. */
-static oriel_status_t win_create(oriel_win_params_t *params, oriel_dev_win_t **win)
+static oriel_status_t make_window(const oriel_win_params_t *params, char *owned,
+                                  oriel_dev_win_t **win)
 {
     if (params->refused != ORIEL_OK)
         return params->refused;
@@ -43,8 +44,13 @@ static oriel_status_t win_create(oriel_win_params_t *params, oriel_dev_win_t **w
     *win = malloc(sizeof **win);
     if (*win == NULL)
         return host->fail(ORIEL_ERR_NO_MEM, "no memory for a window");
-    **win = (oriel_dev_win_t){params->base, NULL, params->size, params->disp_unit};
+    **win = (oriel_dev_win_t){params->base, owned, params->size, params->disp_unit};
     return ORIEL_OK;
+}
+
+static oriel_status_t win_create(oriel_win_params_t *params, oriel_dev_win_t **win)
+{
+    return make_window(params, NULL, win);
 }
 
 static oriel_status_t win_allocate(oriel_win_params_t *params, oriel_dev_win_t **win)
@@ -54,10 +60,8 @@ static oriel_status_t win_allocate(oriel_win_params_t *params, oriel_dev_win_t *
     params->base = malloc((size_t)params->size + 1);
     if (params->base == NULL)
         return host->fail(ORIEL_ERR_NO_MEM, "no memory for %lld bytes", (long long)params->size);
-    oriel_status_t status = win_create(params, win);
-    if (status == ORIEL_OK)
-        (*win)->owned = params->base;
-    else
+    oriel_status_t status = make_window(params, params->base, win);
+    if (status != ORIEL_OK)
         free(params->base);
     return status;
 }
