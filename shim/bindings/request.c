@@ -114,6 +114,8 @@ void oriel_requests_finish(void)
     }
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): the host holds a reference while it polls */
+
 /* While MPICH waits for a generalized request it only polls, and drives nothing else. */
 static int poll_request(void *state, MPI_Status *status)
 {
@@ -133,11 +135,13 @@ static int wait_for_requests(int count, void **states, double timeout, MPI_Statu
     (void)timeout;
     for (int i = 0; i < count; i++) {
         pending_t *pending = states[i];
-        while (ORIEL_LOAD(pending->operation) != NULL) /* NOLINT: the host holds a reference */
+        while (ORIEL_LOAD(pending->operation) != NULL)
             poll_request(pending, status);
     }
     return MPI_SUCCESS;
 }
+
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 /* MPICH 4.0 calls no poll function here. */
 ORIEL_EXPORT int oriel_MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
