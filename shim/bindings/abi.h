@@ -109,6 +109,13 @@ static inline bool oriel_abi_is_permanent_request(MPI_Request request)
 #error "Define ORIEL_ABI_MPICH, ORIEL_ABI_OMPI or ORIEL_ABI_STANDARD"
 #endif
 
+/* Beyond this many ranks, the host's nonblocking allgather may not scale. */
+#if defined(ORIEL_ABI_MPICH)
+#define ORIEL_ALLGATHER_RANKS_MAX INT_MAX
+#else
+#define ORIEL_ALLGATHER_RANKS_MAX 4
+#endif
+
 /* The combiners of MPI-1's Fortran constructors. Newer headers drop the names but keep the gaps,
  * and the standard ABI has no such combiners. */
 #if defined(ORIEL_ABI_STANDARD)

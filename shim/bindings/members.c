@@ -21,11 +21,23 @@ typedef struct greeting {
 
 static int members_key = MPI_KEYVAL_INVALID;
 
+/* Open MPI's nonblocking allgather has each rank connect and send to every other. Its reduction
+ * takes log p steps, and gathers if every part but a rank's own is zero. */
+static int start_collective(oriel_gather_t *gather, const void *mine, char *all, int bytes)
+{
+    int64_t total = (int64_t)bytes * gather->size;
+    if (gather->size <= ORIEL_ALLGATHER_RANKS_MAX || total > INT_MAX)
+        return PMPI_Iallgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, gather->comm,
+                               &gather->request);
+    memset(all, 0, (size_t)total);
+    memcpy(all + (int64_t)bytes * gather->rank, mine, (size_t)bytes);
+    return PMPI_Iallreduce(MPI_IN_PLACE, all, (int)total, MPI_BYTE, MPI_BOR, gather->comm,
+                           &gather->request);
+}
+
 static void start_allgather(void *context, const void *mine, void *all, size_t bytes)
 {
-    oriel_gather_t *gather = context;
-    if (bytes > INT_MAX || PMPI_Iallgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE,
-                                           gather->comm, &gather->request) != MPI_SUCCESS)
+    if (bytes > INT_MAX || start_collective(context, mine, all, (int)bytes) != MPI_SUCCESS)
         oriel_stop("the host could not start an allgather of %zu bytes", bytes);
 }
 
@@ -41,7 +53,7 @@ static bool has_finished(void *context)
 oriel_comm_t oriel_gather_start(oriel_gather_t *gather, MPI_Comm comm,
                                 const oriel_members_t *members)
 {
-    *gather = (oriel_gather_t){comm, MPI_REQUEST_NULL};
+    *gather = (oriel_gather_t){comm, MPI_REQUEST_NULL, members->rank, members->size};
     return (oriel_comm_t){members->rank, members->size, gather, start_allgather, has_finished};
 }
 
@@ -123,7 +135,7 @@ static void shake_hands(const char *call, MPI_Comm comm, const oriel_members_t *
     greeting_t mine = own_greeting(), *all = calloc((size_t)members->size, sizeof *all);
     if (all == NULL)
         oriel_stop("%s: out of memory", call);
-    oriel_gather_t gather = {comm, MPI_REQUEST_NULL};
+    oriel_gather_t gather = {comm, MPI_REQUEST_NULL, members->rank, members->size};
     start_allgather(&gather, &mine, all, sizeof mine);
     await_greetings(call, members, &gather);
     for (int rank = 0; rank < members->size; rank++) {

@@ -22,6 +22,7 @@ void oriel_members_forget_key(void);
 typedef struct oriel_gather {
     MPI_Comm comm;
     MPI_Request request;
+    int rank, size;
 } oriel_gather_t;
 
 /* The result is valid as long as `gather` is. */
