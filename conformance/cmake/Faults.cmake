@@ -1,6 +1,7 @@
 # Oriel's own promises: what it does under faults, and which way and how often it sends.
 foreach(path faults/fatal_error_ends_the_job faults/peer_is_killed faults/stuck_job_explains_itself
              faults/window_is_never_freed faults/window_used_inside_finalize
+             faults/window_used_at_exit
              device/idle_targets_cost_nothing device/round_trips_are_few
              device/routes_carry_the_bytes)
     suite_program(${path})
@@ -28,7 +29,7 @@ foreach(nodes 1 2)
         suite_kill_test(${moment} ${nodes})
     endforeach()
 endforeach()
-foreach(name window_is_never_freed window_used_inside_finalize)
+foreach(name window_is_never_freed window_used_inside_finalize window_used_at_exit)
     suite_test(faults/${name} debian_hosts PROGRAM ${name})
     suite_test(faults/${name}.n3x1 all_hosts PROGRAM ${name} RANKS 3)
     suite_test(faults/${name}.n3x2 multi_node_hosts PROGRAM ${name} RANKS 3 NODES 2)
@@ -92,3 +93,11 @@ suite_test(device/wire_up.pmix_without_server hydra_hosts PROGRAM put_writes_its
            SETTINGS ORIEL_BOOTSTRAP=pmix FAILS EXPECT "ORIEL_BOOTSTRAP" "PMIx")
 suite_test(device/misspelt_route all_hosts PROGRAM put_writes_its_bytes
            SETTINGS ORIEL_ROUTE=rkye FAILS EXPECT "rkye" "auto, rkey, message")
+
+# With neither an agent nor a progress hook, only Oriel's own waits can serve a peer.
+if(mpich4 IN_LIST ORIEL_HOSTS)
+    oriel_mpi_test(device/no_agent_and_no_hook.mpich4 HOST mpich4 PROGRAM wait_finishes_a_long_get
+                   SETTINGS ORIEL_AGENT=off LABELS device)
+    oriel_mpi_test(faults/window_used_at_exit.no_hook.mpich4 HOST mpich4
+                   PROGRAM window_used_at_exit LABELS faults)
+endif()
