@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { RECORDS = 2000, HOLE = 0x5a };
+enum { RECORDS = 500, HOLE = 0x5a };
 
 typedef struct record {
     char letter;

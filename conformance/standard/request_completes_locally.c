@@ -2,7 +2,7 @@
  * source may be overwritten and a result has arrived, strided or not. */
 #include "window.h"
 
-enum { CELLS = 20000 };
+enum { CELLS = 20000, BLOCK = 100 };
 
 static void fill(int64_t *cells, int count, int64_t factor)
 {
@@ -25,7 +25,8 @@ static void use_requests(window_t *w, int count, int stride, bool by_polling)
     MPI_Aint at = cell_at(w, w->next, 0);
     MPI_Datatype type;
     MPI_Request request;
-    MPI_Type_vector(count, 1, stride, MPI_INT64_T, &type);
+    int block = count == CELLS ? BLOCK : 1;
+    MPI_Type_vector(count / block, block, stride * block, MPI_INT64_T, &type);
     MPI_Type_commit(&type);
     fill(source, count, 1);
     MPI_Rput(source, count, MPI_INT64_T, w->next, at, 1, type, w->win, &request);

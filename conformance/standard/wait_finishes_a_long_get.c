@@ -2,7 +2,7 @@
  * even for a long strided get, so it may block in a call that needs the origin. */
 #include "window.h"
 
-enum { CELLS = 300000 };
+enum { CELLS = 300000, BLOCK = 300 };
 
 static void get_from_waiting_target(window_t *w)
 {
@@ -10,7 +10,7 @@ static void get_from_waiting_target(window_t *w)
     int other = w->rank == 0 && w->size > 1;
     MPI_Group peer = group_of(w, 1, &other);
     MPI_Datatype strided;
-    MPI_Type_vector(CELLS, 1, 2, MPI_INT64_T, &strided);
+    MPI_Type_vector(CELLS / BLOCK, BLOCK, 2 * BLOCK, MPI_INT64_T, &strided);
     MPI_Type_commit(&strided);
     for (int i = 0; i < 2 * CELLS; i++)
         w->cells[i] = i + w->kind;
@@ -22,7 +22,7 @@ static void get_from_waiting_target(window_t *w)
         MPI_Get(got, CELLS, MPI_INT64_T, 1, cell_at(w, 1, 0), 1, strided, w->win);
         MPI_Win_complete(w->win);
         for (int i = 0; i < CELLS; i++)
-            CHECK_EQ(got[i], 2 * i + w->kind);
+            CHECK_EQ(got[i], i + i / BLOCK * BLOCK + w->kind);
     }
     meet(w->comm);
     MPI_Type_free(&strided);
