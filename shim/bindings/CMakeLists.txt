@@ -6,9 +6,9 @@ target_include_directories(oriel_neutral PUBLIC .)
 target_link_libraries(oriel_neutral PUBLIC oriel_loader)
 
 set(sources
-    active.c attr.c datatype.c decode.c epoch.c errhandler.c error.c fortran.c handles.c info.c
-    members.c memory.c notify.c operation.c passive.c predefined.c progress.c request.c rma.c
-    runtime.c standin.c window.c)
+    active.c attr.c datatype.c decode.c epoch.c errhandler.c error.c farewell.c fortran.c
+    handles.c info.c members.c memory.c notify.c operation.c passive.c predefined.c progress.c
+    request.c rma.c runtime.c standin.c window.c)
 set(macro_mpich ORIEL_ABI_MPICH)
 set(macro_ompi ORIEL_ABI_OMPI)
 set(macro_abi ORIEL_ABI_STANDARD)

@@ -109,7 +109,8 @@ static void await_greetings(const char *call, const oriel_members_t *members,
 {
     double stall_seconds = oriel_setting_value(ORIEL_SETTING_STALL_SECONDS);
     double warn_after = stall_seconds > 0 ? stall_seconds : WARN_AFTER_SECONDS;
-    int64_t start = oriel_now(), next_search = second / 2;
+    /* A search reads every sibling's maps, so a node's ranks take turns. */
+    int64_t start = oriel_now(), next_search = second / 2 + members->rank % 128 * (second / 10);
     bool has_warned = false;
     while (!has_finished(gather)) {
         oriel_device.MPID_Progress();

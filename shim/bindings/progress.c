@@ -75,6 +75,14 @@ void oriel_progress_drive(void)
     ORIEL_STORE(is_busy, false);
 }
 
+void oriel_progress_hold(bool is_held)
+{
+    if (is_held)
+        claim();
+    else
+        ORIEL_STORE(is_busy, false);
+}
+
 void oriel_progress_poll(oriel_patience_t patience)
 {
     oriel_pace_t *pace = &oriel_pace;

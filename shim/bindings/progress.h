@@ -47,6 +47,9 @@ ORIEL_INLINE bool oriel_progress_is_due(void)
 /* Drives the host, and yields if this thread has been spinning. */
 void oriel_progress_poll(oriel_patience_t patience);
 
+/* While it is held, nothing drives the host. */
+void oriel_progress_hold(bool is_held);
+
 bool oriel_progress_has_hook(void);
 
 /* Stops the hook and the standing receive. Driving still works, more slowly. */

@@ -3,6 +3,7 @@
 
 #include "datatype.h"
 #include "error.h"
+#include "farewell.h"
 #include "members.h"
 #include "predefined.h"
 #include "progress.h"
@@ -129,6 +130,7 @@ ORIEL_EXPORT int oriel_MPI_Finalize(void)
     oriel_requests_finish();
     ORIEL_STORE(oriel_runtime.is_ending, true);
     oriel_progress_retire();
+    oriel_farewell();
     int code = oriel_mpi.Finalize();
     oriel_progress_forget_comm();
     ORIEL_STORE(oriel_runtime.is_ending, false);

@@ -5,6 +5,7 @@
 #include "epoch.h"
 #include "errhandler.h"
 #include "error.h"
+#include "farewell.h"
 #include "info.h"
 #include "members.h"
 #include "progress.h"
@@ -117,6 +118,7 @@ static int create_among(const creation_t *creation, oriel_members_t *members)
         destroy_window(win);
         return oriel_status_class(status);
     }
+    oriel_farewell_note_window(creation->comm, members->size);
     win->device = device;
     win->base = params.base;
     /* NOLINTBEGIN(clang-analyzer-core.NullDereference): check_arguments refused NULL */
