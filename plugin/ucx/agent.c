@@ -18,6 +18,11 @@
 #define LINGER (40 * ORIEL_MICROSECOND)
 /* While others poll the network, or while work cannot be waited for on a descriptor. */
 #define NAP (250 * ORIEL_MICROSECOND)
+#define LONGEST_NAP (4 * ORIEL_MILLISECOND)
+/* The application was polling if it did so this long before the agent got its core. */
+#define JUST_NOW (60 * ORIEL_MICROSECOND)
+/* An application that has polled this recently probably would again, given its core back. */
+#define LATELY (2 * ORIEL_MILLISECOND)
 /* While the application acts as an origin, and may leave a batch behind. */
 #define TICK (2 * ORIEL_MILLISECOND)
 
@@ -63,7 +68,7 @@ static rest_t plan_rest(bool is_attended, bool is_origin)
     rest_t rest = {.fds = {{agent.wake_fd, POLLIN, 0}}, .count = 1, .timeout = NAP};
     oriel_urgency_t urgency = oriel_duties_urgency();
     agent.covers = ORIEL_AT_ONCE;
-    if (is_attended && oriel_progress_is_warm(ORIEL_SERVICE))
+    if (is_attended && oriel_progress_is_warm())
         return rest;
     /* Replies wake the agent only if the application is not there to take them. */
     bool takes_replies = urgency == ORIEL_AT_ONCE ? !is_attended : !is_origin;
@@ -80,9 +85,13 @@ static rest_t plan_rest(bool is_attended, bool is_origin)
 static void take_rest(rest_t *rest)
 {
     struct timespec timeout = {.tv_nsec = rest->timeout};
+    /* Each wake-up takes the core from the application. While that is still polling there is
+     * nothing to do, so the rest goes on, in longer stretches. */
+    while (ppoll(rest->fds, rest->count, rest->timeout < 0 ? NULL : &timeout, NULL) == 0 &&
+           rest->timeout >= NAP && oriel_now() - oriel_peek(&oriel_home->polled) < JUST_NOW)
+        timeout.tv_nsec = oriel_min(2 * timeout.tv_nsec, LONGEST_NAP);
     eventfd_t wakes;
-    if (ppoll(rest->fds, rest->count, rest->timeout < 0 ? NULL : &timeout, NULL) > 0 &&
-        rest->fds[0].revents != 0)
+    if (rest->fds[0].revents != 0)
         eventfd_read(agent.wake_fd, &wakes);
     oriel_poke(&oriel_home->asleep, false);
 }
@@ -127,13 +136,16 @@ static void ask_for_prompt_wakes(void)
 static void *run(void *unused)
 {
     uint64_t activity = 0;
-    int64_t next_tick = 0;
+    int64_t next_tick = 0, polled = 0, lent = 0;
     bool is_origin = false;
     prctl(PR_SET_NAME, "oriel-agent");
     ask_for_prompt_wakes();
     while (!oriel_peek(&agent.must_stop)) {
         int64_t now = oriel_now();
-        bool is_attended = oriel_progress_is_attended(oriel_home, now);
+        int64_t stamp = oriel_peek(&oriel_home->polled);
+        polled = stamp != lent ? stamp : polled;
+        bool is_attended = now - polled < JUST_NOW;
+        bool gives_way = now - polled < LATELY;
         oriel_progress_lock();
         agent.covers = ORIEL_AT_ONCE;
         is_origin |= activity != oriel_duties.activity;
@@ -145,13 +157,17 @@ static void *run(void *unused)
         }
         int served = oriel_progress_poll(true);
         oriel_link_nudge(now);
-        if (served > 0 && !is_attended) {
+        if (served > 0 && !gives_way) {
             oriel_progress_unlock_to_wait();
             linger();
             continue;
         }
         rest_t rest = plan_rest(is_attended, is_origin);
         oriel_progress_unlock_to_wait();
+        /* It could not stamp while the agent had its core, and neighbours would ring at once. */
+        if (gives_way &&
+            atomic_compare_exchange_strong(&oriel_home->polled, &stamp, now = oriel_now()))
+            lent = now;
         take_rest(&rest);
     }
     return unused;

@@ -218,7 +218,7 @@ static ORIEL_OUT_OF_LINE oriel_status_t flush_slowly(oriel_dev_win_t *win, int r
     oriel_wait_t wait = {.call = "MPI_Win_flush", .win = win};
     oriel_peer_t *peer = oriel_peer_get(win, rank);
     oriel_peer_admit(&wait, peer);
-    atomic_thread_fence(memory_order_seq_cst);
+    oriel_fence();
     return oriel_acquire(&peer->is_pending) ? oriel_flush_peer(&wait, peer, ORIEL_GOAL_REMOTE)
                                             : idle();
 }
@@ -228,7 +228,7 @@ oriel_status_t oriel_win_flush(oriel_dev_win_t *win, int rank)
     oriel_peer_t *peer = oriel_peer_guess(win, rank);
     if (ORIEL_UNLIKELY(!oriel_peer_is_open(win, peer, rank) || oriel_acquire(&peer->is_pending)))
         return flush_slowly(win, rank);
-    atomic_thread_fence(memory_order_seq_cst);
+    oriel_fence();
     return idle();
 }
 
@@ -240,7 +240,7 @@ static ORIEL_OUT_OF_LINE oriel_status_t flush_all(const char *call, oriel_dev_wi
 
 oriel_status_t oriel_win_flush_all(oriel_dev_win_t *win)
 {
-    atomic_thread_fence(memory_order_seq_cst);
+    oriel_fence();
     if (ORIEL_UNLIKELY(oriel_acquire(&win->pending) != NULL))
         return flush_all("MPI_Win_flush_all", win, ORIEL_GOAL_REMOTE);
     return idle();
@@ -275,7 +275,7 @@ oriel_status_t oriel_win_sync(oriel_dev_win_t *win)
 {
     (void)win;
     oriel_progress();
-    atomic_thread_fence(memory_order_seq_cst);
+    oriel_fence();
     return ORIEL_OK;
 }
 

@@ -97,6 +97,7 @@ static void on_sent(void *request, ucs_status_t rc, void *context)
 {
     oriel_message_t *message = context;
     check_sent(message->process, rc);
+    oriel_duties.sends--;
     count_unsent(message->process, -message->length);
     oriel_message_free(message);
     ucp_request_free(request);
@@ -113,11 +114,11 @@ static void send_by_ucx(oriel_process_t *process, oriel_side_t side, oriel_messa
     };
     message->process = process;
     message->envelope = (oriel_envelope_t){oriel_config.uid, process->sent[side]++};
-    oriel_progress_warm(side);
     ucs_status_ptr_t request =
         ucp_am_send_nbx(oriel_process_endpoint(process, side), 0, &message->envelope,
                         sizeof message->envelope, message->data, (size_t)message->length, &params);
     if (UCS_PTR_IS_PTR(request)) {
+        oriel_duties.sends++;
         count_unsent(process, message->length);
     } else {
         check_sent(process, UCS_PTR_STATUS(request));

@@ -93,7 +93,7 @@ static ORIEL_OUT_OF_LINE void wake_parked(oriel_peer_t *peer)
 ORIEL_INLINE void let_go(oriel_peer_t *peer)
 {
     if (oriel_peek(&peer->hold) != ORIEL_HOLD_DIRECT) {
-        atomic_thread_fence(memory_order_seq_cst);
+        oriel_fence();
         return;
     }
     oriel_poke(&peer->hold, ORIEL_HOLD_NOTHING);
@@ -149,7 +149,7 @@ oriel_status_t oriel_win_lock(oriel_dev_win_t *win, oriel_lock_kind_t kind, int 
     if (ORIEL_UNLIKELY(oriel_peek(&has_deferred)))
         confirm_last_deferred("MPI_Win_lock");
     if ((mode & ORIEL_MODE_NOCHECK) != 0) {
-        atomic_thread_fence(memory_order_seq_cst);
+        oriel_fence();
         return ORIEL_OK;
     }
     oriel_peer_t *peer = peer_of(win, rank);
@@ -182,7 +182,7 @@ oriel_status_t oriel_win_lock_all(oriel_dev_win_t *win, int mode)
     if (oriel_peek(&has_deferred))
         confirm_last_deferred(wait.call);
     if ((mode & ORIEL_MODE_NOCHECK) != 0) {
-        atomic_thread_fence(memory_order_seq_cst);
+        oriel_fence();
         return ORIEL_OK;
     }
     oriel_win_begin_epoch(win, ORIEL_ENTRY_LOCK);
@@ -201,7 +201,7 @@ oriel_status_t oriel_win_unlock_all(oriel_dev_win_t *win)
 {
     oriel_wait_t wait = {.call = "MPI_Win_unlock_all", .win = win};
     if (win->entry != ORIEL_ENTRY_LOCK) {
-        atomic_thread_fence(memory_order_seq_cst);
+        oriel_fence();
         return oriel_flush_pending(&wait, ORIEL_GOAL_REMOTE);
     }
     win->entry = ORIEL_ENTRY_FREE;

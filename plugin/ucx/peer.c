@@ -143,6 +143,7 @@ void oriel_peers_destroy(oriel_dev_win_t *win)
         oriel_mapping_sweep(peer->process);
         if (peer->rkey != NULL)
             ucp_rkey_destroy(peer->rkey);
+        oriel_stream_await(&peer->stream, false);
         free(peer->stream.landing.sites);
         free(peer);
     }

@@ -12,6 +12,7 @@ typedef struct oriel_stream {
     int64_t limit;          /* of either */
     uint8_t opening;        /* a lock request, which rides with the next batch */
     bool is_busy;           /* a thread is part way through an operation */
+    bool awaits_reply;      /* through UCX */
     bool is_stale;          /* the agent has already seen this batch */
     uint64_t written;
     uint64_t asked;   /* a reply will come for this much */
@@ -24,6 +25,12 @@ typedef struct oriel_stream {
     oriel_dev_request_t *first_request, *last_request;
     oriel_peer_t *next_open, **link_open; /* among all streams with a batch */
 } oriel_stream_t;
+
+static inline void oriel_stream_await(oriel_stream_t *stream, bool awaits_reply)
+{
+    oriel_duties.replies += awaits_reply - stream->awaits_reply;
+    stream->awaits_reply = awaits_reply;
+}
 
 typedef enum oriel_hold {
     ORIEL_HOLD_NOTHING,

@@ -6,23 +6,29 @@
 #include "stall.h"
 #include "stream.h"
 
-#include <pthread.h>
 #include <sched.h>
 
 enum {
-    WARM_POLLS = 4096, /* empty polls that cool a worker */
-    SPINS_PER_CHECK = 16,
-    GLANCES_PER_SWEEP = 256,
-    POLLS_PER_STAMP = 8
+    WARM_POLLS = 4096, /* empty polls that cool the service worker */
+    SPINS_PER_CLOCK = 32,
+    POLLS_PER_STAMP = 32,
+    CROWDING_MAX = 8
 };
 
 #define ATTENDED_FOR (20 * ORIEL_MICROSECOND)
-#define YIELD_AFTER (4 * ORIEL_MICROSECOND)
+/* Each is well over a round trip: through an inbox, and over TCP. */
+#define INBOX_PATIENCE (4 * ORIEL_MICROSECOND)
+#define NETWORK_PATIENCE (80 * ORIEL_MICROSECOND)
+#define YIELD_AFTER (20 * ORIEL_MICROSECOND)
+#define CROWDED_YIELD (5 * ORIEL_MICROSECOND)
 
 oriel_duties_t oriel_duties;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_int blocked, heat[ORIEL_SIDES];
+/* Not a mutex, whose release would stall until a message just stored has reached another core. */
+static atomic_bool is_locked;
+static atomic_int blocked, heat;
+static atomic_int crowding; /* above 0 while other threads seem to want this core */
+static atomic_bool expects; /* as of the last unlock: the origin worker has something to come */
 static _Atomic(oriel_urgency_t) urgency; /* as of the last unlock, for those outside the lock */
 
 oriel_urgency_t oriel_duties_urgency(void)
@@ -32,17 +38,29 @@ oriel_urgency_t oriel_duties_urgency(void)
     return oriel_duties.batches > 0 || oriel_duties.parked > 0 ? ORIEL_SOON : ORIEL_IDLE;
 }
 
+static bool origin_expects(void)
+{
+    return oriel_duties.replies > 0 || oriel_duties.transfers > 0 || oriel_duties.sends > 0;
+}
+
+static bool seize(void)
+{
+    return !atomic_exchange_explicit(&is_locked, true, memory_order_acquire);
+}
+
+/* A poller would take the lock straight back, so it stands aside for a thread that is blocked. */
 static bool try_lock(void)
 {
-    return pthread_mutex_trylock(&lock) == 0;
+    return !oriel_progress_is_wanted() && seize();
 }
 
 void oriel_progress_lock(void)
 {
-    if (ORIEL_LIKELY(try_lock()))
+    if (ORIEL_LIKELY(seize()))
         return;
     atomic_fetch_add(&blocked, 1);
-    pthread_mutex_lock(&lock);
+    for (unsigned attempts = 0; oriel_peek(&is_locked) || !seize();)
+        oriel_back_off(&attempts);
     atomic_fetch_sub(&blocked, 1);
 }
 
@@ -54,7 +72,8 @@ bool oriel_progress_is_wanted(void)
 void oriel_progress_unlock_to_wait(void)
 {
     oriel_poke(&urgency, oriel_duties_urgency());
-    pthread_mutex_unlock(&lock);
+    oriel_poke(&expects, origin_expects());
+    oriel_release(&is_locked, false);
 }
 
 void oriel_progress_unlock(void)
@@ -65,31 +84,22 @@ void oriel_progress_unlock(void)
         oriel_agent_wake();
 }
 
-void oriel_progress_warm(oriel_side_t side)
+bool oriel_progress_is_warm(void)
 {
-    oriel_poke(&heat[side], WARM_POLLS);
-}
-
-bool oriel_progress_is_warm(oriel_side_t side)
-{
-    return oriel_peek(&heat[side]) > 0;
+    return oriel_peek(&heat) > 0;
 }
 
 int oriel_progress_poll(bool thorough)
 {
-    int served = oriel_link_poll_inbox();
+    int served = oriel_link_poll_inbox(), warmth = oriel_peek(&heat);
     if (oriel_duties.unsent > 0)
         oriel_link_retry();
-    for (oriel_side_t side = 0; side < ORIEL_SIDES; side++) {
-        int warmth = oriel_peek(&heat[side]);
-        if (!thorough && (warmth == 0 || served > 0))
-            continue;
-        int events = oriel_link_poll_worker(side);
-        if (events > 0)
-            oriel_progress_warm(side);
-        else if (warmth > 0)
-            oriel_poke(&heat[side], warmth - 1);
-        served += events;
+    if (thorough || origin_expects())
+        served += oriel_link_poll_worker(ORIEL_ORIGIN);
+    if (thorough || (served == 0 && (warmth > 0 || oriel_duties.sends > 0))) {
+        int requests = oriel_link_poll_worker(ORIEL_SERVICE);
+        oriel_poke(&heat, requests > 0 ? WARM_POLLS : warmth - (warmth > 0));
+        served += requests;
     }
     if (oriel_duties.parked > 0)
         served += oriel_serve_parked();
@@ -99,8 +109,7 @@ int oriel_progress_poll(bool thorough)
 bool oriel_progress_has_work(void)
 {
     return oriel_ring_has_message(&oriel_home->inbox) ||
-           (oriel_peek(&heat[ORIEL_ORIGIN]) | oriel_peek(&heat[ORIEL_SERVICE]) |
-            (int)oriel_peek(&urgency)) != 0;
+           (oriel_peek(&heat) | oriel_peek(&expects) | (int)oriel_peek(&urgency)) != 0;
 }
 
 bool oriel_progress_would_strand(void)
@@ -129,10 +138,9 @@ static bool is_due(atomic_uint *count, unsigned period)
     return next % period == 0;
 }
 
-int oriel_progress(void)
+static ORIEL_OUT_OF_LINE int poll_once(bool due)
 {
-    static atomic_uint calls;
-    bool due = is_due(&calls, POLLS_PER_STAMP), thorough = due && !oriel_config.agent;
+    bool thorough = due && !oriel_config.agent;
     int served = 0;
     if ((thorough || oriel_progress_has_work()) && try_lock()) {
         if (oriel_duties.batches > 0)
@@ -142,54 +150,96 @@ int oriel_progress(void)
             oriel_link_nudge(oriel_now());
         oriel_progress_unlock();
     }
-    if (due || served > 0)
+    /* Polls of the network, and long messages, are slow enough to need a stamp each. */
+    if (due || served > 0 || oriel_progress_is_warm())
         stamp();
     return served;
 }
 
-/* The part of waiting that is too slow for every turn. */
-static void check_on_others(int64_t now, bool thorough)
+int oriel_progress(void)
+{
+    static atomic_uint calls;
+    bool due = is_due(&calls, POLLS_PER_STAMP);
+    return ORIEL_UNLIKELY(due || oriel_progress_has_work()) ? poll_once(due) : 0;
+}
+
+/* The part of waiting that is too slow for every turn. Looking at a neighbour's inbox also slows
+ * the neighbour, so a wait that will end by itself must not get this far. */
+static void check_on_others(int64_t now)
 {
     if (try_lock()) {
         oriel_streams_send(false);
-        oriel_progress_poll(thorough);
+        oriel_progress_poll(true);
         oriel_link_nudge(now);
         oriel_progress_unlock();
     }
 }
 
+static int64_t patience(void)
+{
+    return oriel_peek(&expects) || oriel_progress_is_warm() ? NETWORK_PATIENCE : INBOX_PATIENCE;
+}
+
 void oriel_wait_glance(void)
 {
     static atomic_uint glances;
-    if (is_due(&glances, SPINS_PER_CHECK))
-        check_on_others(stamp(), oriel_peek(&glances) % GLANCES_PER_SWEEP == 0);
-    else
-        oriel_progress();
+    static _Atomic(int64_t) checked;
+    oriel_progress();
+    if (!is_due(&glances, SPINS_PER_CLOCK))
+        return;
+    int64_t now = stamp();
+    if (now - oriel_peek(&checked) > 4 * patience()) {
+        oriel_poke(&checked, now);
+        check_on_others(now);
+    }
 }
 
-void oriel_wait_step(oriel_wait_t *wait, const char *what, int rank)
+/* A yield that takes long has let someone else run. */
+static void yield(void)
 {
-    if (ORIEL_LIKELY(++wait->spins % SPINS_PER_CHECK != 0 && !wait->yields)) {
-        if (oriel_progress_has_work() && try_lock()) {
-            oriel_progress_poll(false);
-            oriel_progress_unlock();
-        } else {
-            oriel_pause();
-        }
-        return;
-    }
+    int64_t start = oriel_now();
+    sched_yield();
+    int level = oriel_peek(&crowding);
+    oriel_poke(&crowding, stamp() - start > CROWDED_YIELD ? (int)oriel_min(level + 2, CROWDING_MAX)
+                                                          : level - (level > 0));
+}
+
+static ORIEL_OUT_OF_LINE void wait_longer(oriel_wait_t *wait, const char *what, int rank)
+{
     int64_t now = stamp();
-    check_on_others(now, wait->yields);
-    oriel_config.host->progress();
+    bool is_crowded = oriel_peek(&crowding) > CROWDING_MAX / 2;
     if (wait->since == 0)
-        wait->since = wait->reported = now;
+        wait->since = wait->checked = wait->reported = now;
+    if (!is_crowded && now - wait->checked < patience())
+        return;
+    wait->checked = now;
+    check_on_others(now);
+    oriel_config.host->progress();
     if (oriel_config.stall > 0 && now - wait->reported >= oriel_config.stall) {
         wait->reported = now;
         oriel_stall_report(wait, what, rank, now - wait->since);
     }
-    wait->yields = now - wait->since > YIELD_AFTER;
-    if (wait->yields)
+    if (is_crowded || now - wait->since >= YIELD_AFTER)
+        yield();
+}
+
+void oriel_wait_step(oriel_wait_t *wait, const char *what, int rank)
+{
+    bool has_work = oriel_progress_has_work();
+    if (has_work && try_lock()) {
+        oriel_progress_poll(false);
+        oriel_progress_unlock();
+    } else if (has_work && oriel_progress_is_wanted()) {
         sched_yield();
+    } else {
+        oriel_pause();
+    }
+    /* A poll may take a system call, and so counts for several spins. */
+    wait->spins += has_work ? SPINS_PER_CLOCK / 2 : 1;
+    if (ORIEL_UNLIKELY(wait->spins > SPINS_PER_CLOCK)) {
+        wait->spins = 0;
+        wait_longer(wait, what, rank);
+    }
 }
 
 void oriel_wait_step_locked(oriel_wait_t *wait, const char *what, int rank)

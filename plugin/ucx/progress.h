@@ -10,6 +10,8 @@
 /* Work that must go on after the application has left. Changed under the lock. */
 typedef struct oriel_duties {
     int64_t unsent;    /* bytes of messages that have not left */
+    int sends;         /* those of the messages that are inside UCX */
+    int replies;       /* streams that await one through UCX */
     int transfers;     /* by rkey, unfinished */
     int batches;       /* begun and not sent */
     int parked;        /* lock requests of other ranks */
@@ -34,12 +36,11 @@ void oriel_progress_unlock_to_wait(void);
 /* Whether a thread is blocked on the lock. */
 bool oriel_progress_is_wanted(void);
 
-/* Polling a worker costs a system call on TCP, so it is polled eagerly only while it is warm:
- * for some time after traffic. */
-void oriel_progress_warm(oriel_side_t side);
-bool oriel_progress_is_warm(oriel_side_t side);
+/* Polling a worker costs a system call on TCP. So the origin worker is polled eagerly only while it
+ * expects something, and the service worker while it is warm: for some time after a request. */
+bool oriel_progress_is_warm(void);
 
-/* Under the lock: serves what has arrived, and returns how much. `thorough` polls cold workers. */
+/* Under the lock: serves what has arrived, and returns how much. `thorough` polls both workers. */
 int oriel_progress_poll(bool thorough);
 /* Without the lock: whether a poll might find work. */
 bool oriel_progress_has_work(void);
@@ -58,8 +59,7 @@ typedef struct oriel_wait {
     const char *call;
     oriel_dev_win_t *win;
     unsigned spins;
-    bool yields;
-    int64_t since, reported;
+    int64_t since, checked, reported;
 } oriel_wait_t;
 
 /* One turn of a wait for `what` of `rank`, or of no one rank if that is -1. It serves requests,

@@ -75,7 +75,6 @@ static ucp_request_param_t params_for(transfer_t *transfer)
 
 static void track(transfer_t *transfer, ucs_status_ptr_t request)
 {
-    oriel_progress_warm(ORIEL_ORIGIN);
     if (UCS_PTR_IS_PTR(request)) {
         transfer->references++;
         count_transfers(transfer->peer, 1);

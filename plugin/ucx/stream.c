@@ -40,8 +40,10 @@ void oriel_stream_send(oriel_peer_t *peer, unsigned flags)
         open_batch(peer);
     if (stream->written - stream->asked >= CREDIT / 4)
         flags |= ORIEL_FLAG_ACK;
-    if ((flags & ORIEL_FLAG_ACK) != 0 || stream->chunk_bytes > 0)
+    if ((flags & ORIEL_FLAG_ACK) != 0 || stream->chunk_bytes > 0) {
         stream->asked = stream->written;
+        oriel_stream_await(stream, !oriel_link_uses_ring(peer->process));
+    }
     oriel_message_t *batch = stream->batch;
     oriel_header_t header = {win->id,
                              stream->written,
@@ -277,5 +279,7 @@ void oriel_stream_receive(oriel_peer_t *peer, uint64_t mark, const char *chunks,
         stream->first_request = request->next;
         oriel_release(&request->outstanding, 0);
     }
+    if (mark >= stream->asked)
+        oriel_stream_await(stream, false);
     oriel_release(&stream->answered, mark);
 }

@@ -128,7 +128,7 @@ static int become(char **command)
 int main(int argc, char **argv)
 {
     static oriel_installation_t installation;
-    options_t options = {0};
+    options_t options = {.command = argv + argc};
     if (parse_options(argc, argv, &options) != ORIEL_OK)
         return fail_with(ORIEL_EXIT_USAGE);
     if (options.action == SHOW_HELP)

@@ -12,7 +12,8 @@
 #define _Atomic(type) std::atomic<type>
 #define _Alignas alignas
 using std::atomic_bool, std::atomic_int, std::atomic_uint;
-using std::memory_order_acquire, std::memory_order_relaxed, std::memory_order_release;
+using std::memory_order_acquire, std::memory_order_relaxed, std::memory_order_release,
+    std::memory_order_seq_cst;
 
 extern "C" {
 #include "apply.h"
