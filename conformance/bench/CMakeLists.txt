@@ -5,6 +5,7 @@ oriel_mpi_program(rmabench SOURCES rmabench.c)
 oriel_mpi_program(hashtable SOURCES hashtable.c)
 oriel_mpi_program(costs SOURCES costs.c)
 oriel_mpi_program(growth SOURCES growth.c)
+oriel_mpi_program(transfers SOURCES transfers.c)
 
 if(ORIEL_HOSTS)
     list(GET ORIEL_HOSTS 0 host)

@@ -150,6 +150,24 @@ def growth(bench: Bench) -> None:
     )
 
 
+def thresholds(bench: Bench) -> None:
+    """puts and gets on private memory by each route, in nanoseconds, from 8 bytes to 1 MiB"""
+    routes = {"messages": ["ORIEL_ROUTE=message"], "rkey": ["ORIEL_ROUTE=rkey"]}
+    if bench.nodes == 1:
+        routes = {
+            "inbox": ["ORIEL_COPY_MIN=1G"],
+            "UCX messages": ["ORIEL_COPY_MIN=1G", "ORIEL_RING=off"],
+            "kernel copy": ["ORIEL_COPY_MIN=0"],
+        }
+    stacks = {name: bench.oriel(*settings) for name, settings in routes.items()}
+    bench.tabulate({n: partial(bench.figures, s, "transfers", "sizes") for n, s in stacks.items()})
+
+
+def alignments(bench: Bench) -> None:
+    """a mapped put of 256 KiB over all relative alignments, in nanoseconds"""
+    bench.tabulate({"Oriel": partial(bench.figures, bench.oriel(), "transfers", "alignments")})
+
+
 def report(bench: Bench) -> None:
     """what --report adds to an operation and its flush, in nanoseconds"""
     words = ["rmabench", "allocate", "put-8", "fadd", "put-burst", "put-1m", "create-free"]
@@ -181,6 +199,8 @@ STUDIES: dict[Callable[[Bench], None], list[str]] = {
     idle: ["ompi4"],
     settings: ["ompi4"],
     growth: ["ompi4"],
+    thresholds: ["ompi4"],
+    alignments: ["ompi4"],
     report: ["ompi4"],
     instructions: ["mpich4", "ompi4"],
 }

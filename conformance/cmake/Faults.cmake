@@ -35,15 +35,17 @@ foreach(name window_is_never_freed window_used_inside_finalize window_used_at_ex
     suite_test(faults/${name}.n3x2 multi_node_hosts PROGRAM ${name} RANKS 3 NODES 2)
 endforeach()
 
-# Without descriptors or registration the device cannot start, which ends the job with the cause.
+# A device that cannot even start ends the job with the cause.
 set(scarce PROGRAM resources_run_out ARGS)
+suite_test(faults/resources_run_out.memory.early debian_hosts ${scarce} memory early
+           FAILS EXPECT "MPI_Win_allocate.*no address space left")
 suite_test(faults/resources_run_out.descriptors.early debian_hosts ${scarce} descriptors early
            FAILS EXPECT "MPI_Win_allocate.*Too many open files")
 suite_test(faults/resources_run_out.registration.early debian_hosts ${scarce} registration early
            FAILS EXPECT "MPI_Win_allocate.*Out of memory")
 suite_test(faults/resources_run_out.registration.rkey multi_node_hosts ${scarce} registration late
            NODES 2 SETTINGS ORIEL_ROUTE=rkey EXPECT "cannot register")
-set(shortages memory.early memory.late descriptors.late registration.late)
+set(shortages memory.late descriptors.late registration.late)
 # Using up the segments starves the whole IPC namespace, so the job must have its own.
 execute_process(COMMAND "${ORIEL_MPIHOST}" namespaces RESULT_VARIABLE no_namespaces)
 if(NOT no_namespaces)

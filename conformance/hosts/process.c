@@ -91,7 +91,9 @@ int main(int argc, char **argv)
 {
     long *cells;
     REQUIRE(mapped_files_named("/liboriel.so") == 1);
-    REQUIRE(entries_in("/proc/self/task") == 1);
+    /* A host that is linked to UCX may have a thread of UCX's already. */
+    REQUIRE(!device_is_loaded());
+    REQUIRE(entries_in("/proc/self/task") == 1 || mapped_files_named("/libucs_fuse") > 0);
     MPI_Init(&argc, &argv);
     MPI_Barrier(MPI_COMM_WORLD);
     int threads = entries_in("/proc/self/task"), variables = ucx_variables();

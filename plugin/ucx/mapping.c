@@ -3,7 +3,6 @@
 #include "progress.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 static _Atomic(const char *) refusal;
 static atomic_bool warned;
@@ -52,11 +51,8 @@ static bool refuse(const oriel_process_t *process, const char *cause)
 /* UCX 1.13 crashes in ucp_ep_rkey_unpack if the segment does not fit the address space. */
 static bool has_room(const oriel_process_t *process, int64_t size)
 {
-    void *probe = mmap(NULL, (size_t)size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (probe == MAP_FAILED)
-        return refuse(process, "this process has no address space left for it");
-    munmap(probe, (size_t)size);
-    return true;
+    return oriel_has_address_space(size) ||
+           refuse(process, "this process has no address space left for it");
 }
 
 static bool map(oriel_process_t *process, const void *key, oriel_place_t start,

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -50,6 +51,12 @@ void *oriel_must(void *allocation)
     if (allocation == NULL)
         oriel_die("out of memory");
     return allocation;
+}
+
+bool oriel_has_address_space(int64_t size)
+{
+    void *probe = mmap(NULL, (size_t)size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return probe != MAP_FAILED && munmap(probe, (size_t)size) == 0;
 }
 
 void oriel_back_off(unsigned *attempts)

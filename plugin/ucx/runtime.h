@@ -55,6 +55,8 @@ __attribute__((noreturn, format(printf, 1, 2))) void oriel_die(const char *forma
 /* Returns a bookkeeping allocation, or ends the job if it failed. */
 __attribute__((returns_nonnull)) void *oriel_must(void *allocation);
 
+bool oriel_has_address_space(int64_t size);
+
 static inline int64_t oriel_now(void)
 {
     struct timespec now;

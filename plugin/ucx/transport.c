@@ -69,6 +69,10 @@ static void survey(void)
 
 oriel_status_t oriel_transport_init(void)
 {
+    /* UCX aborts if it has no room for its thread's stack. */
+    if (!oriel_has_address_space(32 << 20))
+        return oriel_fail(ORIEL_ERR_NO_MEM,
+                          "UCX cannot start: this process has no address space left");
     ucp_params_t params = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED,
         .features = UCP_FEATURE_AM | UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP,

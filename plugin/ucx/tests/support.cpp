@@ -39,6 +39,12 @@ void note(oriel_log_level_t level, const char *format, ...)
 
 } // namespace
 
+// UCX's workers last until exit, and it keeps some of their memory where LeakSanitizer cannot look.
+extern "C" const char *__lsan_default_suppressions()
+{
+    return "leak:libucs.so\nleak:libuct.so\n";
+}
+
 const oriel_host_t test_host = {sizeof(oriel_host_t), fail, note, [] {}};
 
 void start_device()
