@@ -76,7 +76,7 @@ static inline void oriel_pause(void)
 /* A full fence. GCC's own locks the word that holds the return address, which delays the return. */
 static inline void oriel_fence(void)
 {
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#if defined(__x86_64__)
     __asm__ volatile("lock addl $0, -64(%%rsp)" ::: "memory", "cc");
 #else
     atomic_thread_fence(memory_order_seq_cst);

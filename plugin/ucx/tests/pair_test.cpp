@@ -42,6 +42,14 @@ bool gather_finished(void *)
     return true;
 }
 
+// A neighbour's lock orders this process's threads against its agent by way of the neighbour, where
+// ThreadSanitizer cannot follow. This shows it the same order.
+void meet_agent()
+{
+    oriel_progress_lock();
+    oriel_progress_unlock();
+}
+
 constexpr int threads = 3, rounds = 150;
 constexpr int64_t bulk = 20000, cells = bulk * (threads + 1);
 
@@ -158,15 +166,18 @@ TEST_P(Pair, ExclusiveLocksProtectAReadAndAWrite)
         for (int round = 0; round < rounds; round++) {
             int64_t value = -1;
             device.MPID_Win_lock(win, ORIEL_LOCK_EXCLUSIVE, target, 0);
+            meet_agent();
             operate(device.MPID_Get, target, 0, 1, nullptr, &value);
             device.MPID_Win_flush(win, target);
             value++;
             operate(device.MPID_Put, target, 0, 1, &value, nullptr);
+            meet_agent();
             device.MPID_Win_unlock(win, target);
         }
     });
     device.MPID_Win_fence(win, 0);
     device.MPID_Win_lock(win, ORIEL_LOCK_SHARED, rank, 0);
+    meet_agent();
     EXPECT_EQ(own[0], 2 * rounds);
     device.MPID_Win_unlock(win, rank);
 }
