@@ -55,7 +55,7 @@ static inline const oriel_setting_t *oriel_setting(oriel_setting_id_t id)
         {"ORIEL_AGENT_CPU", ORIEL_SETTING_NUMBER, "", "the number of a CPU"},
         {"ORIEL_POOL_KEEP", ORIEL_SETTING_BYTES, "64M", ORIEL_VALID_BYTES},
         {"ORIEL_RING", ORIEL_SETTING_CHOICE, "on", "off, on"},
-        {"ORIEL_COPY_MIN", ORIEL_SETTING_BYTES, "32K", ORIEL_VALID_BYTES},
+        {"ORIEL_COPY_MIN", ORIEL_SETTING_BYTES, "16K", ORIEL_VALID_BYTES},
         {"ORIEL_RKEY_MIN", ORIEL_SETTING_BYTES, "8K", ORIEL_VALID_BYTES},
         {"ORIEL_STALL_SECONDS", ORIEL_SETTING_NUMBER, "0", "a number of seconds; 0 is off"},
         {"ORIEL_REPORT_JSON", ORIEL_SETTING_TEXT, "", "the path of a file"},

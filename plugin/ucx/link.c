@@ -11,6 +11,7 @@ enum {
 
 static oriel_process_t *watched;
 static int bells_heard;
+static int64_t burst_bytes; /* read from the inbox or sent, in this poll of it */
 
 static void hold_until_turn(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
 {
@@ -134,6 +135,7 @@ static bool push(oriel_process_t *process, const oriel_message_t *message)
 void oriel_link_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
 {
     oriel_duties.activity += side == ORIEL_ORIGIN;
+    burst_bytes += message->length;
     if (!oriel_link_uses_ring(process)) {
         send_by_ucx(process, side, message);
         return;
@@ -158,10 +160,14 @@ int oriel_link_poll_inbox(void)
     const char *message;
     uint32_t length;
     int count = 0;
+    burst_bytes = 0;
     for (; count < INBOX_BURST && (message = oriel_ring_front(&oriel_home->inbox, &length)) != NULL;
          count++) {
         oriel_serve(message, oriel_min(length, ORIEL_NETWORK_MESSAGE_MAX));
         oriel_ring_pop(&oriel_home->inbox);
+        /* Long work ends the burst, so that the poller can show that it is still there. */
+        if ((burst_bytes += length) > ORIEL_RING_MESSAGE_MAX / 2)
+            return count + 1;
     }
     return count;
 }

@@ -142,7 +142,13 @@ static ORIEL_OUT_OF_LINE int poll_once(bool due)
 {
     bool thorough = due && !oriel_config.agent;
     int served = 0;
-    if ((thorough || oriel_progress_has_work()) && try_lock()) {
+    if (thorough || oriel_progress_has_work()) {
+        /* The host may never yield, and the agent may need this core to finish with the lock. */
+        if (!try_lock()) {
+            stamp();
+            sched_yield();
+            return 0;
+        }
         if (oriel_duties.batches > 0)
             oriel_streams_send(false);
         served = oriel_progress_poll(thorough);
@@ -229,12 +235,12 @@ void oriel_wait_step(oriel_wait_t *wait, const char *what, int rank)
     if (has_work && try_lock()) {
         oriel_progress_poll(false);
         oriel_progress_unlock();
-    } else if (has_work && oriel_progress_is_wanted()) {
+    } else if (has_work) {
         sched_yield();
     } else {
         oriel_pause();
     }
-    /* A poll may take a system call, and so counts for several spins. */
+    /* A poll may take a system call or a long copy, and so counts for several spins. */
     wait->spins += has_work ? SPINS_PER_CLOCK / 2 : 1;
     if (ORIEL_UNLIKELY(wait->spins > SPINS_PER_CLOCK)) {
         wait->spins = 0;

@@ -1,6 +1,6 @@
 #include "ring.h"
 
-#include <string.h>
+#include "apply.h"
 
 static uint64_t mark_of(uint32_t slot, uint32_t byte)
 {
@@ -45,7 +45,7 @@ bool oriel_ring_push(oriel_ring_t *ring, const void *message, uint32_t length)
     if (taken == 0) {
         memcpy(slot->data, message, length);
     } else {
-        memcpy(&ring->bytes[at % ORIEL_RING_BYTES], message, length);
+        oriel_copy(&ring->bytes[at % ORIEL_RING_BYTES], message, length);
         slot->at = at;
     }
     slot->length = length;
