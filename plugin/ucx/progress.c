@@ -19,6 +19,9 @@ enum {
 /* Each is well over a round trip: through an inbox, and over TCP. */
 #define INBOX_PATIENCE (4 * ORIEL_MICROSECOND)
 #define NETWORK_PATIENCE (80 * ORIEL_MICROSECOND)
+/* For how long the host's hook awaits the next request of a burst, and stays in all. */
+#define BURST_GAP (2 * ORIEL_MICROSECOND)
+#define BURST_STAY (30 * ORIEL_MICROSECOND)
 #define YIELD_AFTER (20 * ORIEL_MICROSECOND)
 #define CROWDED_YIELD (5 * ORIEL_MICROSECOND)
 
@@ -162,11 +165,43 @@ static ORIEL_OUT_OF_LINE int poll_once(bool due)
     return served;
 }
 
-int oriel_progress(void)
+/* A turn of a host's loop can take several of the inbox's round trips. A lone request does not
+ * keep the host waiting, for it may well be followed by a message to the host. */
+static ORIEL_OUT_OF_LINE int poll_through_burst(bool due)
+{
+    static _Atomic(int64_t) last_request;
+    unsigned batches = oriel_peek(&oriel_batches_served);
+    int served = poll_once(due);
+    if (batches == oriel_peek(&oriel_batches_served))
+        return served;
+    int64_t start = oriel_now(), last = start;
+    bool is_burst = start - oriel_peek(&last_request) < 4 * BURST_GAP;
+    for (int64_t now = start; is_burst && now - last < BURST_GAP && now - start < BURST_STAY;
+         now = oriel_now()) {
+        if (oriel_ring_has_message(&oriel_home->inbox)) {
+            served += poll_once(false);
+            last = now;
+        }
+    }
+    oriel_poke(&last_request, last);
+    return served;
+}
+
+ORIEL_INLINE int poll_if_needed(int (*poll)(bool due))
 {
     static atomic_uint calls;
     bool due = is_due(&calls, POLLS_PER_STAMP);
-    return ORIEL_UNLIKELY(due || oriel_progress_has_work()) ? poll_once(due) : 0;
+    return ORIEL_UNLIKELY(due || oriel_progress_has_work()) ? poll(due) : 0;
+}
+
+int oriel_progress(void)
+{
+    return poll_if_needed(poll_once);
+}
+
+int oriel_progress_for_host(void)
+{
+    return poll_if_needed(poll_through_burst);
 }
 
 /* The part of waiting that is too slow for every turn. Looking at a neighbour's inbox also slows

@@ -19,6 +19,8 @@ typedef struct oriel_duties {
 } oriel_duties_t;
 
 extern oriel_duties_t oriel_duties;
+/* Grows with each batch served. */
+extern atomic_uint oriel_batches_served;
 
 typedef enum oriel_urgency {
     ORIEL_IDLE,
@@ -51,8 +53,10 @@ bool oriel_progress_would_strand(void);
 /* Whether an application thread of the home's process seems to be polling. Only a hint. */
 bool oriel_progress_is_attended(const oriel_home_t *home, int64_t now);
 
-/* MPID_Progress: one poll that never blocks, and sends batches that nobody has flushed. */
+/* One poll that never blocks, and sends batches that nobody has flushed. */
 int oriel_progress(void);
+/* MPID_Progress: the same, but it stays for some microseconds while requests keep coming. */
+int oriel_progress_for_host(void);
 
 /* One call's waiting. Start with `call` and `win`, which may be NULL, and the rest zero. */
 typedef struct oriel_wait {

@@ -19,6 +19,8 @@ typedef struct parked {
     int64_t bytes;
 } parked_t;
 
+atomic_uint oriel_batches_served;
+
 static oriel_map_t windows;
 static parked_t *all_parked;
 static struct {
@@ -67,6 +69,7 @@ static void serve_batch(oriel_dev_win_t *win, oriel_header_t header, const char 
         drop("a batch that asks for too much", header.rank);
         return;
     }
+    oriel_poke(&oriel_batches_served, oriel_peek(&oriel_batches_served) + 1);
     oriel_message_t *message = oriel_message_new(capacity);
     char *chunks = message->data + sizeof header;
     oriel_reply_t reply = {chunks, chunks + chunk_bytes, false};
