@@ -16,6 +16,8 @@
 
 /* Requests come in bursts, and this is about what being woken costs. */
 #define LINGER (40 * ORIEL_MICROSECOND)
+/* Requests further apart than this are no burst, and lingering would only take the core. */
+#define BURST (150 * ORIEL_MICROSECOND)
 /* While others poll the network, or while work cannot be waited for on a descriptor. */
 #define NAP (250 * ORIEL_MICROSECOND)
 #define LONGEST_NAP (4 * ORIEL_MILLISECOND)
@@ -55,8 +57,12 @@ void oriel_agent_wake(void)
 
 static bool listen_to(rest_t *rest, oriel_side_t side)
 {
-    if (ucp_worker_arm(oriel_transport.workers[side]) != UCS_OK)
-        return false;
+    /* The first try often only clears the signal that woke the agent. */
+    if (ucp_worker_arm(oriel_transport.workers[side]) != UCS_OK) {
+        oriel_link_poll_worker(side);
+        if (ucp_worker_arm(oriel_transport.workers[side]) != UCS_OK)
+            return false;
+    }
     rest->fds[rest->count++] = (struct pollfd){oriel_transport.event_fds[side], POLLIN, 0};
     return true;
 }
@@ -74,7 +80,7 @@ static rest_t plan_rest(bool is_attended, bool is_origin)
     bool takes_replies = urgency == ORIEL_AT_ONCE ? !is_attended : !is_origin;
     if (!listen_to(&rest, ORIEL_SERVICE) || (takes_replies && !listen_to(&rest, ORIEL_ORIGIN))) {
         rest.timeout = 10 * ORIEL_MICROSECOND;
-    } else if (urgency != ORIEL_AT_ONCE) {
+    } else if ((urgency = oriel_duties_urgency()) != ORIEL_AT_ONCE) {
         agent.covers = is_origin ? ORIEL_SOON : urgency;
         rest.timeout = agent.covers == ORIEL_SOON ? TICK : -1;
     }
@@ -136,7 +142,7 @@ static void ask_for_prompt_wakes(void)
 static void *run(void *unused)
 {
     uint64_t activity = 0;
-    int64_t next_tick = 0, polled = 0, lent = 0;
+    int64_t next_tick = 0, polled = 0, lent = 0, served_at = 0;
     bool is_origin = false;
     prctl(PR_SET_NAME, "oriel-agent");
     ask_for_prompt_wakes();
@@ -157,9 +163,12 @@ static void *run(void *unused)
         }
         int served = oriel_progress_poll(true);
         oriel_link_nudge(now);
-        if (served > 0 && !gives_way) {
+        bool is_burst = now - served_at < BURST;
+        served_at = served > 0 ? now : served_at;
+        if (served > 0 && is_burst && !gives_way) {
             oriel_progress_unlock_to_wait();
             linger();
+            served_at = oriel_now();
             continue;
         }
         rest_t rest = plan_rest(is_attended, is_origin);
