@@ -125,8 +125,8 @@ ORIEL_INLINE void apply_pieces(oriel_memory_t memory, oriel_action_t action,
                           action == ORIEL_ACTION_FETCH ? &pieces[count - 1] : NULL);
 }
 
-void oriel_apply(oriel_memory_t memory, int64_t offset, oriel_action_t action,
-                 const oriel_access_t *access)
+static ORIEL_OUT_OF_LINE void apply_any(oriel_memory_t memory, int64_t offset,
+                                        oriel_action_t action, const oriel_access_t *access)
 {
     if (action == ORIEL_ACTION_SWAP) {
         oriel_apply_swap(memory, offset, access->bytes, access->origin.address, access->compare,
@@ -141,12 +141,9 @@ void oriel_apply(oriel_memory_t memory, int64_t offset, oriel_action_t action,
         sides[count++] = &access->result;
 
     oriel_piece_t pieces[3] = {{offset, access->bytes, 1, 0}};
-    bool flat = access->target.layout == NULL;
-    for (int i = 1; i < count; i++) {
+    for (int i = 1; i < count; i++)
         pieces[i] = (oriel_piece_t){oriel_address(sides[i]->address), access->bytes, 1, 0};
-        flat &= sides[i]->layout == NULL;
-    }
-    if (flat) {
+    if (oriel_access_is_flat(action, access)) {
         apply_pieces(memory, action, access, pieces, count);
         return;
     }
@@ -156,4 +153,18 @@ void oriel_apply(oriel_memory_t memory, int64_t offset, oriel_action_t action,
     for (int64_t left = access->bytes, taken;
          left > 0 && (taken = oriel_cursor_take(cursors, count, left, pieces)) > 0; left -= taken)
         apply_pieces(memory, action, access, pieces, count);
+}
+
+void oriel_apply(oriel_memory_t memory, int64_t offset, oriel_action_t action,
+                 const oriel_access_t *access)
+{
+    char *window = oriel_pointer(memory.base + offset);
+    bool is_flat = oriel_access_is_flat(action, access);
+    if (is_flat && action == ORIEL_ACTION_PUT)
+        oriel_copy(window, access->origin.address, access->bytes);
+    else if (is_flat && action == ORIEL_ACTION_GET)
+        oriel_copy(access->result.address, window, access->bytes);
+    else if (!is_flat || access->bytes != 8 ||
+             !oriel_apply_word(window, oriel_stripe_of(memory.stripes, offset), action, access, 8))
+        apply_any(memory, offset, action, access);
 }

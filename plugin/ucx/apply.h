@@ -40,6 +40,15 @@ ORIEL_INLINE bool oriel_action_fetches(oriel_action_t action)
            action == ORIEL_ACTION_SWAP || action == ORIEL_ACTION_KEY;
 }
 
+/* Whether every side that the action uses is adjacent bytes. */
+ORIEL_INLINE bool oriel_access_is_flat(oriel_action_t action, const oriel_access_t *access)
+{
+    return access->target.layout == NULL &&
+           (!oriel_action_fetches(action) || access->result.layout == NULL) &&
+           (!oriel_action_sends(action, oriel_action_op(action, access)) ||
+            access->origin.layout == NULL);
+}
+
 /* The accumulate locks of one rank's window. An element takes the lock of the block that holds its
  * first byte. All zeros is unlocked. */
 enum { ORIEL_STRIPE_BITS = 4, ORIEL_STRIPE_BLOCK = 16384 };

@@ -100,7 +100,7 @@ static oriel_route_t bypass(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action
                             oriel_access_t *access, reach_t reach, const aim_t *aim)
 {
     const oriel_buffer_t *local = action == ORIEL_ACTION_PUT ? &access->origin : &access->result;
-    int64_t run = access->target.layout == NULL && local->layout == NULL ? access->bytes : 0;
+    int64_t run = oriel_access_is_flat(action, access) ? access->bytes : 0;
     if (reach == REACH_PRIVATE && run > 0 && run >= oriel_config.copy_min &&
         oriel_copy_across(peer->process, action == ORIEL_ACTION_PUT, local->address,
                           aim->base + aim->offset, run)) {
@@ -178,7 +178,7 @@ ORIEL_INLINE oriel_status_t move(oriel_dev_win_t *win, oriel_access_t *access,
     const oriel_buffer_t *local = action == ORIEL_ACTION_PUT ? &access->origin : &access->result;
     int64_t offset, bytes = access->bytes;
     oriel_peer_t *peer;
-    if (ORIEL_UNLIKELY(access->target.layout != NULL || local->layout != NULL ||
+    if (ORIEL_UNLIKELY(!oriel_access_is_flat(action, access) ||
                        (peer = mapped_peer(win, access, bytes, &offset)) == NULL))
         return operate(win, access, action, call);
     char *window = oriel_pointer(peer->memory.base + offset);
@@ -227,15 +227,14 @@ oriel_status_t oriel_get(oriel_dev_win_t *win, oriel_access_t *access)
 
 oriel_status_t oriel_accumulate(oriel_dev_win_t *win, oriel_access_t *access)
 {
-    if (ORIEL_UNLIKELY(access->target.layout != NULL || access->origin.layout != NULL))
+    if (ORIEL_UNLIKELY(!oriel_access_is_flat(ORIEL_ACTION_ACCUMULATE, access)))
         return operate(win, access, ORIEL_ACTION_ACCUMULATE, "MPI_Accumulate");
     return update(win, access, ORIEL_ACTION_ACCUMULATE, "MPI_Accumulate");
 }
 
 oriel_status_t oriel_get_accumulate(oriel_dev_win_t *win, oriel_access_t *access)
 {
-    if (access->target.layout != NULL || access->result.layout != NULL ||
-        (access->op != ORIEL_OP_NO_OP && access->origin.layout != NULL))
+    if (!oriel_access_is_flat(ORIEL_ACTION_FETCH, access))
         return operate(win, access, ORIEL_ACTION_FETCH, "MPI_Get_accumulate");
     return update(win, access, ORIEL_ACTION_FETCH, "MPI_Get_accumulate");
 }

@@ -248,8 +248,7 @@ void oriel_stream_submit(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t 
     oriel_record_t record = {(uint8_t)action, (uint8_t)oriel_action_op(action, access),
                              has_type ? (uint8_t)access->type : ORIEL_TYPE_UINT8, .is_first = true};
     bool fetches = oriel_action_fetches(action);
-    bool is_flat = access->target.layout == NULL && (!fetches || access->result.layout == NULL) &&
-                   (!oriel_action_sends(action, record.op) || access->origin.layout == NULL);
+    bool is_flat = oriel_access_is_flat(action, access);
 
     oriel_progress_lock();
     while (ORIEL_UNLIKELY(stream->is_busy))
