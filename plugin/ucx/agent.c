@@ -63,6 +63,9 @@ static bool listen_to(rest_t *rest, oriel_side_t side)
         if (ucp_worker_arm(oriel_transport.workers[side]) != UCS_OK)
             return false;
     }
+    /* Arming a verbs worker reports no completion that is queued already. */
+    if (ucp_worker_progress(oriel_transport.workers[side]) != 0)
+        return false;
     rest->fds[rest->count++] = (struct pollfd){oriel_transport.event_fds[side], POLLIN, 0};
     return true;
 }
