@@ -86,6 +86,13 @@ typedef struct oriel_host {
      * a thread that entered through the table but not through MPID_Progress or
      * MPID_Request_test, and hold no lock: the host may call back in. */
     void (*progress)(void);
+
+    /* The entries below may lie beyond `size`, in an older Oriel. */
+
+    /* For a failure that no call can return. Logs `text` and ends the whole job through the host's
+     * MPI_Abort; if that hangs, kills this process after a few seconds, which makes the launcher
+     * end the rest. Any thread may call it, with any lock held. */
+    void (*stop)(const char *text) __attribute__((noreturn));
 } oriel_host_t;
 
 /* The processes of a collective call, valid during that call. */

@@ -90,23 +90,48 @@ static const char *abi_name(void *host)
     return dlsym(host, "MPIR_Dup_fn") != NULL ? "mpich" : NULL;
 }
 
-static oriel_status_t open_bindings(void)
+static void *find_host(const char **path)
 {
     Dl_info info;
     void *landmark = find_hidden("PMPI_Comm_rank");
     if (landmark == NULL)
         landmark = find_hidden("MPI_Init");
-    if (landmark == NULL || dladdr(landmark, &info) == 0)
-        return oriel_fail(ORIEL_ERR_OTHER, "this process has no MPI library that Oriel knows");
-
+    *path = landmark != NULL && dladdr(landmark, &info) != 0 ? info.dli_fname : NULL;
     /* The bindings are linked to no MPI, so the host's symbols must be global. */
-    void *host = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+    return *path != NULL ? dlopen(*path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL) : NULL;
+}
+
+/* Without the bindings, all that is known of an ABI is its MPI_COMM_WORLD. */
+static void abort_through_host(void)
+{
+    enum { MPICH_WORLD = 0x44000000, STANDARD_WORLD = 0x101 };
+    const char *path;
+    void *host = find_host(&path);
+    const char *abi = host != NULL ? abi_name(host) : NULL;
+    if (abi == NULL)
+        return;
+    uintptr_t world = strcmp(abi, "mpich") == 0 ? MPICH_WORLD : STANDARD_WORLD;
+    if (strcmp(abi, "ompi") == 0)
+        world = (uintptr_t)dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
+    int (*ask)(int *) = (int (*)(int *))dlsym(host, "PMPI_Initialized");
+    int (*end)(uintptr_t, int) = (int (*)(uintptr_t, int))dlsym(host, "PMPI_Abort");
+    int initialized = 0;
+    if (ask != NULL && end != NULL && ask(&initialized) == 0 && initialized)
+        end(world, EXIT_FAILURE);
+}
+
+static oriel_status_t open_bindings(void)
+{
+    const char *host_path;
+    void *host = find_host(&host_path);
+    if (host_path == NULL)
+        return oriel_fail(ORIEL_ERR_OTHER, "this process has no MPI library that Oriel knows");
     const char *abi = host != NULL ? abi_name(host) : NULL;
     if (abi == NULL)
         return oriel_fail(ORIEL_ERR_OTHER,
                           "unknown MPI library %s: Oriel supports the MPICH ABI, Open MPI and "
                           "version 1 of the MPI standard ABI",
-                          info.dli_fname);
+                          host_path);
 
     char path[2 * PATH_MAX];
     find_own_directory();
@@ -115,15 +140,15 @@ static oriel_status_t open_bindings(void)
         return oriel_fail(ORIEL_ERR_OTHER,
                           "%s needs %s, which was not built: build Oriel where that MPI's header "
                           "is installed",
-                          info.dli_fname, path);
+                          host_path, path);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     oriel_start_fn *start =
         library != NULL ? (oriel_start_fn *)dlsym(library, "oriel_bindings_start") : NULL;
     if (start == NULL)
-        return oriel_fail(ORIEL_ERR_OTHER, "cannot load Oriel's bindings for %s: %s",
-                          info.dli_fname, dlerror());
+        return oriel_fail(ORIEL_ERR_OTHER, "cannot load Oriel's bindings for %s: %s", host_path,
+                          dlerror());
 
-    oriel_log(ORIEL_LOG_INFO, "using %s over %s", path, info.dli_fname);
+    oriel_log(ORIEL_LOG_INFO, "using %s over %s", path, host_path);
     (void)snprintf(path, sizeof path, "%s/oriel/devices", own_directory);
     start(host, path);
     bindings = library;
@@ -178,12 +203,13 @@ void *oriel_symbol_resolve(const oriel_symbol_t *symbol)
     if (target != NULL)
         return target;
     if (passes)
-        oriel_log(ORIEL_LOG_ERROR, "%s: this MPI has no such routine", symbol->name);
+        oriel_fail(ORIEL_ERR_OTHER, "%s: this MPI has no such routine", symbol->name);
     else
-        oriel_log(ORIEL_LOG_ERROR, "%s: %s. ORIEL_DEVICE=host runs the program without Oriel",
-                  symbol->name,
-                  bindings != NULL ? "the bindings are from another version of Oriel"
-                                   : why_no_bindings);
-    (void)fflush(NULL);
+        oriel_fail(ORIEL_ERR_OTHER, "%s: %s. ORIEL_DEVICE=host runs the program without Oriel",
+                   symbol->name,
+                   bindings != NULL ? "the bindings are from another version of Oriel"
+                                    : why_no_bindings);
+    oriel_last_words(oriel_failure());
+    abort_through_host();
     _exit(EXIT_FAILURE);
 }

@@ -21,6 +21,10 @@ void oriel_escape(const char *text, size_t capacity, char *escaped);
 /* Writes one escaped line to stderr if ORIEL_LOG allows. Any thread may call it. */
 void oriel_log(oriel_log_level_t level, const char *format, ...) ORIEL_PRINTF(2, 3);
 
+/* Logs the error that the process is about to end with, and has it killed in a few seconds in case
+ * ending hangs. Returns only to the first thread that calls it. */
+void oriel_last_words(const char *text);
+
 /* Records why this thread is about to fail, and returns `status`. */
 oriel_status_t oriel_fail(oriel_status_t status, const char *format, ...) ORIEL_PRINTF(2, 3);
 void oriel_fail_va(const char *format, va_list arguments) ORIEL_PRINTF(1, 0);
@@ -68,7 +72,8 @@ void oriel_device_list(const char *bundled, oriel_emit_fn *emit, void *context);
 oriel_status_t oriel_device_open(const char *path, oriel_device_v1_t *table);
 
 /* Opens and initialises all that ORIEL_DEVICE names, and gives the outermost table with every
- * entry present. The process keeps its signal handlers. Call it once. */
+ * entry present. The process keeps its signal handlers. Outside a job `host` needs no `stop`. Call
+ * it once. */
 oriel_status_t oriel_device_load(const char *bundled, const oriel_host_t *host,
                                  oriel_device_v1_t *table);
 

@@ -1,4 +1,4 @@
-#include "rankset.h"
+#include "object/rankset.h"
 
 #include <climits>
 #include <gtest/gtest.h>

@@ -1,5 +1,5 @@
 // The builder against a model that lists the offset of every byte.
-#include "shape.h"
+#include "datatype/shape.h"
 
 #include <algorithm>
 #include <gtest/gtest.h>

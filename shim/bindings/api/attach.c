@@ -1,0 +1,39 @@
+/* The regions of a dynamic window. */
+#include "host/runtime.h"
+#include "object/raise.h"
+
+static ORIEL_COLD int refuse_region(const char *call, MPI_Win handle, const void *base,
+                                    MPI_Aint size)
+{
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL)
+        return oriel_raise_bad_win(call, handle);
+    if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC)
+        return oriel_raise(call, win,
+                           oriel_refuse(MPI_ERR_RMA_FLAVOR, "the window is not dynamic"));
+    if (size < 0)
+        return oriel_raise(call, win,
+                           oriel_refuse(MPI_ERR_SIZE, "size %jd is negative", (intmax_t)size));
+    if (base == NULL && size > 0)
+        return oriel_raise(
+            call, win, oriel_refuse(MPI_ERR_ARG, "base is NULL, but size is %jd", (intmax_t)size));
+    return MPI_SUCCESS; /* no bytes at NULL, which the device never hears of */
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_attach(MPI_Win handle, void *base, MPI_Aint size)
+{
+    static const char call[] = "MPI_Win_attach";
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL || win->flavor != MPI_WIN_FLAVOR_DYNAMIC || size < 0 || base == NULL)
+        return refuse_region(call, handle, base, size);
+    return oriel_finish(call, win, oriel_device.MPID_Win_attach(win->device, base, size));
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_detach(MPI_Win handle, const void *base)
+{
+    static const char call[] = "MPI_Win_detach";
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL || win->flavor != MPI_WIN_FLAVOR_DYNAMIC || base == NULL)
+        return refuse_region(call, handle, base, 0);
+    return oriel_finish(call, win, oriel_device.MPID_Win_detach(win->device, base));
+}

@@ -1,0 +1,208 @@
+/* Making and freeing windows. */
+#include "create.h"
+
+#include "host/device.h"
+#include "host/finalize_barrier.h"
+#include "host/hints.h"
+#include "host/progress.h"
+#include "object/attribute.h"
+#include "object/epoch.h"
+#include "object/errhandler.h"
+#include "object/raise.h"
+
+#include <stdlib.h>
+
+typedef struct creation {
+    const char *call;
+    int flavor;
+    void *base;
+    void *baseptr; /* where the flavors that allocate put the address */
+    MPI_Aint size, disp_unit;
+    MPI_Info info;
+    MPI_Comm comm;
+    MPI_Win *handle;
+} creation_t;
+
+static bool allocates(int flavor)
+{
+    return flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED;
+}
+
+static oriel_status_t check_arguments(const creation_t *creation)
+{
+    if (creation->size < 0)
+        return oriel_fail(ORIEL_ERR_SIZE, "size %jd is negative", (intmax_t)creation->size);
+    if (creation->disp_unit <= 0)
+        return oriel_fail(ORIEL_ERR_DISP, "disp_unit %jd is not positive",
+                          (intmax_t)creation->disp_unit);
+    if (creation->handle == NULL)
+        return oriel_fail(ORIEL_ERR_ARG, "win is NULL");
+    if (allocates(creation->flavor) && creation->baseptr == NULL)
+        return oriel_fail(ORIEL_ERR_ARG, "baseptr is NULL");
+    return ORIEL_OK;
+}
+
+static oriel_status_t new_window(const creation_t *creation, oriel_members_t *members,
+                                 oriel_win_t **made)
+{
+    oriel_win_t *win = malloc(sizeof *win);
+    if (win == NULL)
+        return oriel_fail(ORIEL_ERR_NO_MEM, "out of memory");
+    *win = (oriel_win_t){.nranks = (unsigned)members->size,
+                         .flavor = creation->flavor,
+                         .targets = oriel_rankset_make(members->size),
+                         .guard = PTHREAD_MUTEX_INITIALIZER,
+                         .members = members,
+                         .size = creation->size,
+                         .disp_unit = creation->disp_unit <= INT_MAX ? (int)creation->disp_unit
+                                                                     : MPI_UNDEFINED,
+                         .model = MPI_WIN_UNIFIED};
+    if (!oriel_win_register(win)) {
+        free(win);
+        return oriel_fail(ORIEL_ERR_NO_MEM, "this process has %d windows, which is the limit",
+                          ORIEL_WIN_MAX);
+    }
+    *made = win;
+    return ORIEL_OK;
+}
+
+static void destroy_window(oriel_win_t *win)
+{
+    oriel_errhandler_detach(win);
+    oriel_rankset_destroy(&win->targets);
+    free(win);
+}
+
+static oriel_status_t create_in_device(int flavor, oriel_win_params_t *params,
+                                       oriel_dev_win_t **device)
+{
+    switch (flavor) {
+    case MPI_WIN_FLAVOR_CREATE:
+        return oriel_device.MPID_Win_create(params, device);
+    case MPI_WIN_FLAVOR_ALLOCATE:
+        return oriel_device.MPID_Win_allocate(params, device);
+    case MPI_WIN_FLAVOR_SHARED:
+        return oriel_device.MPID_Win_allocate_shared(params, device);
+    default:
+        return oriel_device.MPID_Win_create_dynamic(params, device);
+    }
+}
+
+/* A rank whose arguments are refused still takes part, so that all fail together. */
+static int create_among(const creation_t *creation, oriel_members_t *members)
+{
+    oriel_gather_t gather;
+    oriel_win_t *win = NULL;
+    oriel_win_params_t params = {.comm = oriel_gather_start(&gather, creation->comm, members),
+                                 .base = creation->base,
+                                 .size = creation->size,
+                                 .disp_unit = creation->disp_unit};
+    params.refused = oriel_hints_read(creation->info, &params.hints);
+    bool has_bad_info = params.refused == ORIEL_ERR_ARG;
+    if (params.refused == ORIEL_OK)
+        params.refused = check_arguments(creation);
+    if (params.refused == ORIEL_OK)
+        params.refused = new_window(creation, members, &win);
+    if (win != NULL && !ORIEL_LOAD(oriel_progress_is_ready))
+        oriel_progress_start(members, creation->comm);
+
+    oriel_dev_win_t *device = NULL;
+    oriel_status_t status = create_in_device(creation->flavor, &params, &device);
+    oriel_hints_free(params.hints);
+    if (win == NULL)
+        return has_bad_info ? MPI_ERR_INFO : oriel_status_class(params.refused);
+    if (status != ORIEL_OK) {
+        oriel_win_unregister(win);
+        destroy_window(win);
+        return oriel_status_class(status);
+    }
+    oriel_finalize_barrier_note_window(creation->comm, members->size);
+    win->device = device;
+    win->base = params.base;
+    /* NOLINTBEGIN(clang-analyzer-core.NullDereference): check_arguments refused NULL */
+    if (allocates(creation->flavor))
+        *(void **)creation->baseptr = params.base;
+    *creation->handle = win->handle;
+    /* NOLINTEND(clang-analyzer-core.NullDereference) */
+    return MPI_SUCCESS;
+}
+
+static int create(const creation_t *creation)
+{
+    const char *call = creation->call;
+    if (creation->handle != NULL)
+        *creation->handle = MPI_WIN_NULL;
+    oriel_device_require(call);
+    if (creation->comm == MPI_COMM_NULL || ORIEL_HANDLE_BITS(creation->comm) == 0)
+        return oriel_raise(call, NULL, oriel_refuse(MPI_ERR_COMM, "the communicator is null"));
+    int is_inter = 0, code = PMPI_Comm_test_inter(creation->comm, &is_inter);
+    if (code != MPI_SUCCESS)
+        return code;
+    if (is_inter)
+        return oriel_raise_on_comm(
+            call, creation->comm,
+            oriel_refuse(MPI_ERR_COMM, "a window cannot be made on an intercommunicator"));
+
+    oriel_members_t *members = oriel_members_of(call, creation->comm);
+    int class = create_among(creation, members);
+    if (class == MPI_SUCCESS)
+        return MPI_SUCCESS;
+    oriel_members_release(members);
+    return oriel_raise_on_comm(call, creation->comm, class);
+}
+
+#define DEFINE_CONSTRUCTORS(suffix, unit_t)                                                        \
+    ORIEL_EXPORT int oriel_MPI_Win_create##suffix(void *base, MPI_Aint size, unit_t disp_unit,     \
+                                                  MPI_Info info, MPI_Comm comm, MPI_Win *handle)   \
+    {                                                                                              \
+        return create(&(creation_t){"MPI_Win_create" #suffix, MPI_WIN_FLAVOR_CREATE, base, NULL,   \
+                                    size, disp_unit, info, comm, handle});                         \
+    }                                                                                              \
+    ORIEL_EXPORT int oriel_MPI_Win_allocate##suffix(MPI_Aint size, unit_t disp_unit,               \
+                                                    MPI_Info info, MPI_Comm comm, void *baseptr,   \
+                                                    MPI_Win *handle)                               \
+    {                                                                                              \
+        return create(&(creation_t){"MPI_Win_allocate" #suffix, MPI_WIN_FLAVOR_ALLOCATE, NULL,     \
+                                    baseptr, size, disp_unit, info, comm, handle});                \
+    }                                                                                              \
+    ORIEL_EXPORT int oriel_MPI_Win_allocate_shared##suffix(MPI_Aint size, unit_t disp_unit,        \
+                                                           MPI_Info info, MPI_Comm comm,           \
+                                                           void *baseptr, MPI_Win *handle)         \
+    {                                                                                              \
+        return create(&(creation_t){"MPI_Win_allocate_shared" #suffix, MPI_WIN_FLAVOR_SHARED,      \
+                                    NULL, baseptr, size, disp_unit, info, comm, handle});          \
+    }
+
+DEFINE_CONSTRUCTORS(, int)
+DEFINE_CONSTRUCTORS(_c, MPI_Aint)
+
+ORIEL_EXPORT int oriel_MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *handle)
+{
+    return create(&(creation_t){"MPI_Win_create_dynamic", MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, NULL,
+                                0, 1, info, comm, handle});
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_free(MPI_Win *handle)
+{
+    static const char call[] = "MPI_Win_free";
+    if (handle == NULL)
+        return oriel_raise(call, NULL, oriel_refuse_null("win"));
+    oriel_win_t *win = oriel_win_lookup(*handle);
+    if (win == NULL)
+        return oriel_raise_bad_win(call, *handle);
+    if (!oriel_epoch_allows_start(win) || win->is_exposed)
+        return oriel_raise(call, win, oriel_epoch_refuse(win, "every epoch must be closed first"));
+    int code = oriel_attributes_delete_all(call, win);
+    if (code != MPI_SUCCESS)
+        return code;
+
+    oriel_progress_prepare(win->members);
+    oriel_status_t status = oriel_device.MPID_Win_free(win->device);
+    /* The handler still gets to run, but can no longer reach the device's window. */
+    oriel_win_unregister(win);
+    code = oriel_finish(call, win, status);
+    oriel_members_release(win->members);
+    destroy_window(win);
+    *handle = MPI_WIN_NULL;
+    return code;
+}

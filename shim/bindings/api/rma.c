@@ -1,0 +1,170 @@
+/* The RMA routines, and their fast path: one dense predefined type and one count on every side.
+ * Whatever that does not recognise as right, errors included, goes to oriel_operation_run. */
+#include "rma.h"
+
+#include "host/predefined.h"
+#include "object/epoch.h"
+#include "object/raise.h"
+#include "object/request.h"
+#include "operation.h"
+
+/* Each function below is inlined into a routine where most of `operation` is constant, and no
+ * such structure is ever built. */
+
+ORIEL_INLINE bool is_like(const oriel_side_t *side, const oriel_side_t *target)
+{
+    return ORIEL_LIKELY(side->type == target->type) && ORIEL_LIKELY(side->count == target->count) &&
+           ORIEL_LIKELY(side->address != NULL);
+}
+
+ORIEL_INLINE bool has_plain_sides(const oriel_operation_t *operation)
+{
+    oriel_verb_t verb = operation->verb;
+    if (verb == ORIEL_VERB_COMPARE_AND_SWAP && ORIEL_UNLIKELY(operation->compare == NULL))
+        return false;
+    if (verb == ORIEL_VERB_ACCUMULATE && ORIEL_UNLIKELY(operation->op == MPI_NO_OP))
+        return false;
+    if (oriel_verb_fetches(verb) && !is_like(&operation->result, &operation->target))
+        return false;
+    return verb == ORIEL_VERB_GET || is_like(&operation->origin, &operation->target) ||
+           !oriel_verb_sends(verb, operation->op);
+}
+
+/* Fills the fields that depend on the type and the operation, if those suit the fast path. */
+ORIEL_INLINE bool fill_element(const oriel_operation_t *operation, oriel_access_t *access)
+{
+    const oriel_dense_t *dense = oriel_dense_slot(operation->target.type);
+    /* An unused slot matches a handle of 0, but then has no size and takes no operation. */
+    if (ORIEL_UNLIKELY(ORIEL_LOAD(dense->handle) != operation->target.type) ||
+        ORIEL_UNLIKELY(operation->target.count != (int)operation->target.count))
+        return false;
+    access->bytes = operation->target.count * dense->size;
+    if (operation->verb < ORIEL_VERB_FETCH_AND_OP && ORIEL_UNLIKELY(access->bytes <= 0))
+        return false;
+    if (operation->verb < ORIEL_VERB_ACCUMULATE)
+        return true;
+    access->type = dense->type;
+    if (operation->verb == ORIEL_VERB_COMPARE_AND_SWAP)
+        return ORIEL_LIKELY(dense->ops & ORIEL_CAN_SWAP);
+    const oriel_known_op_t *known = oriel_op_slot(operation->op);
+    access->op = known->op;
+    return ORIEL_LIKELY(known->handle == operation->op) && ORIEL_LIKELY(dense->ops & known->bit);
+}
+
+/* Gives the window, with `access` filled as far as the device will read it, or else NULL. */
+ORIEL_INLINE oriel_win_t *prepare(const oriel_operation_t *operation, oriel_access_t *access)
+{
+    oriel_win_t *win = oriel_win_lookup(operation->handle);
+    if (ORIEL_UNLIKELY(win == NULL) || ORIEL_UNLIKELY(operation->disp < 0) ||
+        !has_plain_sides(operation) || !fill_element(operation, access))
+        return NULL;
+    if (operation->has_request &&
+        ORIEL_UNLIKELY(operation->request == NULL || !oriel_win_is_passive(win)))
+        return NULL;
+    if (!oriel_win_reaches(win, operation->rank) && !oriel_epoch_use_fence(win, operation->rank))
+        return NULL;
+    access->rank = operation->rank;
+    access->disp = operation->disp;
+    access->target.layout = NULL;
+    access->request = NULL;
+    if (operation->verb != ORIEL_VERB_GET) {
+        access->origin.address = (void *)operation->origin.address;
+        access->origin.layout = NULL;
+    }
+    if (oriel_verb_fetches(operation->verb)) {
+        access->result.address = (void *)operation->result.address;
+        access->result.layout = NULL;
+    }
+    if (operation->verb == ORIEL_VERB_COMPARE_AND_SWAP)
+        access->compare = operation->compare;
+    return win;
+}
+
+/* A refused operation may have been the first after a fence, and must not leave an epoch to close.
+ */
+static ORIEL_COLD int raise_refusal(const char *call, oriel_win_t *win, oriel_status_t status)
+{
+    if (ORIEL_LOAD(win->epoch) == ORIEL_EPOCH_FENCE)
+        oriel_epoch_set(win, ORIEL_EPOCH_AFTER_FENCE);
+    return oriel_raise_status(call, win, status);
+}
+
+ORIEL_INLINE int perform(const oriel_operation_t *operation, oriel_win_t *win,
+                         oriel_access_t *access)
+{
+    if (!operation->has_request) {
+        oriel_status_t status = oriel_verb_dispatch(operation->verb, win->device, access);
+        return ORIEL_LIKELY(status == ORIEL_OK) ? MPI_SUCCESS
+                                                : raise_refusal(operation->call, win, status);
+    }
+    oriel_dev_request_t *pending = NULL;
+    access->request = &pending;
+    oriel_status_t status = oriel_verb_dispatch(operation->verb, win->device, access);
+    if (ORIEL_LIKELY(status == ORIEL_OK))
+        return oriel_request_issue(win, pending, operation->request);
+    *operation->request = MPI_REQUEST_NULL;
+    return oriel_raise_status(operation->call, win, status);
+}
+
+/* The other path has the routine's own signature, so that leaving for it is a jump and the fast
+ * path keeps nothing for its sake. `parameters` and `arguments` come in parentheses. */
+#define DEFINE_ROUTINE(name, parameters, arguments, ...)                                           \
+    static ORIEL_OUTLINE int name##_general parameters                                             \
+    {                                                                                              \
+        return oriel_operation_run(&(oriel_operation_t){                                           \
+            .call = #name, .rank = rank, .disp = disp, .handle = handle, __VA_ARGS__});            \
+    }                                                                                              \
+    ORIEL_EXPORT int oriel_##name parameters                                                       \
+    {                                                                                              \
+        {                                                                                          \
+            const oriel_operation_t operation = {                                                  \
+                .call = #name, .rank = rank, .disp = disp, .handle = handle, __VA_ARGS__};         \
+            oriel_access_t access;                                                                 \
+            oriel_win_t *win = prepare(&operation, &access);                                       \
+            if (ORIEL_LIKELY(win != NULL))                                                         \
+                return perform(&operation, win, &access);                                          \
+        }                                                                                          \
+        return name##_general arguments;                                                           \
+    }
+
+/* Every field is named, or the compiler would clear the structure first with a slow string store.
+ */
+#define ORIGIN .origin = {origin, origin_count, origin_type}
+#define RESULT .result = {result, result_count, result_type}
+#define TARGET .target = {NULL, target_count, target_type}, .compare = NULL
+#define NO_ORIGIN .origin = {NULL, 0, MPI_DATATYPE_NULL}
+#define NO_RESULT .result = {NULL, 0, MPI_DATATYPE_NULL}
+#define NO_REQUEST .has_request = false, .request = NULL
+#define PUT_FIELDS .verb = ORIEL_VERB_PUT, ORIGIN, NO_RESULT, TARGET, .op = MPI_OP_NULL
+#define GET_FIELDS .verb = ORIEL_VERB_GET, NO_ORIGIN, RESULT, TARGET, .op = MPI_OP_NULL
+#define ACCUMULATE_FIELDS .verb = ORIEL_VERB_ACCUMULATE, ORIGIN, NO_RESULT, TARGET, .op = op
+#define GET_ACCUMULATE_FIELDS .verb = ORIEL_VERB_GET_ACCUMULATE, ORIGIN, RESULT, TARGET, .op = op
+
+#define DEFINE_PAIR(name, request_name, verb, count_t)                                             \
+    DEFINE_ROUTINE(name, (ORIEL_##verb##_PARAMETERS(count_t)), (ORIEL_##verb##_ARGUMENTS),         \
+                   verb##_FIELDS, NO_REQUEST)                                                      \
+    DEFINE_ROUTINE(request_name, (ORIEL_##verb##_PARAMETERS(count_t), MPI_Request * request),      \
+                   (ORIEL_##verb##_ARGUMENTS, request), verb##_FIELDS, .has_request = true,        \
+                   .request = request)
+
+#define DEFINE_FOUR_FORMS(name, request_name, verb)                                                \
+    DEFINE_PAIR(name, request_name, verb, int)                                                     \
+    DEFINE_PAIR(name##_c, request_name##_c, verb, MPI_Count)
+
+ORIEL_EACH_TRANSFER(DEFINE_FOUR_FORMS)
+
+#define ONE_ELEMENT                                                                                \
+    .origin = {origin, 1, type}, .result = {result, 1, type}, .target = {NULL, 1, type}, NO_REQUEST
+
+DEFINE_ROUTINE(MPI_Fetch_and_op,
+               (const void *origin, void *result, MPI_Datatype type, int rank, MPI_Aint disp,
+                MPI_Op op, MPI_Win handle),
+               (origin, result, type, rank, disp, op, handle), .verb = ORIEL_VERB_FETCH_AND_OP,
+               ONE_ELEMENT, .compare = NULL, .op = op)
+
+DEFINE_ROUTINE(MPI_Compare_and_swap,
+               (const void *origin, const void *compare, void *result, MPI_Datatype type, int rank,
+                MPI_Aint disp, MPI_Win handle),
+               (origin, compare, result, type, rank, disp, handle),
+               .verb = ORIEL_VERB_COMPARE_AND_SWAP, ONE_ELEMENT, .compare = compare,
+               .op = MPI_OP_NULL)

@@ -1,0 +1,297 @@
+#include "shape.h"
+
+#include "host/compiler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct oriel_chunk {
+    struct oriel_chunk *older;
+    int64_t data[];
+} chunk_t;
+
+static void fail(oriel_builder_t *builder, oriel_shape_error_t error)
+{
+    if (builder->error == ORIEL_SHAPE_OK)
+        builder->error = error;
+}
+
+static void *allocate(oriel_builder_t *builder, size_t bytes)
+{
+    if (oriel_builder_uses_heap(builder)) {
+        chunk_t *chunk = malloc(sizeof *chunk + bytes);
+        if (chunk != NULL) {
+            chunk->older = builder->chunks;
+            builder->chunks = chunk;
+            return chunk->data;
+        }
+    } else if (bytes <= (size_t)(builder->end - builder->next)) {
+        void *memory = builder->next;
+        builder->next += (bytes + sizeof(int64_t) - 1) & ~(sizeof(int64_t) - 1);
+        return memory;
+    }
+    fail(builder, ORIEL_SHAPE_NO_ROOM);
+    return NULL;
+}
+
+void oriel_builder_destroy(oriel_builder_t *builder)
+{
+    for (chunk_t *chunk; (chunk = builder->chunks) != NULL; free(chunk))
+        builder->chunks = chunk->older;
+}
+
+static int64_t bounded(oriel_builder_t *builder, int64_t value)
+{
+    if (ORIEL_LIKELY(value > -ORIEL_SHAPE_LIMIT && value < ORIEL_SHAPE_LIMIT))
+        return value;
+    fail(builder, ORIEL_SHAPE_TOO_LARGE);
+    return 0;
+}
+
+int64_t oriel_builder_times(oriel_builder_t *builder, int64_t a, int64_t b)
+{
+    int64_t product;
+    return bounded(builder, __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product);
+}
+
+void *oriel_builder_borrow(oriel_builder_t *builder, int64_t count, size_t size)
+{
+    size_t bytes = (size_t)oriel_builder_times(builder, count, (int64_t)size);
+    if (builder->error != ORIEL_SHAPE_OK)
+        return NULL;
+    if (!oriel_builder_uses_heap(builder))
+        return allocate(builder, bytes);
+    void *memory = malloc(bytes + 1);
+    if (memory == NULL)
+        fail(builder, ORIEL_SHAPE_NO_ROOM);
+    return memory;
+}
+
+void oriel_builder_return(const oriel_builder_t *builder, void *memory)
+{
+    if (oriel_builder_uses_heap(builder))
+        free(memory);
+}
+
+static void clear(oriel_shape_t *shape)
+{
+    oriel_shape_set_run(shape, 0, shape->node.extent);
+}
+
+static void settle(oriel_builder_t *builder, oriel_shape_t *shape)
+{
+    if (shape->depth > ORIEL_LAYOUT_MAX_DEPTH)
+        fail(builder, ORIEL_SHAPE_TOO_DEEP);
+    if (builder->error != ORIEL_SHAPE_OK)
+        clear(shape);
+}
+
+void oriel_shape_shift(oriel_builder_t *builder, oriel_shape_t *shape, int64_t offset)
+{
+    oriel_layout_t *node = &shape->node;
+    if (node->size == 0 || offset == 0)
+        return;
+    offset = bounded(builder, offset);
+    node->offset = bounded(builder, node->offset + offset);
+    node->low = bounded(builder, node->low + offset);
+    node->high = bounded(builder, node->high + offset);
+    settle(builder, shape);
+}
+
+/* Children have offset 0, so that equal ones look equal. Their parents take over the offset. */
+static oriel_layout_t as_child(const oriel_layout_t *node)
+{
+    oriel_layout_t child = *node;
+    child.low -= child.offset;
+    child.high -= child.offset;
+    child.offset = 0;
+    return child;
+}
+
+static const oriel_layout_t *store_child(oriel_builder_t *builder, const oriel_layout_t *node)
+{
+    oriel_layout_t *child = allocate(builder, sizeof *child);
+    if (child != NULL)
+        *child = as_child(node);
+    return child;
+}
+
+bool oriel_shape_absorbs(const oriel_shape_t *shape, int64_t stride)
+{
+    const oriel_layout_t *node = &shape->node;
+    int64_t span;
+    if (node->kind == ORIEL_LAYOUT_RUN)
+        return stride == node->size;
+    return node->kind == ORIEL_LAYOUT_STRIDE &&
+           !__builtin_mul_overflow(node->count, node->stride, &span) && stride == span;
+}
+
+/* Gives `to` the size and bounds of `count` copies of `from`, which may be the same node. */
+static void measure(oriel_builder_t *builder, const oriel_layout_t *from, int64_t count,
+                    int64_t stride, oriel_layout_t *to)
+{
+    int64_t reach = oriel_builder_times(builder, count - 1, stride);
+    to->size = oriel_builder_times(builder, from->size, count);
+    to->low = bounded(builder, from->low + (reach < 0 ? reach : 0));
+    to->high = bounded(builder, from->high + (reach > 0 ? reach : 0));
+}
+
+void oriel_shape_repeat(oriel_builder_t *builder, oriel_shape_t *shape, int64_t count,
+                        int64_t stride)
+{
+    oriel_layout_t *node = &shape->node;
+    if (count == 1 || node->size == 0)
+        return;
+    if (count <= 0) {
+        clear(shape);
+        return;
+    }
+    if (!oriel_shape_absorbs(shape, stride)) {
+        node->child = store_child(builder, node);
+        node->kind = ORIEL_LAYOUT_STRIDE;
+        node->count = count;
+        node->stride = stride;
+        node->blocks = NULL;
+        shape->depth++;
+    } else if (node->kind == ORIEL_LAYOUT_STRIDE) {
+        node->count = oriel_builder_times(builder, node->count, count);
+    }
+    measure(builder, node, count, stride, node);
+    settle(builder, shape);
+}
+
+void oriel_shape_distribute(oriel_builder_t *builder, oriel_shape_t *shape, oriel_cycle_t cycle,
+                            int64_t stride)
+{
+    int64_t first = oriel_builder_times(builder, cycle.coord, cycle.block);
+    int64_t period = oriel_builder_times(builder, cycle.procs, cycle.block);
+    if (period <= 0 || first >= cycle.cells) {
+        clear(shape);
+        return;
+    }
+    int64_t left = cycle.cells - first;
+    int64_t full_runs = left >= cycle.block ? (left - cycle.block) / period + 1 : 0;
+    oriel_shape_t body = *shape, tail = *shape;
+    oriel_shape_repeat(builder, &body, full_runs > 0 ? cycle.block : 0, stride);
+    if (full_runs > 1)
+        oriel_shape_repeat(builder, &body, full_runs, oriel_builder_times(builder, period, stride));
+    oriel_shape_repeat(builder, &tail, left - full_runs * period, stride);
+
+    oriel_list_t list;
+    oriel_list_begin(builder, &list, 2);
+    oriel_list_add(builder, &list, oriel_builder_times(builder, first, stride), 1, &body);
+    if (tail.node.size > 0)
+        oriel_list_add(builder, &list,
+                       oriel_builder_times(builder, first + full_runs * period, stride), 1, &tail);
+    oriel_list_end(builder, &list, shape);
+}
+
+void oriel_list_begin(oriel_builder_t *builder, oriel_list_t *list, int64_t capacity)
+{
+    list->whole = (oriel_shape_t){
+        .node = {.kind = ORIEL_LAYOUT_LIST, .low = INT64_MAX, .high = INT64_MIN}, .depth = 1};
+    list->blocks = oriel_builder_borrow(builder, capacity, sizeof *list->blocks);
+    list->last_child = NULL;
+}
+
+static bool is_same_child(const oriel_layout_t *stored, const oriel_layout_t *node)
+{
+    return stored != NULL && stored->kind == node->kind && stored->size == node->size &&
+           stored->extent == node->extent && stored->count == node->count &&
+           stored->stride == node->stride && stored->child == node->child &&
+           stored->blocks == node->blocks;
+}
+
+static void append_block(oriel_list_t *list, oriel_block_t block)
+{
+    int64_t *count = &list->whole.node.count;
+    if (*count > 0) {
+        oriel_block_t *last = &list->blocks[*count - 1];
+        int64_t step = block.child != NULL ? block.child->extent : 1;
+        if (last->child == block.child && last->offset + last->length * step == block.offset) {
+            last->length += block.length;
+            return;
+        }
+    }
+    list->blocks[(*count)++] = block;
+}
+
+void oriel_list_add(oriel_builder_t *builder, oriel_list_t *list, int64_t offset, int64_t length,
+                    const oriel_shape_t *child)
+{
+    const oriel_layout_t *node = &child->node;
+    if (length <= 0 || node->size == 0)
+        return;
+    oriel_layout_t part, *whole = &list->whole.node;
+    offset = bounded(builder, offset);
+    measure(builder, node, length, bounded(builder, node->extent), &part);
+    part.low = bounded(builder, part.low + offset);
+    part.high = bounded(builder, part.high + offset);
+    whole->size = bounded(builder, whole->size + part.size);
+    whole->low = part.low < whole->low ? part.low : whole->low;
+    whole->high = part.high > whole->high ? part.high : whole->high;
+
+    oriel_block_t block = {bounded(builder, offset + node->offset), part.size, NULL};
+    if (node->kind != ORIEL_LAYOUT_RUN || (length > 1 && node->extent != node->size)) {
+        if (!is_same_child(list->last_child, node))
+            list->last_child = store_child(builder, node);
+        block.length = length;
+        block.child = list->last_child;
+        if (child->depth >= list->whole.depth)
+            list->whole.depth = child->depth + 1;
+    }
+    if (builder->error == ORIEL_SHAPE_OK)
+        append_block(list, block);
+}
+
+static bool is_regular(const oriel_block_t *blocks, int64_t count)
+{
+    for (int64_t i = 1; i < count; i++) {
+        if (blocks[i].child != blocks[0].child || blocks[i].length != blocks[0].length ||
+            blocks[i].offset - blocks[i - 1].offset != blocks[1].offset - blocks[0].offset)
+            return false;
+    }
+    return true;
+}
+
+static void end_as_strides(oriel_builder_t *builder, const oriel_list_t *list, oriel_shape_t *shape)
+{
+    const oriel_block_t *blocks = list->blocks;
+    if (blocks[0].child == NULL) {
+        oriel_shape_set_run(shape, blocks[0].length, blocks[0].length);
+    } else {
+        *shape = (oriel_shape_t){*blocks[0].child, list->whole.depth - 1};
+        oriel_shape_repeat(builder, shape, blocks[0].length, shape->node.extent);
+    }
+    if (list->whole.node.count > 1)
+        oriel_shape_repeat(builder, shape, list->whole.node.count,
+                           blocks[1].offset - blocks[0].offset);
+    oriel_shape_shift(builder, shape, blocks[0].offset);
+}
+
+static void end_as_list(oriel_builder_t *builder, const oriel_list_t *list, oriel_shape_t *shape)
+{
+    *shape = list->whole;
+    shape->node.blocks = list->blocks;
+    if (!oriel_builder_uses_heap(builder))
+        return;
+    /* Only the blocks that remain after joining are kept. */
+    size_t bytes = (size_t)shape->node.count * sizeof *list->blocks;
+    void *kept = allocate(builder, bytes);
+    if (kept != NULL)
+        shape->node.blocks = memcpy(kept, list->blocks, bytes);
+}
+
+void oriel_list_end(oriel_builder_t *builder, oriel_list_t *list, oriel_shape_t *shape)
+{
+    int64_t extent = shape->node.extent;
+    if (builder->error != ORIEL_SHAPE_OK || list->whole.node.count == 0)
+        clear(shape);
+    else if (is_regular(list->blocks, list->whole.node.count))
+        end_as_strides(builder, list, shape);
+    else
+        end_as_list(builder, list, shape);
+    shape->node.extent = extent;
+    settle(builder, shape);
+    oriel_builder_return(builder, list->blocks);
+}

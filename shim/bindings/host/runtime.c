@@ -1,0 +1,48 @@
+#include "runtime.h"
+
+#include <dlfcn.h>
+
+oriel_mpi_t oriel_mpi;
+oriel_device_v1_t oriel_device;
+oriel_runtime_t oriel_runtime;
+
+#define FIND(field, symbol) (oriel_mpi.field = (__typeof__(oriel_mpi.field))dlsym(host, symbol))
+#define FIND_STANDARD(name) FIND(name, "PMPI_" #name)
+
+void oriel_runtime_find_routines(void *host)
+{
+    FIND_STANDARD(Alloc_mem);
+    FIND_STANDARD(Free_mem);
+    FIND_STANDARD(Comm_delete_attr);
+    FIND_STANDARD(Errhandler_free);
+    FIND_STANDARD(Error_string);
+    FIND_STANDARD(Request_get_status);
+    FIND_STANDARD(Finalize);
+    FIND_STANDARD(Session_init);
+    FIND_STANDARD(Session_finalize);
+    FIND_STANDARD(Group_from_session_pset);
+    FIND_STANDARD(Comm_create_from_group);
+    FIND_STANDARD(Type_get_envelope_c);
+    FIND_STANDARD(Type_get_contents_c);
+    FIND_STANDARD(Request_get_status_all);
+#if defined(ORIEL_ABI_MPICH)
+    FIND(polled_request_start, "PMPIX_Grequest_start");
+    FIND(async_start, "PMPIX_Async_start");
+#elif defined(ORIEL_ABI_OMPI)
+    FIND(progress_register, "opal_progress_register");
+    FIND(progress_unregister, "opal_progress_unregister");
+#endif
+}
+
+bool oriel_runtime_has_world(void)
+{
+    int initialized = 0, finalized = 0;
+    PMPI_Initialized(&initialized);
+    PMPI_Finalized(&finalized);
+    return initialized && !finalized;
+}
+
+bool oriel_runtime_has_mpi(void)
+{
+    return ORIEL_LOAD(oriel_runtime.sessions) > 0 || oriel_runtime_has_world();
+}

@@ -1,0 +1,28 @@
+/* What the whole process knows: which device is loaded, and how far MPI has got. */
+#ifndef ORIEL_BINDINGS_RUNTIME_H
+#define ORIEL_BINDINGS_RUNTIME_H
+
+#include "abi.h"
+
+/* The outermost device. Every entry is present once oriel_device_require has returned. */
+extern ORIEL_HIDDEN oriel_device_v1_t oriel_device;
+
+typedef struct oriel_runtime {
+    bool has_device;
+    bool is_threaded; /* several threads may be in the bindings at once */
+    bool is_ending;   /* inside MPI_Finalize, whose callbacks may still use windows */
+    int sessions;
+} oriel_runtime_t;
+
+extern ORIEL_HIDDEN oriel_runtime_t oriel_runtime;
+
+/* Fills oriel_mpi from `host`, the MPI library's handle from dlopen. */
+void oriel_runtime_find_routines(void *host);
+
+/* Whether MPI is initialised, by MPI_Init or in a session. */
+bool oriel_runtime_has_mpi(void);
+
+/* Whether MPI_COMM_WORLD and MPI_COMM_SELF may be used. */
+bool oriel_runtime_has_world(void);
+
+#endif

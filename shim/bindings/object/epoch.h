@@ -1,0 +1,53 @@
+/* The rules for opening and closing epochs, shared by active and passive synchronisation. */
+#ifndef ORIEL_BINDINGS_EPOCH_H
+#define ORIEL_BINDINGS_EPOCH_H
+
+#include "host/runtime.h"
+#include "window.h"
+
+/* Brackets a change of epoch. Never held across a call to the device, the host or a handler. */
+ORIEL_INLINE void oriel_epoch_enter(oriel_win_t *win)
+{
+    if (ORIEL_UNLIKELY(ORIEL_LOAD(oriel_runtime.is_threaded)))
+        pthread_mutex_lock(&win->guard);
+}
+
+ORIEL_INLINE void oriel_epoch_leave(oriel_win_t *win)
+{
+    if (ORIEL_UNLIKELY(ORIEL_LOAD(oriel_runtime.is_threaded)))
+        pthread_mutex_unlock(&win->guard);
+}
+
+ORIEL_INLINE void oriel_epoch_set(oriel_win_t *win, oriel_epoch_t epoch)
+{
+    bool reaches_all = epoch == ORIEL_EPOCH_FENCE || epoch == ORIEL_EPOCH_LOCK_ALL;
+    ORIEL_STORE(win->epoch, epoch);
+    ORIEL_STORE(win->open_ranks, reaches_all ? win->nranks : 0);
+}
+
+/* Opens the fence epoch if an operation on `rank` is its first. It takes no lock, because every
+ * thread that gets here writes the same. */
+ORIEL_INLINE bool oriel_epoch_use_fence(oriel_win_t *win, int rank)
+{
+    if (ORIEL_LOAD(win->epoch) != ORIEL_EPOCH_AFTER_FENCE || !oriel_win_has_rank(win, rank))
+        return false;
+    oriel_epoch_set(win, ORIEL_EPOCH_FENCE);
+    return true;
+}
+
+/* Whether no access epoch is open. */
+ORIEL_INLINE bool oriel_epoch_allows_start(const oriel_win_t *win)
+{
+    return ORIEL_LOAD(win->epoch) <= ORIEL_EPOCH_AFTER_FENCE;
+}
+
+/* Describes a breach of `rule` along with the epochs that are open, and gives MPI_ERR_RMA_SYNC. */
+ORIEL_COLD int oriel_epoch_refuse(const oriel_win_t *win, const char *rule);
+/* The same for a rank that the epoch does not cover, or MPI_ERR_RANK if there is no such rank. */
+ORIEL_COLD int oriel_epoch_refuse_target(const oriel_win_t *win, int rank, const char *rule);
+
+/* Sets `mode` to the ORIEL_MODE bits of `assertion`, unless it has bits outside `allowed`, which
+ * is MPI_ERR_ASSERT. */
+int oriel_epoch_read_mode(int assertion, int allowed, int *mode);
+
+#endif

@@ -1,0 +1,191 @@
+#include "request.h"
+
+#include "host/progress.h"
+#include "host/runtime.h"
+
+#include <stdlib.h>
+
+/* How many unfinished operations one advance looks at, so that its cost is bounded. */
+enum { MISSES_PER_ADVANCE = 8 };
+
+/* A generalized request. The host holds one reference, and the queue of pending ones another. */
+typedef struct oriel_pending {
+    TAILQ_ENTRY(oriel_pending) link;
+    oriel_dev_request_t *operation; /* NULL once it is off the queue */
+    MPI_Request request;
+    int references;
+} pending_t;
+
+typedef TAILQ_HEAD(pending_queue, oriel_pending) queue_t;
+
+bool oriel_has_pending_requests;
+static queue_t queue = TAILQ_HEAD_INITIALIZER(queue);
+static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
+static MPI_Request permanent_request = MPI_REQUEST_NULL;
+
+static int release(void *state)
+{
+    pending_t *pending = state;
+    if (__atomic_sub_fetch(&pending->references, 1, __ATOMIC_ACQ_REL) == 0)
+        free(pending);
+    return MPI_SUCCESS;
+}
+
+static int fill_status(void *state, MPI_Status *status)
+{
+    (void)state;
+    status->MPI_SOURCE = MPI_ANY_SOURCE;
+    status->MPI_TAG = MPI_ANY_TAG;
+    status->MPI_ERROR = MPI_SUCCESS;
+    PMPI_Status_set_elements(status, MPI_BYTE, 0);
+    return PMPI_Status_set_cancelled(status, 0);
+}
+
+static int ignore_cancel(void *state, int is_complete)
+{
+    (void)state, (void)is_complete;
+    return MPI_SUCCESS;
+}
+
+static void note_whether_pending(bool are_pending)
+{
+    ORIEL_STORE(oriel_has_pending_requests, are_pending);
+    oriel_progress_set_duty(are_pending ? oriel_requests_advance : NULL);
+}
+
+static void join_queue(pending_t *pending)
+{
+    pthread_mutex_lock(&queue_lock);
+    if (TAILQ_EMPTY(&queue))
+        note_whether_pending(true);
+    TAILQ_INSERT_TAIL(&queue, pending, link);
+    pthread_mutex_unlock(&queue_lock);
+}
+
+/* Under the lock: takes `pending` off the queue if its operation has finished. */
+static bool leave_queue(pending_t *pending)
+{
+    if (pending->operation == NULL || !oriel_device.MPID_Request_test(pending->operation))
+        return false;
+    ORIEL_STORE(pending->operation, NULL);
+    TAILQ_REMOVE(&queue, pending, link);
+    if (TAILQ_EMPTY(&queue))
+        note_whether_pending(false);
+    return true;
+}
+
+static void complete(pending_t *pending)
+{
+    PMPI_Grequest_complete(pending->request);
+    release(pending);
+}
+
+/* Those that have not finished go to the back, so every one gets its turn. */
+int oriel_requests_advance(void)
+{
+    if (pthread_mutex_trylock(&queue_lock) != 0)
+        return 0;
+    queue_t finished = TAILQ_HEAD_INITIALIZER(finished);
+    pending_t *first_miss = NULL, *pending;
+    int misses = 0, count = 0;
+    while ((pending = TAILQ_FIRST(&queue)) != NULL && pending != first_miss &&
+           misses < MISSES_PER_ADVANCE) {
+        if (leave_queue(pending)) {
+            TAILQ_INSERT_TAIL(&finished, pending, link);
+        } else {
+            first_miss = misses++ == 0 ? pending : first_miss;
+            TAILQ_REMOVE(&queue, pending, link);
+            TAILQ_INSERT_TAIL(&queue, pending, link);
+        }
+    }
+    pthread_mutex_unlock(&queue_lock);
+    for (pending_t *next = TAILQ_FIRST(&finished); (pending = next) != NULL; count++) {
+        next = TAILQ_NEXT(pending, link);
+        complete(pending);
+    }
+    return count;
+}
+
+void oriel_requests_finish(void)
+{
+    while (oriel_requests_are_pending()) {
+        oriel_requests_advance();
+        oriel_progress_poll(ORIEL_PATIENCE_WAITING);
+    }
+}
+
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): the host holds a reference while it polls */
+
+/* While MPICH waits for a generalized request it only polls, and drives nothing else. */
+static int poll_request(void *state, MPI_Status *status)
+{
+    (void)status;
+    pthread_mutex_lock(&queue_lock);
+    bool has_finished = leave_queue(state);
+    pthread_mutex_unlock(&queue_lock);
+    if (has_finished)
+        complete(state);
+    else if (oriel_progress_is_due())
+        oriel_progress_poll(ORIEL_PATIENCE_WAITING);
+    return MPI_SUCCESS;
+}
+
+static int wait_for_requests(int count, void **states, double timeout, MPI_Status *status)
+{
+    (void)timeout;
+    for (int i = 0; i < count; i++) {
+        pending_t *pending = states[i];
+        while (ORIEL_LOAD(pending->operation) != NULL)
+            poll_request(pending, status);
+    }
+    return MPI_SUCCESS;
+}
+
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
+
+static bool start_pending(oriel_dev_request_t *operation, MPI_Request *request)
+{
+    /* Without a hook, nothing says that the other forms of MPI_Request_get_status would poll. */
+    bool is_polled = oriel_mpi.polled_request_start != NULL;
+    if (!oriel_progress_has_hook() && (!is_polled || oriel_mpi.Request_get_status_all != NULL))
+        return false;
+    pending_t *pending = malloc(sizeof *pending);
+    if (pending == NULL)
+        return false;
+    *pending = (pending_t){.operation = operation, .references = 2};
+    int code =
+        is_polled
+            ? oriel_mpi.polled_request_start(fill_status, release, ignore_cancel, poll_request,
+                                             wait_for_requests, pending, request)
+            : PMPI_Grequest_start(fill_status, release, ignore_cancel, pending, request);
+    if (code != MPI_SUCCESS) {
+        free(pending);
+        return false;
+    }
+    pending->request = *request;
+    join_queue(pending);
+    return true;
+}
+
+int oriel_request_issue(const oriel_win_t *win, oriel_dev_request_t *operation,
+                        MPI_Request *request)
+{
+    oriel_progress_prepare(win->members);
+    /* Waiting for a finished request drives nothing, so a loop of them must drive the host here. */
+    if (oriel_progress_is_due())
+        oriel_progress_poll(ORIEL_PATIENCE_WORKING);
+    if (operation != NULL) {
+        if (start_pending(operation, request))
+            return MPI_SUCCESS;
+        oriel_device.MPID_Request_wait(operation);
+    }
+    /* A finished get's loads must not pass the program's later stores. */
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    *request = ORIEL_LOAD(permanent_request);
+    if (ORIEL_LIKELY(*request != MPI_REQUEST_NULL))
+        return MPI_SUCCESS;
+    int code = PMPI_Irecv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, oriel_private_comm, request);
+    if (code == MPI_SUCCESS && oriel_abi_is_permanent_request(*request))
+        ORIEL_STORE(permanent_request, *request);
+    return code;
+}

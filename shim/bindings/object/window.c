@@ -1,0 +1,51 @@
+#include "window.h"
+
+/* The table never moves, so a lookup needs no lock. Only the pages in use take memory. */
+oriel_win_t *oriel_windows[ORIEL_WIN_MAX];
+
+enum { WORD_BITS = 64, WORDS = ORIEL_WIN_MAX / WORD_BITS };
+
+static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t taken[WORDS];
+static unsigned first_with_room;
+
+bool oriel_win_register(oriel_win_t *win)
+{
+    pthread_mutex_lock(&table_lock);
+    while (first_with_room < WORDS && taken[first_with_room] == UINT64_MAX)
+        first_with_room++;
+    bool has_room = first_with_room < WORDS;
+    if (has_room) {
+        unsigned bit = (unsigned)__builtin_ctzll(~taken[first_with_room]);
+        unsigned index = first_with_room * WORD_BITS + bit;
+        taken[first_with_room] |= UINT64_C(1) << bit;
+        win->handle = oriel_win_from_int((int)(ORIEL_WIN_TAG + index));
+        oriel_windows[index] = win;
+    }
+    pthread_mutex_unlock(&table_lock);
+    return has_room;
+}
+
+void oriel_win_unregister(oriel_win_t *win)
+{
+    unsigned index = (unsigned)(oriel_win_to_int(win->handle) - ORIEL_WIN_TAG);
+    pthread_mutex_lock(&table_lock);
+    oriel_windows[index] = NULL;
+    taken[index / WORD_BITS] &= ~(UINT64_C(1) << index % WORD_BITS);
+    if (index / WORD_BITS < first_with_room)
+        first_with_room = index / WORD_BITS;
+    pthread_mutex_unlock(&table_lock);
+}
+
+int oriel_win_to_int(MPI_Win handle)
+{
+    uintptr_t bits = ORIEL_HANDLE_BITS(handle);
+    if (handle == MPI_WIN_NULL)
+        return oriel_abi_null_win_int();
+    return bits <= UINT32_MAX ? (int)bits : -1;
+}
+
+MPI_Win oriel_win_from_int(int number)
+{
+    return number == oriel_abi_null_win_int() ? MPI_WIN_NULL : (MPI_Win)(intptr_t)number;
+}
