@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
+# The one place that holds the version.
 project(Oriel VERSION 0.1.0 DESCRIPTION "One-sided MPI on UCX, for the MPI you have" LANGUAGES C)
 
 option(ORIEL_TESTS "Build the tests, which need GoogleTest and C++ and Fortran compilers" OFF)

@@ -14,6 +14,7 @@ BUILD = Path(os.environ["TEST_BUILD"])
 HOSTS = os.environ["TEST_HOSTS"].split()
 VERSION = os.environ["TEST_VERSION"]
 LAUNCHER = BUILD / "bin" / "oriel"
+TOP_LEVEL = ["CMakeLists.txt", "LICENSE", "ci", "docs", "include", "plugin", "shim"]
 
 Word = str | Path
 

@@ -7,14 +7,13 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import HERE, HOSTS, MPIHOST, SOURCE, VERSION, ScratchTest, app, job, run
+from harness import HERE, HOSTS, MPIHOST, SOURCE, TOP_LEVEL, VERSION, ScratchTest, app, job, run
 
 WORK = tempfile.TemporaryDirectory()
 PLACE = Path(WORK.name).resolve()
 PREFIX, UNPACKED, PACKAGE = PLACE / "moved", PLACE / "un packed", PLACE / "oriel.deb"
 ORIEL = PREFIX / "bin" / "oriel"
 CONFIGURE_LOG = PLACE / "configure.log"
-TOP_LEVEL = ["CMakeLists.txt", "LICENSE", "ci", "docs", "include", "plugin", "shim"]
 
 
 def fetch_source(clone: Path) -> None:

@@ -42,10 +42,16 @@ class Command(ScratchTest):
         self.assertEqual(value("LD_PRELOAD", LD_PRELOAD="libm.so.6"), f"{LIBRARY}:libm.so.6")
         self.assertEqual(value("LD_PRELOAD", str(LAUNCHER), LD_PRELOAD=""), str(LIBRARY))
 
+    def test_existing_sanitizer_options_are_kept_and_win(self) -> None:
+        options = value("ASAN_OPTIONS", str(LAUNCHER), ASAN_OPTIONS="exitcode=7 verbosity=0")
+        self.assertEqual(options, "verify_asan_link_order=0:exitcode=7 verbosity=0")
+
 
 class Options(ScratchTest):
     def test_version(self) -> None:
-        self.assertEqual(run(LAUNCHER, "--version"), f"oriel {VERSION}\n")
+        shown = run(LAUNCHER, "--version")
+        self.assertRegex(shown, rf"\Aoriel {re.escape(VERSION)} \(commit \w+(, modified)?\)\n\Z")
+        self.assertIn(shown.removeprefix("oriel"), run(LAUNCHER, "--info"))
 
     def test_every_setting_is_in_the_help_the_info_and_the_manuals(self) -> None:
         texts = [run(LAUNCHER, "--help"), run(LAUNCHER, "--info")]

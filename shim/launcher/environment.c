@@ -1,5 +1,6 @@
 /* Where Oriel is installed, and the environment that puts it into a program. */
 #include "launcher.h"
+#include "sanitizer.h"
 
 #include <errno.h>
 #include <internal/settings.h>
@@ -72,6 +73,8 @@ oriel_status_t oriel_environment_preload(const oriel_installation_t *installatio
 {
     char directory[sizeof installation->library];
     oriel_status_t status = oriel_installation_check(installation);
+    if (status == ORIEL_OK)
+        status = prepend("ASAN_OPTIONS", ORIEL_ASAN_OPTION);
     if (status != ORIEL_OK)
         return status;
     if (strchr(installation->library, ' ') == NULL)

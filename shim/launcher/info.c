@@ -97,7 +97,7 @@ static bool passes(oriel_status_t status)
 
 bool oriel_info_print(const oriel_installation_t *installation)
 {
-    puts("Oriel " VERSION);
+    printf("Oriel %s\n", oriel_version);
     print_entry("prefix", installation->prefix, "");
     printf("  %-*s %d\n", KEY_WIDTH, "device contract", ORIEL_DEVICE_VERSION);
     print_abis(installation);

@@ -12,6 +12,9 @@ typedef struct oriel_installation {
     char library[PATH_MAX + NAME_MAX], devices[PATH_MAX + NAME_MAX];
 } oriel_installation_t;
 
+/* The version, and in brackets the commit that was built. */
+extern const char oriel_version[];
+
 /* Finds the installation that this program belongs to. */
 oriel_status_t oriel_installation_find(oriel_installation_t *installation);
 

@@ -31,7 +31,7 @@ static void print_help(void)
          "  --info                list the devices, ABIs, transports and settings, and what on\n"
          "                        this machine forces a slower route; needs no MPI job\n"
          "  -h, --help            print this text\n"
-         "  --version             print the version\n"
+         "  --version             print the version and the commit\n"
          "\n"
          "Settings, from the environment:");
     for (oriel_setting_id_t id = 0; id < ORIEL_SETTING_COUNT; id++) {
@@ -134,7 +134,7 @@ int main(int argc, char **argv)
     if (options.action == SHOW_HELP)
         print_help();
     if (options.action == SHOW_VERSION)
-        puts("oriel " VERSION);
+        printf("oriel %s\n", oriel_version);
     if (options.action == SHOW_HELP || options.action == SHOW_VERSION)
         return finish_output(EXIT_SUCCESS);
 
