@@ -1,11 +1,11 @@
-add_library(ucx_test_support OBJECT support.cpp ../device.c)
+add_library(ucx_test_support OBJECT support.cpp ../api/device.c)
 target_link_libraries(ucx_test_support PUBLIC oriel_ucx_core GTest::gtest)
 # Optimising the tests would take longer than running them.
 target_compile_options(ucx_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 add_executable(ucx_tests
-    apply_test.cpp cursor_test.cpp hints_test.cpp pool_test.cpp regions_test.cpp ring_test.cpp
-    rwlock_test.cpp transport_test.cpp)
+    apply_test.cpp cursor_test.cpp hints_test.cpp pool_test.cpp regions_test.cpp inbox_test.cpp
+    lockword_test.cpp transport_test.cpp)
 target_link_libraries(ucx_tests PRIVATE ucx_test_support GTest::gtest_main)
 add_executable(ucx_pair_tests pair_test.cpp)
 target_link_libraries(ucx_pair_tests PRIVATE ucx_test_support)
@@ -25,7 +25,8 @@ endforeach()
 add_device_test(pair.rdma "unit;concurrency" UCX_TLS=tcp,self ucx_pair_tests --as-rdma-nodes)
 
 # libFuzzer comes with clang, whichever compiler builds the rest.
-set(fuzzed apply cursor kernels landing map message peer records regions runtime rwlock serve stream)
+set(fuzzed base/config base/table base/util data/apply data/cursor data/kernels fabric/message
+    state/lockword state/peer state/regions route/landing route/records route/serve route/stream)
 list(TRANSFORM fuzzed REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/../\\0.c")
 add_library(ucx_fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz_host.c fuzz_layout.c fuzz_wire.c)
 target_link_libraries(ucx_fuzz_sources PRIVATE oriel_ucx_core) # so that they are linted
@@ -37,7 +38,7 @@ endif()
 set(flags -std=gnu11 -D_GNU_SOURCE -g -O1 -fsanitize=fuzzer,address,undefined
     -fno-sanitize-recover=all -I${PROJECT_SOURCE_DIR}/include -I${CMAKE_CURRENT_SOURCE_DIR}/..
     ${UCX_CFLAGS} -ffunction-sections)
-file(GLOB headers ../*.h fuzz_host.h)
+file(GLOB headers ../*/*.h fuzz_host.h)
 add_custom_command(OUTPUT fuzz_host.o
     COMMAND ${ORIEL_CLANG} ${flags} -c ${fuzzed} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz_host.c
     DEPENDS ${fuzzed} ${headers} fuzz_host.c)

@@ -1,9 +1,9 @@
 /* Stands in for UCX, the pool and the host, so that the decoders can be fuzzed alone. */
 #include "fuzz_host.h"
 
-#include "link.h"
-#include "pool.h"
-#include "progress.h"
+#include "fabric/link.h"
+#include "fabric/pool.h"
+#include "route/progress.h"
 
 #include <stdlib.h>
 
@@ -37,7 +37,7 @@ void oriel_link_send(oriel_process_t *process, oriel_side_t side, oriel_message_
     oriel_message_free(message);
 }
 
-bool oriel_link_uses_ring(oriel_process_t *process)
+bool oriel_link_uses_inbox(oriel_process_t *process)
 {
     (void)process;
     return false;

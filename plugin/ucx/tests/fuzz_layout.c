@@ -2,7 +2,7 @@
  * AddressSanitizer faults if the walk leaves the bounds that were checked. */
 #include "fuzz_host.h"
 
-#include "apply.h"
+#include "data/apply.h"
 
 enum { NODES = 8, BLOCKS = 3, BYTES = 4096, SIZE_MAX_TRIED = 1 << 14 };
 

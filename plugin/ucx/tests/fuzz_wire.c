@@ -2,8 +2,8 @@
  * between its regions, outside a pending get's buffer, or past the end of a message. */
 #include "fuzz_host.h"
 
-#include "serve.h"
-#include "stream.h"
+#include "route/serve.h"
+#include "route/stream.h"
 
 #include <sanitizer/asan_interface.h>
 
@@ -63,14 +63,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fuzz_input_t input = {data, size};
     oriel_process_t process = {0};
     oriel_control_t control = {0};
-    oriel_team_t *team = calloc(1, sizeof *team + RANKS * sizeof(oriel_process_t *));
+    oriel_group_t *group = calloc(1, sizeof *group + RANKS * sizeof(oriel_process_t *));
     for (int rank = 0; rank < RANKS; rank++)
-        team->members[rank] = &process;
+        group->members[rank] = &process;
     char *memory = calloc(1, BYTES), *fetched = malloc(40);
     oriel_dev_win_t win = {.rank = RANKS - 1,
                            .size = RANKS,
                            .control = &control,
-                           .team = team,
+                           .group = group,
                            .exposure = {{oriel_address(memory), &control.stripes}, BYTES}};
     if (fuzz_byte(&input) % 2)
         attach_regions(&win, memory);
@@ -94,6 +94,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     oriel_regions_destroy(&control.regions);
     free(fetched);
     free(memory);
-    free(team);
+    free(group);
     return 0;
 }

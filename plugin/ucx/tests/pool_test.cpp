@@ -125,17 +125,17 @@ TEST_F(Pool, TheOwnerTouchesPagesAndTheCapGivesThemBack)
 TEST(Map, AgreesWithTheStandardLibrary)
 {
     Random random(5);
-    oriel_map_t map = {};
+    oriel_table_t map = {};
     std::map<uint64_t, void *> model;
     for (int step = 1; step < 50000; step++) {
         uint64_t key = random(0, 300) * 4096;
-        ASSERT_EQ(oriel_map_get(&map, key), model[key]);
+        ASSERT_EQ(oriel_table_get(&map, key), model[key]);
         if (random(0, 1))
-            oriel_map_put(&map, key, model[key] = oriel_pointer(step));
+            oriel_table_put(&map, key, model[key] = oriel_pointer(step));
         else
-            ASSERT_EQ(oriel_map_take(&map, key), std::exchange(model[key], nullptr));
+            ASSERT_EQ(oriel_table_take(&map, key), std::exchange(model[key], nullptr));
     }
-    oriel_map_clear(&map, nullptr);
+    oriel_table_clear(&map, nullptr);
 }
 
 TEST(HostMemory, IsWhatTheCpuCanRead)

@@ -16,17 +16,17 @@ using std::memory_order_acquire, std::memory_order_relaxed, std::memory_order_re
     std::memory_order_seq_cst;
 
 extern "C" {
-#include "apply.h"
-#include "expose.h"
-#include "hints.h"
-#include "landing.h"
-#include "link.h"
-#include "map.h"
-#include "pool.h"
-#include "records.h"
-#include "regions.h"
-#include "ring.h"
-#include "rwlock.h"
+#include "api/expose.h"
+#include "base/table.h"
+#include "data/apply.h"
+#include "fabric/inbox.h"
+#include "fabric/link.h"
+#include "fabric/pool.h"
+#include "route/landing.h"
+#include "route/records.h"
+#include "state/hints.h"
+#include "state/lockword.h"
+#include "state/regions.h"
 }
 
 extern const oriel_host_t test_host;

@@ -1,0 +1,21 @@
+/* What a rank exposes: a window's own memory or its attached regions, and their registrations. */
+#ifndef ORIEL_UCX_API_EXPOSE_H
+#define ORIEL_UCX_API_EXPOSE_H
+
+#include "state/window.h"
+
+/* Sets the memory of a window that is not dynamic. */
+oriel_status_t oriel_expose(oriel_dev_win_t *win, void *base, int64_t size);
+/* Once the group is known: registers the window if other nodes will reach it by RDMA. */
+void oriel_expose_to_network(oriel_dev_win_t *win);
+void oriel_expose_end(oriel_dev_win_t *win);
+
+oriel_status_t oriel_win_attach(oriel_dev_win_t *win, void *base, int64_t size);
+oriel_status_t oriel_win_detach(oriel_dev_win_t *win, const void *base);
+
+/* Looks for a GPU driver. Only where there is one does exposing memory cost a system call. */
+void oriel_expose_init(void);
+/* False if the kernel says that the CPU cannot read this byte, as with a GPU's memory. */
+bool oriel_is_host_memory(const void *address);
+
+#endif

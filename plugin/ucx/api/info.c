@@ -1,0 +1,70 @@
+#include "api/info.h"
+
+#include "state/window.h"
+
+#include <stdlib.h>
+
+int64_t oriel_process_messages;
+
+oriel_status_t oriel_win_set_info(oriel_dev_win_t *win, oriel_hints_t hints)
+{
+    oriel_progress_lock();
+    oriel_win_hints_t old = win->hints;
+    oriel_hints_read(&win->hints, hints);
+    /* The memory stays where it is. */
+    win->hints.alignment = old.alignment;
+    if (win->flavor == ORIEL_SHARED)
+        win->hints.noncontiguous = old.noncontiguous;
+    oriel_progress_unlock();
+    return ORIEL_OK;
+}
+
+static int64_t bytes_for_untouched_peers(const oriel_dev_win_t *win)
+{
+    size_t each = (win->extents != NULL ? sizeof *win->extents : 0) +
+                  (win->shared.offsets != NULL ? sizeof *win->shared.offsets : 0);
+    return (int64_t)each * (win->size - 1) +
+           (int64_t)sizeof *win->controls * (win->group->neighbour_count - 1);
+}
+
+oriel_status_t oriel_win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, void *context)
+{
+    oriel_progress_lock();
+    oriel_win_hints_t hints = win->hints;
+    const struct {
+        const char *key;
+        int64_t value;
+    } counters[] = {
+        {"oriel_messages", win->counters.messages},
+        {"oriel_message_bytes", win->counters.message_bytes},
+        {"oriel_round_trips", win->counters.round_trips},
+        {"oriel_rkey_bytes", win->counters.rkey_bytes},
+        {"oriel_copy_bytes", oriel_peek(&win->counters.copy_bytes)},
+        {"oriel_peers", oriel_peek(&win->peers)->count},
+        {"oriel_peer_bytes", bytes_for_untouched_peers(win)},
+        {"oriel_process_messages", oriel_process_messages},
+        {"oriel_endpoints", oriel_transport.endpoints},
+        {"oriel_segments", oriel_segment_count()},
+    };
+    oriel_progress_unlock();
+    oriel_hints_emit(&hints, emit, context);
+    for (size_t i = 0; hints.counters && i < sizeof counters / sizeof *counters; i++)
+        oriel_emit_number(emit, context, counters[i].key, counters[i].value);
+    return ORIEL_OK;
+}
+
+/* This device keeps the communicator's order. */
+oriel_status_t oriel_win_get_group(oriel_dev_win_t *win, int *members)
+{
+    for (int rank = 0; rank < win->size; rank++)
+        members[rank] = rank;
+    return ORIEL_OK;
+}
+
+void oriel_win_set_name(oriel_dev_win_t *win, const char *name)
+{
+    oriel_progress_lock();
+    free(win->name);
+    win->name = strdup(name);
+    oriel_progress_unlock();
+}

@@ -1,0 +1,14 @@
+/* The six operations: the range check, the choice of route, and the mapped path. */
+#ifndef ORIEL_UCX_API_RMA_H
+#define ORIEL_UCX_API_RMA_H
+
+#include <oriel/device.h>
+
+oriel_status_t oriel_put(oriel_dev_win_t *win, oriel_access_t *access);
+oriel_status_t oriel_get(oriel_dev_win_t *win, oriel_access_t *access);
+oriel_status_t oriel_accumulate(oriel_dev_win_t *win, oriel_access_t *access);
+oriel_status_t oriel_get_accumulate(oriel_dev_win_t *win, oriel_access_t *access);
+oriel_status_t oriel_fetch_and_op(oriel_dev_win_t *win, oriel_access_t *access);
+oriel_status_t oriel_compare_and_swap(oriel_dev_win_t *win, oriel_access_t *access);
+
+#endif

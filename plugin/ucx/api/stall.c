@@ -1,0 +1,103 @@
+#include "api/stall.h"
+
+#include "route/serve.h"
+#include "route/stream.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { ITEMS_SHOWN = 6 };
+
+typedef struct list {
+    FILE *out;
+    int count;
+} list_t;
+
+static void print_window(FILE *out, const oriel_dev_win_t *win)
+{
+    if (win->name != NULL && win->name[0] != '\0')
+        fprintf(out, "window \"%s\"", win->name);
+    else
+        fprintf(out, "window %08" PRIx32, (uint32_t)win->id);
+}
+
+/* Whether the next item should be printed. */
+static bool add_item(list_t *list)
+{
+    if (list->count > 0 && list->count < ITEMS_SHOWN)
+        fputs(", ", list->out);
+    return list->count++ < ITEMS_SHOWN;
+}
+
+static void list_locks(list_t *list, oriel_dev_win_t *win)
+{
+    oriel_peer_t *peer;
+    for (uint32_t position = 0; (peer = oriel_peer_next(win, &position)) != NULL;) {
+        oriel_hold_t hold = oriel_acquire(&peer->hold);
+        if (hold == ORIEL_HOLD_NOTHING || !add_item(list))
+            continue;
+        bool is_asked =
+            hold == ORIEL_HOLD_REMOTE && oriel_peek(&peer->stream.answered) < peer->lock_mark;
+        fprintf(list->out, "%s%s on rank %d of ",
+                peer->lock_kind == ORIEL_LOCK_SHARED ? "shared" : "exclusive",
+                is_asked ? " (asked for)" : "", peer->rank);
+        print_window(list->out, win);
+    }
+}
+
+static void list_pending(list_t *list, oriel_dev_win_t *win)
+{
+    for (oriel_peer_t *peer = oriel_peek(&win->pending); peer != NULL; peer = peer->next_pending) {
+        if (!add_item(list))
+            continue;
+        fprintf(list->out, "%" PRIu64 " message bytes and %d transfers to rank %d of ",
+                peer->stream.written - oriel_peek(&peer->stream.answered),
+                oriel_peek(&peer->transfers), peer->rank);
+        print_window(list->out, win);
+    }
+    if (oriel_table_count(&win->parked) > 0 && add_item(list)) {
+        fprintf(list->out, "%zu requests for this rank's lock of ",
+                oriel_table_count(&win->parked));
+        print_window(list->out, win);
+    }
+}
+
+static void print_list(FILE *out, const char *title, void (*fill)(list_t *, oriel_dev_win_t *))
+{
+    const oriel_table_t *windows = oriel_serve_windows();
+    list_t list = {out, 0};
+    fprintf(out, "; %s: ", title);
+    oriel_dev_win_t *win;
+    for (size_t position = 0; (win = oriel_table_next(windows, &position)) != NULL;)
+        fill(&list, win);
+    if (list.count == 0)
+        fputs("none", out);
+    else if (list.count > ITEMS_SHOWN)
+        fprintf(out, " and %d more", list.count - ITEMS_SHOWN);
+}
+
+void oriel_stall_report(const oriel_wait_t *wait, const char *what, int rank, int64_t waited)
+{
+    char *text;
+    size_t length;
+    FILE *out = oriel_must(open_memstream(&text, &length));
+    oriel_progress_lock();
+    fputs(wait->call, out);
+    if (wait->win != NULL) {
+        fprintf(out, " by rank %d of ", wait->win->rank);
+        print_window(out, wait->win);
+    }
+    fprintf(out, " has waited %.1f s for ", (double)waited / (double)ORIEL_SECOND);
+    if (rank >= 0)
+        fprintf(out, "rank %d (%s)", rank, what);
+    else
+        fputs(what, out);
+    print_list(out, "locks held", list_locks);
+    print_list(out, "pending", list_pending);
+    oriel_progress_unlock();
+    fclose(out);
+    /* It was asked for, so no ORIEL_LOG hides it. */
+    oriel_log(ORIEL_LOG_ERROR, "%s", text);
+    free(text);
+}

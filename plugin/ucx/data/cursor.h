@@ -1,0 +1,39 @@
+/* Walks layouts. A cursor yields pieces, which are rows at a fixed stride, so that a regular type
+ * costs one step and one record however many elements it has. */
+#ifndef ORIEL_UCX_DATA_CURSOR_H
+#define ORIEL_UCX_DATA_CURSOR_H
+
+#include <oriel/device.h>
+
+/* `rows` runs of `length` bytes, run i starting at start + i * stride. */
+typedef struct oriel_piece {
+    int64_t start, length, rows, stride;
+} oriel_piece_t;
+
+typedef struct oriel_frame {
+    const oriel_block_t *block; /* the next block of a list; NULL while repeating `layout` */
+    const oriel_layout_t *layout;
+    int64_t base, left, stride;
+} oriel_frame_t;
+
+typedef struct oriel_cursor {
+    oriel_piece_t piece; /* what is left of the current piece */
+    int64_t used;        /* bytes already taken from its first row */
+    int depth;
+    oriel_frame_t frames[2 * ORIEL_LAYOUT_MAX_DEPTH];
+} oriel_cursor_t;
+
+/* Starts a walk of `buffer` as if it lay at `base`. `bytes` is its length if it has no layout. */
+void oriel_cursor_open(oriel_cursor_t *cursor, const oriel_buffer_t *buffer, int64_t base,
+                       int64_t bytes);
+
+/* Takes the same bytes, at most `limit`, from each of `count` cursors, as pieces of one shape.
+ * Returns how many, or 0 once a cursor has run out. */
+int64_t oriel_cursor_take(oriel_cursor_t *cursors, int count, int64_t limit, oriel_piece_t *pieces);
+
+/* The bounds [*low, *high) of a piece, or of a buffer at `base`. False if they overflow. */
+bool oriel_piece_span(const oriel_piece_t *piece, int64_t *low, int64_t *high);
+bool oriel_buffer_span(const oriel_buffer_t *buffer, int64_t base, int64_t bytes, int64_t *low,
+                       int64_t *high);
+
+#endif

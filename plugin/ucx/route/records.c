@@ -1,0 +1,176 @@
+#include "route/records.h"
+
+typedef struct reader {
+    const char *next, *end;
+} reader_t;
+
+/* A decoded record. */
+typedef struct task {
+    oriel_record_t record;
+    oriel_piece_t piece;
+    int64_t bytes, fetched;
+    const char *data; /* or NULL */
+} task_t;
+
+static const char *take(reader_t *reader, int64_t bytes)
+{
+    const char *start = reader->next;
+    if (bytes > reader->end - start || oriel_round_up(bytes, ORIEL_WIRE_UNIT) > reader->end - start)
+        return NULL;
+    reader->next += oriel_round_up(bytes, ORIEL_WIRE_UNIT);
+    return start;
+}
+
+static bool is_sensible(const task_t *task)
+{
+    const oriel_record_t *record = &task->record;
+    if (record->action != ORIEL_ACTION_ACCUMULATE && record->action != ORIEL_ACTION_FETCH &&
+        record->action != ORIEL_ACTION_SWAP)
+        return record->action < ORIEL_ACTION_COUNT;
+    if (record->type >= ORIEL_TYPE_COUNT || record->op >= ORIEL_OP_COUNT)
+        return false;
+    int64_t element = oriel_type_sizes[record->type];
+    if (record->action == ORIEL_ACTION_SWAP)
+        return record->type <= ORIEL_TYPE_UINT64 && task->piece.length == element &&
+               task->piece.rows == 1;
+    if (task->piece.length != element && task->piece.length % element != 0)
+        return false;
+    return record->op == ORIEL_OP_NO_OP ? record->action == ORIEL_ACTION_FETCH
+                                        : oriel_kernels->reduce[record->type][record->op] != NULL;
+}
+
+static bool decode(reader_t *reader, task_t *task)
+{
+    const char *field = take(reader, sizeof task->record);
+    if (field == NULL)
+        return false;
+    memcpy(&task->record, field, sizeof task->record);
+    oriel_shape_t shape = {task->record.length, 1, 0};
+    if (shape.length == 0) {
+        if ((field = take(reader, sizeof shape)) == NULL)
+            return false;
+        memcpy(&shape, field, sizeof shape);
+    }
+    task->piece = (oriel_piece_t){task->record.start, shape.length, shape.rows,
+                                  shape.rows == 1 ? 0 : shape.stride};
+    if (shape.length <= 0 || shape.rows <= 0 ||
+        __builtin_mul_overflow(shape.length, shape.rows, &task->bytes) || !is_sensible(task))
+        return false;
+
+    oriel_action_t action = task->record.action;
+    task->fetched = action == ORIEL_ACTION_KEY     ? (int64_t)sizeof(oriel_grant_t)
+                    : oriel_action_fetches(action) ? task->bytes
+                                                   : 0;
+    task->data = NULL;
+    if (!oriel_action_sends(action, task->record.op))
+        return true;
+    /* A compare-and-swap carries the new value, then the expected one. */
+    task->data = take(reader, action == ORIEL_ACTION_SWAP ? 2 * task->bytes : task->bytes);
+    return task->data != NULL;
+}
+
+static bool is_exposed(const oriel_exposure_t *exposure, const oriel_piece_t *piece)
+{
+    int64_t low, high;
+    if (exposure->regions != NULL)
+        return oriel_regions_cover(exposure->regions, NULL, piece) == ORIEL_LOOKUP_FOUND;
+    return oriel_piece_span(piece, &low, &high) && low >= 0 && high <= exposure->size;
+}
+
+/* A range that is not within one registration gets no key, and so comes back as a message. */
+static void grant(const oriel_exposure_t *exposure, const task_t *task, char *result)
+{
+    oriel_grant_t grant = {.base = exposure->memory.base};
+    oriel_region_t region = {.start = grant.base, .end = grant.base + exposure->size};
+    const oriel_piece_t *piece = &task->piece;
+    if (exposure->regions == NULL ||
+        (oriel_regions_find(exposure->regions, NULL, piece->start, &region) == ORIEL_LOOKUP_FOUND &&
+         piece->length <= region.end - piece->start)) {
+        const oriel_registration_t *own =
+            oriel_table_get(&exposure->registrations, (uint64_t)region.start);
+        const oriel_segment_t *segment =
+            oriel_segment_find(region.start, region.end - region.start);
+        if (own != NULL || segment != NULL)
+            grant.key = own != NULL ? own->key : segment->key;
+    }
+    memcpy(result, &grant, sizeof grant);
+}
+
+static void execute(const oriel_exposure_t *exposure, const task_t *task, char *result)
+{
+    const oriel_piece_t *piece = &task->piece;
+    char *window = oriel_pointer(exposure->memory.base + piece->start);
+    oriel_piece_t from = {oriel_address(task->data), piece->length, piece->rows, piece->length};
+    oriel_piece_t to = {oriel_address(result), piece->length, piece->rows, piece->length};
+    switch (task->record.action) {
+    case ORIEL_ACTION_PUT:
+        oriel_kernels->copy(window, piece->stride, task->data, from.stride, from.length, from.rows);
+        break;
+    case ORIEL_ACTION_GET:
+        oriel_kernels->copy(result, to.stride, window, piece->stride, to.length, to.rows);
+        break;
+    case ORIEL_ACTION_ACCUMULATE:
+    case ORIEL_ACTION_FETCH:
+        oriel_apply_piece(exposure->memory, task->record.op, task->record.type, piece,
+                          task->data != NULL ? &from : NULL, result != NULL ? &to : NULL);
+        break;
+    case ORIEL_ACTION_SWAP:
+        oriel_apply_swap(exposure->memory, piece->start, task->bytes, task->data,
+                         task->data + task->bytes, result);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Returns where the chunk's data goes. */
+static char *add_chunk(oriel_reply_t *reply, oriel_chunk_kind_t kind, int64_t length)
+{
+    oriel_chunk_t chunk = {kind, (uint32_t)length};
+    char *data = mempcpy(reply->next, &chunk, sizeof chunk);
+    reply->next = data;
+    if (kind != ORIEL_CHUNK_SKIPPED) {
+        reply->next += oriel_round_up(length, ORIEL_WIRE_UNIT);
+        memset(reply->next - ORIEL_WIRE_UNIT, 0, ORIEL_WIRE_UNIT);
+    }
+    return data;
+}
+
+static void report(oriel_reply_t *reply, const oriel_piece_t *piece)
+{
+    oriel_refusal_t refusal = {piece->start, piece->length};
+    int64_t low, high;
+    if (reply->has_refusal)
+        return;
+    if (oriel_piece_span(piece, &low, &high) && low >= 0)
+        refusal = (oriel_refusal_t){low, high - low};
+    reply->has_refusal = true;
+    reply->end += ORIEL_REFUSAL_BYTES;
+    memcpy(add_chunk(reply, ORIEL_CHUNK_REFUSAL, sizeof refusal), &refusal, sizeof refusal);
+}
+
+bool oriel_records_apply(const oriel_exposure_t *exposure, const char *records, size_t length,
+                         bool *refusing, oriel_reply_t *reply)
+{
+    for (reader_t reader = {records, records + length}; reader.next != reader.end;) {
+        task_t task;
+        if (!decode(&reader, &task))
+            return false;
+        if (task.fetched > 0 && task.fetched > reply->end - reply->next - ORIEL_WIRE_UNIT)
+            return false;
+        if (task.record.action == ORIEL_ACTION_KEY) {
+            grant(exposure, &task, add_chunk(reply, ORIEL_CHUNK_DATA, task.fetched));
+            continue;
+        }
+        *refusing &= !task.record.is_first;
+        if (!*refusing && !is_exposed(exposure, &task.piece)) {
+            *refusing = true;
+            report(reply, &task.piece);
+        }
+        oriel_chunk_kind_t kind = *refusing ? ORIEL_CHUNK_SKIPPED : ORIEL_CHUNK_DATA;
+        char *result = task.fetched > 0 ? add_chunk(reply, kind, task.fetched) : NULL;
+        if (!*refusing)
+            execute(exposure, &task, result);
+    }
+    return true;
+}

@@ -1,0 +1,22 @@
+/* One rank's control block for one window. It lies in the pool, so neighbours lock, accumulate and
+ * synchronise through it without its owner's help. All zeros is its first state. */
+#ifndef ORIEL_UCX_STATE_CONTROL_H
+#define ORIEL_UCX_STATE_CONTROL_H
+
+#include "data/apply.h"
+#include "state/lockword.h"
+#include "state/regions.h"
+
+enum { ORIEL_BARRIER_ROUNDS = 31 };
+
+typedef struct oriel_control {
+    oriel_place_t memory;
+    oriel_regions_t regions;
+    _Alignas(ORIEL_CACHE_LINE) oriel_lockword_t lock;
+    atomic_int parked; /* requests for it that the owner holds for others */
+    _Alignas(ORIEL_CACHE_LINE) _Atomic(uint32_t) completions; /* MPI_Win_complete calls, ever */
+    _Atomic(uint32_t) arrivals[ORIEL_BARRIER_ROUNDS];         /* the last barrier, by round */
+    oriel_stripes_t stripes;
+} oriel_control_t;
+
+#endif

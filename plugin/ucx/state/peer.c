@@ -1,0 +1,154 @@
+#include "state/peer.h"
+
+#include "fabric/mapping.h"
+
+#include <stdlib.h>
+
+/* Fills empty slots, so that the fast path needs no test for NULL. */
+static oriel_peer_t nobody = {.rank = -1};
+
+static oriel_peer_table_t *new_table(uint32_t slots, oriel_peer_table_t *outgrown)
+{
+    oriel_peer_table_t *table = oriel_must(malloc(sizeof *table + slots * sizeof *table->slots));
+    *table = (oriel_peer_table_t){.mask = slots - 1, .outgrown = outgrown};
+    for (uint32_t i = 0; i < slots; i++)
+        atomic_init(&table->slots[i], &nobody);
+    return table;
+}
+
+void oriel_peers_init(oriel_dev_win_t *win)
+{
+    atomic_init(&win->peers, new_table(8, NULL));
+}
+
+/* Ranks a power of two apart, as in a barrier, share a first slot; each then goes its own way. */
+static _Atomic(oriel_peer_t *) *slot_for(oriel_peer_table_t *table, int rank, oriel_peer_t **peer)
+{
+    for (uint32_t at = (uint32_t)rank;; at += (uint32_t)oriel_mix((uint64_t)rank) | 1) {
+        *peer = oriel_acquire(&table->slots[at & table->mask]);
+        if ((*peer)->rank == rank || *peer == &nobody)
+            return &table->slots[at & table->mask];
+    }
+}
+
+oriel_peer_t *oriel_peer_find(oriel_dev_win_t *win, int rank)
+{
+    oriel_peer_t *peer;
+    slot_for(oriel_acquire(&win->peers), rank, &peer);
+    return peer == &nobody ? NULL : peer;
+}
+
+oriel_peer_t *oriel_peer_next(oriel_dev_win_t *win, uint32_t *position)
+{
+    oriel_peer_table_t *table = oriel_acquire(&win->peers);
+    while (*position <= table->mask) {
+        oriel_peer_t *peer = oriel_acquire(&table->slots[(*position)++]);
+        if (peer != &nobody)
+            return peer;
+    }
+    return NULL;
+}
+
+static void place(oriel_peer_table_t *table, oriel_peer_t *peer)
+{
+    oriel_peer_t *occupant;
+    oriel_release(slot_for(table, peer->rank, &occupant), peer);
+    table->count++;
+}
+
+static void insert(oriel_dev_win_t *win, oriel_peer_t *peer)
+{
+    oriel_peer_table_t *table = oriel_peek(&win->peers);
+    if (2 * table->count > table->mask) {
+        table = new_table(2 * (table->mask + 1), table);
+        oriel_peer_t *old;
+        for (uint32_t position = 0; (old = oriel_peer_next(win, &position)) != NULL;)
+            place(table, old);
+    }
+    place(table, peer);
+    oriel_release(&win->peers, table);
+}
+
+static void map_peer(oriel_dev_win_t *win, oriel_peer_t *peer)
+{
+    bool is_self = peer->rank == win->rank;
+    if (!is_self && (!peer->process->is_neighbour || oriel_config.force != ORIEL_FORCE_NOTHING))
+        return;
+    int neighbour = oriel_group_neighbour(win->group, peer->rank);
+    peer->control = oriel_mapping_open(peer->process, win->controls[neighbour]);
+    if (peer->control == NULL)
+        return;
+    peer->memory.stripes = &peer->control->stripes;
+    if (win->flavor == ORIEL_SHARED)
+        peer->memory.base = oriel_address(win->shared.base) + win->shared.offsets[peer->rank];
+    else if (peer->size > 0)
+        peer->memory.base = oriel_address(oriel_mapping_open(peer->process, peer->control->memory));
+    if (is_self || peer->memory.base != 0)
+        peer->mapped_size = peer->size;
+}
+
+oriel_peer_t *oriel_peer_get_locked(oriel_dev_win_t *win, int rank)
+{
+    oriel_peer_t *peer = oriel_peer_find(win, rank);
+    if (peer != NULL)
+        return peer;
+    oriel_extent_t extent = oriel_win_extent(win, rank);
+    peer = oriel_must(malloc(sizeof *peer));
+    *peer = (oriel_peer_t){.unit = extent.unit,
+                           .rank = rank,
+                           .size = extent.size,
+                           .win = win,
+                           .process = win->group->members[rank]};
+    map_peer(win, peer);
+    /* A neighbour may reply through the inbox even where requests cannot go that way. */
+    peer->stream.limit =
+        peer->process->is_neighbour ? ORIEL_INBOX_MESSAGE_MAX : ORIEL_NETWORK_MESSAGE_MAX;
+    insert(win, peer);
+    return peer;
+}
+
+oriel_peer_t *oriel_peer_get(oriel_dev_win_t *win, int rank)
+{
+    oriel_peer_t *peer = oriel_peer_find(win, rank);
+    if (ORIEL_UNLIKELY(peer == NULL)) {
+        oriel_progress_lock();
+        peer = oriel_peer_get_locked(win, rank);
+        oriel_progress_unlock();
+    }
+    return peer;
+}
+
+void oriel_peer_set_pending(oriel_peer_t *peer, bool is_pending)
+{
+    oriel_dev_win_t *win = peer->win;
+    if (oriel_peek(&peer->is_pending) == is_pending)
+        return;
+    oriel_peer_t *next = is_pending ? oriel_peek(&win->pending) : peer->next_pending;
+    oriel_peer_t *previous = is_pending ? NULL : peer->previous_pending;
+    peer->next_pending = next;
+    peer->previous_pending = previous;
+    if (next != NULL)
+        next->previous_pending = is_pending ? peer : previous;
+    if (previous != NULL)
+        previous->next_pending = next;
+    else
+        oriel_release(&win->pending, is_pending ? peer : next);
+    oriel_release(&peer->is_pending, is_pending);
+}
+
+void oriel_peers_destroy(oriel_dev_win_t *win)
+{
+    oriel_peer_t *peer;
+    for (uint32_t position = 0; (peer = oriel_peer_next(win, &position)) != NULL;) {
+        oriel_mapping_sweep(peer->process);
+        if (peer->rkey != NULL)
+            ucp_rkey_destroy(peer->rkey);
+        oriel_stream_await(&peer->stream, false);
+        free(peer->stream.landing.sites);
+        free(peer);
+    }
+    for (oriel_peer_table_t *table = oriel_peek(&win->peers), *next; table != NULL; table = next) {
+        next = table->outgrown;
+        free(table);
+    }
+}

@@ -1,0 +1,106 @@
+/* A window, as one rank holds it. It keeps nothing for a peer that it has not touched, but for the
+ * place of each neighbour's control block, and sizes and units where those differ. */
+#ifndef ORIEL_UCX_STATE_WINDOW_H
+#define ORIEL_UCX_STATE_WINDOW_H
+
+#include "route/records.h"
+#include "state/control.h"
+#include "state/hints.h"
+#include "wireup/group.h"
+
+typedef struct oriel_peer oriel_peer_t;
+
+typedef enum oriel_flavor {
+    ORIEL_CREATED,
+    ORIEL_ALLOCATED,
+    ORIEL_SHARED,
+    ORIEL_DYNAMIC
+} oriel_flavor_t;
+
+/* What the first access to a target in this epoch has to do. */
+typedef enum oriel_entry {
+    ORIEL_ENTRY_FREE,
+    ORIEL_ENTRY_LOCK, /* under MPI_Win_lock_all */
+    ORIEL_ENTRY_POST  /* after MPI_Win_start */
+} oriel_entry_t;
+
+typedef struct oriel_extent {
+    int64_t size, unit;
+} oriel_extent_t;
+
+/* The touched peers, by rank, with open addressing. An outgrown table stays readable. */
+typedef struct oriel_peer_table {
+    uint32_t mask, count;
+    struct oriel_peer_table *outgrown;
+    _Atomic(oriel_peer_t *) slots[];
+} oriel_peer_table_t;
+
+typedef struct oriel_shared_memory {
+    int64_t *offsets; /* of each rank's part */
+    char *base;
+    int64_t posix_size; /* 0 if it lies in rank 0's pool */
+} oriel_shared_memory_t;
+
+typedef struct oriel_counters {
+    int64_t messages, message_bytes, round_trips, rkey_bytes;
+    _Atomic(int64_t) copy_bytes;
+} oriel_counters_t;
+
+struct oriel_dev_win {
+    _Atomic(oriel_peer_table_t *) peers;
+    uint64_t pass; /* a peer is open to access while its ticket is this plus its rank */
+    _Atomic(oriel_peer_t *) pending; /* a list of peers with work that no flush has completed */
+    atomic_bool has_local_work;      /* some of that may be unsent, or not locally complete */
+    oriel_entry_t entry;
+    oriel_flavor_t flavor;
+    int rank, size;
+    oriel_control_t *control;
+    oriel_exposure_t exposure;
+
+    uint64_t id;
+    oriel_group_t *group;
+    oriel_extent_t extent;   /* this rank's */
+    oriel_extent_t *extents; /* every rank's, or NULL if all are the same */
+    oriel_place_t *controls; /* the neighbours', in the group's order */
+    oriel_shared_memory_t shared;
+    void *allocation;            /* from the pool, to be freed with the window */
+    bool registers;              /* its private memory, for the rkey route */
+    oriel_table_t empty_regions; /* attached with size 0: how many times, by address */
+
+    _Atomic(oriel_peer_t *) locked; /* a list of those that MPI_Win_lock_all has locked */
+    atomic_bool is_queried;         /* the program may load from peers and store to them */
+    uint32_t barriers, completions_due;
+    oriel_peer_t **targets; /* of MPI_Win_start */
+    int target_count, target_capacity;
+
+    /* The target's side, under the progress lock. The maps are by origin. */
+    oriel_table_t parked, refusing;
+    int lent[2]; /* locks held for other ranks, by kind */
+
+    oriel_win_hints_t hints;
+    oriel_counters_t counters;
+    char *name;
+};
+
+static inline oriel_extent_t oriel_win_extent(const oriel_dev_win_t *win, int rank)
+{
+    return win->extents == NULL ? win->extent : win->extents[rank];
+}
+
+/* Sent for all windows, freed ones too. Both under the progress lock. */
+extern int64_t oriel_process_messages;
+
+static inline void oriel_win_count_message(oriel_dev_win_t *win, int64_t bytes)
+{
+    oriel_process_messages++;
+    win->counters.messages++;
+    win->counters.message_bytes += bytes;
+}
+
+oriel_status_t oriel_win_create(oriel_win_params_t *params, oriel_dev_win_t **win);
+oriel_status_t oriel_win_allocate(oriel_win_params_t *params, oriel_dev_win_t **win);
+oriel_status_t oriel_win_allocate_shared(oriel_win_params_t *params, oriel_dev_win_t **win);
+oriel_status_t oriel_win_create_dynamic(oriel_win_params_t *params, oriel_dev_win_t **win);
+oriel_status_t oriel_win_free(oriel_dev_win_t *win);
+
+#endif

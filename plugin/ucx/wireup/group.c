@@ -1,0 +1,103 @@
+#include "wireup/group.h"
+
+#include "base/table.h"
+#include "wireup/bootstrap.h"
+
+#include <stdlib.h>
+
+static oriel_table_t groups;
+static oriel_group_t *recent[2];
+
+oriel_badge_t oriel_group_badge(void)
+{
+    oriel_badge_t badge = {.uid = oriel_config.uid};
+    oriel_progress_lock();
+    for (int i = 0; i < 2; i++)
+        badge.recent[i] = recent[i] == NULL ? 0 : recent[i]->hash;
+    oriel_progress_unlock();
+    return badge;
+}
+
+static oriel_group_t *create(uint64_t hash, const uint64_t *uids, int size)
+{
+    size_t members = (size_t)size * sizeof(oriel_process_t *);
+    oriel_group_t *group = oriel_must(calloc(1, sizeof *group + members));
+    int count = 0;
+    for (int rank = 0; rank < size; rank++) {
+        group->members[rank] = oriel_process_find(uids[rank]);
+        count += group->members[rank]->is_neighbour;
+    }
+    group->hash = hash;
+    group->size = size;
+    group->neighbours = oriel_must(calloc((size_t)oriel_max(count, 1), sizeof(int)));
+    for (int rank = 0; rank < size; rank++)
+        if (group->members[rank]->is_neighbour)
+            group->neighbours[group->neighbour_count++] = rank;
+    oriel_table_put(&groups, hash, group);
+    return group;
+}
+
+static void remember(oriel_group_t *group)
+{
+    if (group == recent[0] || group->size == 1)
+        return;
+    group->references++;
+    if (recent[1] != NULL)
+        oriel_group_leave(recent[1]);
+    recent[1] = recent[0];
+    recent[0] = group;
+}
+
+static const oriel_badge_t *badge_of(const oriel_badge_t *badges, size_t stride, int rank)
+{
+    return (const oriel_badge_t *)((const char *)badges + (size_t)rank * stride);
+}
+
+oriel_group_t *oriel_group_join(oriel_wait_t *wait, const oriel_comm_t *comm,
+                                const oriel_badge_t *badges, size_t stride)
+{
+    uint64_t hash = 0, *uids = oriel_must(calloc((size_t)comm->size, sizeof *uids));
+    for (int rank = 0; rank < comm->size; rank++) {
+        uids[rank] = badge_of(badges, stride, rank)->uid;
+        hash = oriel_mix(hash + uids[rank]);
+    }
+    /* Every rank decides from the same badges, so all enter wire-up or none does. */
+    bool is_known = true;
+    for (int rank = 0; rank < comm->size; rank++) {
+        const oriel_badge_t *badge = badge_of(badges, stride, rank);
+        is_known &= badge->recent[0] == hash || badge->recent[1] == hash;
+    }
+    if (!is_known && comm->size > 1)
+        oriel_bootstrap(wait, comm, uids);
+
+    oriel_progress_lock();
+    oriel_group_t *group = oriel_table_get(&groups, hash);
+    if (group == NULL)
+        group = create(hash, uids, comm->size);
+    group->references++;
+    remember(group);
+    oriel_progress_unlock();
+    free(uids);
+    return group;
+}
+
+void oriel_group_leave(oriel_group_t *group)
+{
+    if (--group->references > 0)
+        return;
+    oriel_table_take(&groups, group->hash);
+    free(group->neighbours);
+    free(group);
+}
+
+static int by_rank(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+int oriel_group_neighbour(const oriel_group_t *group, int rank)
+{
+    const int *found =
+        bsearch(&rank, group->neighbours, (size_t)group->neighbour_count, sizeof rank, by_rank);
+    return found == NULL ? -1 : (int)(found - group->neighbours);
+}
