@@ -4,7 +4,8 @@
 script=$(readlink -f "$0")
 cd "$(dirname "$script")/.." || exit
 
-ruff_prefix=${XDG_CACHE_HOME:-$HOME/.cache}/oriel/ruff
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/oriel
+ruff_prefix=$cache/ruff
 PATH=$PATH:$ruff_prefix/bin
 jobs=$(nproc)
 
