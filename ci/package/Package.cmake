@@ -32,6 +32,9 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# UCX and PMIx are loaded at first use, so dpkg-shlibdeps sees neither.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libucx0 (>= 1.13)")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libpmix2, binutils")
 # Oriel links to no MPI: it serves the one that the program brings.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "mpich | openmpi-bin")
 include(CPack)

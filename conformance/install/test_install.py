@@ -88,9 +88,10 @@ class Installation(ScratchTest):
         self.assertEqual([path.name for path in (PREFIX / "include").iterdir()], ["oriel"])
         run("grep", "-rIF", str(PLACE), PREFIX, status=1)
 
-    def test_package_depends_on_what_it_links_to(self) -> None:
+    def test_package_needs_ucx_and_suggests_pmix(self) -> None:
         depends = re.findall(r"lib[\w.+-]+", run("dpkg-deb", "--field", PACKAGE, "Depends"))
-        self.assertLessEqual({"libc6", "libucx0", "libpmix2"}, set(depends))
+        self.assertLessEqual({"libc6", "libucx0"}, set(depends))
+        self.assertIn("libpmix2", run("dpkg-deb", "--field", PACKAGE, "Suggests"))
         self.assertEqual([name for name in depends if "mpi" in name], [])
 
 

@@ -1,5 +1,6 @@
 """oriel --version names the commit that was built, wherever the source came from."""
 
+import hashlib
 import shutil
 from pathlib import Path
 
@@ -22,8 +23,8 @@ class Version(ScratchTest):
         self.assertEqual(run(source / "b/bin/oriel", "--version"), f"oriel {VERSION} ({note})\n")
 
     def test_checkout_archive_and_bare_copy(self) -> None:
-        # Both of the others lie inside the checkout, whose commit is not theirs.
-        checkout, archive, bare = self.scratch, self.scratch / "archive", self.scratch / "bare"
+        # The archive and the copy lie inside the checkout, whose commit is not theirs.
+        checkout, bare = self.scratch, self.scratch / "bare"
         run("cp", "-R", *(SOURCE / name for name in TOP_LEVEL), checkout)
         script = checkout / "ci/package/Commit.cmake"
         lines = script.read_text().splitlines()  # this source may be from an archive itself
@@ -35,7 +36,9 @@ class Version(ScratchTest):
         self.git("add", *TOP_LEVEL)
 
         first = self.commit()
-        self.git("archive", "-o", "source.tar", "HEAD")
+        tarball, easyconfig = map(Path, run(checkout / "ci/package/release", checkout).splitlines())
+        self.assertIn(f"version = '{VERSION}'", easyconfig.read_text())
+        self.assertIn(hashlib.sha256(tarball.read_bytes()).hexdigest(), easyconfig.read_text())
         self.assert_shows(checkout, f"commit {first}")
         second = self.commit()
         self.git("tag", "-a", "-m", "A tag hides no commit", "tagged")
@@ -43,6 +46,6 @@ class Version(ScratchTest):
         (checkout / "LICENSE").write_text("")
         self.assert_shows(checkout, f"commit {second}, modified")
 
-        shutil.unpack_archive(checkout / "source.tar", archive)
-        self.assert_shows(archive, f"commit {first}")
+        shutil.unpack_archive(tarball, checkout)
+        self.assert_shows(checkout / f"oriel-{VERSION}", f"commit {first}")
         self.assert_shows(bare, "commit unknown")

@@ -1,0 +1,3 @@
+repo:
+  namespace: oriel
+  api: v2.0
