@@ -16,13 +16,15 @@ endforeach()
 add_library(solo_device OBJECT device/solo.c)
 target_link_libraries(solo_device PRIVATE oriel_headers)
 
-# The tests build this with each checker; here it only meets the warnings and the lint.
-oriel_mpi_program(overflow SOURCES overflow.c)
-oriel_mpi_binary(overflow ${host} unused)
+# The tests build these in several ways; here they only meet the warnings and the lint.
+foreach(name overflow sites)
+    oriel_mpi_program(${name} SOURCES ${name}.c)
+    oriel_mpi_binary(${name} ${host} unused)
+endforeach()
 
 find_package(Python3 3.11 REQUIRED)
 list(JOIN hosts " " host_names)
-foreach(topic launcher checkers version report install)
+foreach(topic launcher checkers version report sites install)
     add_test(NAME product.${topic} COMMAND Python3::Interpreter -B -m unittest -v test_${topic}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(product.${topic} PROPERTIES

@@ -11,11 +11,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { WORDS = 1024, ROUNDS = 200, BLOCKS = 32, BLOCK_BYTES = 1 << 20 };
 
 static int rank, ranks;
+static double startup_seconds;
 static long private_words[WORDS];
 
 static void require(bool holds, const char *claim)
@@ -187,6 +189,22 @@ static void pool(void)
     printf("pool: used %ld MiB, kept %ld MiB\n", used, shared_resident_mib() - before);
 }
 
+/* Spends about half its run, or more, on round trips to a neighbour's private memory. */
+static void hammer(void)
+{
+    long one = 1, old;
+    double start = MPI_Wtime();
+    MPI_Win win = open_window(MPI_COMM_WORLD, true, "counter");
+    double until = 2 * MPI_Wtime() - start + startup_seconds + 0.2;
+    MPI_Win_lock_all(0, win);
+    for (int i = 0; i < ROUNDS || MPI_Wtime() < until; i++) {
+        MPI_Fetch_and_op(&one, &old, MPI_LONG, (rank + 1) % ranks, 0, MPI_SUM, win);
+        MPI_Win_flush_all(win);
+    }
+    MPI_Win_unlock_all(win);
+    MPI_Win_free(&win);
+}
+
 static void nothing(void) {}
 
 int main(int argc, char **argv)
@@ -195,10 +213,15 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } modes[] = {{"ring", ring},       {"alone", alone}, {"traffic", traffic}, {"stall", stall},
-                 {"threads", threads}, {"pool", pool},   {"nothing", nothing}};
+                 {"threads", threads}, {"pool", pool},   {"nothing", nothing}, {"hammer", hammer}};
     size_t mode = 0, count = sizeof modes / sizeof *modes;
     setlocale(LC_ALL, "");
+    struct timespec before, after;
+    clock_gettime(CLOCK_MONOTONIC, &before);
     MPI_Init(&argc, &argv);
+    clock_gettime(CLOCK_MONOTONIC, &after);
+    startup_seconds =
+        (double)(after.tv_sec - before.tv_sec) + 1e-9 * (double)(after.tv_nsec - before.tv_nsec);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     while (mode < count && (argc != 2 || strcmp(argv[1], modes[mode].name) != 0))

@@ -26,7 +26,7 @@ class Report(ScratchTest):
                 text, report = self.report(host, "traffic", ORIGINS + 1)
                 self.check_json(report)
                 self.assertRegex(text, rf"(?m)^MPI_Fetch_and_op +{ORIGINS * ROUNDS} +3.1 KiB")
-                self.assertRegex(text, r'window "counter":\n.*allocate it with MPI_Alloc_mem')
+                self.assertRegex(text, r'(?m)^1 created .*"counter" from \w+')
                 self.assertNotIn("\033", text)
 
     def check_json(self, report: dict[str, Any]) -> None:
@@ -58,8 +58,15 @@ class Report(ScratchTest):
         self.assertEqual(sizes, {8: fetches, BLOCK: ORIGINS})
         targets = {row["rank"]: row["operations"] for row in report["targets"]}
         self.assertEqual(targets, {ORIGINS: fetches + ORIGINS})
-        advised = [one["window"] for one in report["advice"] if one["id"] == "private-memory"]
-        self.assertEqual(advised, [{"name": "counter", "kind": "created"}])
+        for advice in report["advice"]:
+            self.assertGreaterEqual(advice["saving"], 0.1)
+
+    def test_private_memory_that_takes_the_run_is_advised_against(self) -> None:
+        text, report = self.report(HOSTS[0], "hammer", 2)
+        self.assertRegex(text, r'window "counter" from .*run:\n.*allocate it with MPI_Alloc_mem')
+        (advice,) = (one for one in report["advice"] if one["id"] == "private-memory")
+        self.assertEqual(advice["window"], {"name": "counter", "kind": "created"})
+        self.assertEqual(advice["site"], report["windows"][0]["site"])
 
     def test_forced_messages_are_not_blamed_on_private_memory(self) -> None:
         text, report = self.report(HOSTS[0], "traffic", ORIGINS + 1, "ORIEL_ROUTE=message")

@@ -75,6 +75,33 @@ static void write_tally(const oriel_tally_t *tally, int depth, FILE *out)
     write_routes(tally, depth, out);
 }
 
+static void write_text_or_null(const char *before, const char *text, FILE *out)
+{
+    fputs(before, out);
+    if (*text == '\0')
+        fputs("null", out);
+    else
+        oriel_write_quoted(text, out);
+}
+
+static void write_number_or_null(const char *before, uint64_t number, FILE *out)
+{
+    if (number == 0)
+        fprintf(out, "%snull", before);
+    else
+        fprintf(out, "%s%" PRIu64, before, number);
+}
+
+static void write_site(const oriel_site_t *site, FILE *out)
+{
+    write_text_or_null(", \"site\": {\"function\": ", site->function, out);
+    write_text_or_null(", \"file\": ", site->file, out);
+    write_number_or_null(", \"line\": ", site->line, out);
+    write_text_or_null(", \"object\": ", site->object, out);
+    write_number_or_null(", \"offset\": ", site->offset, out);
+    fputc('}', out);
+}
+
 static void write_row_identity(const oriel_row_t *row, FILE *out)
 {
     fputs("\"name\": ", out);
@@ -93,6 +120,7 @@ static void write_windows(const oriel_ledger_t *ledger, FILE *out)
         const oriel_row_t *row = &ledger->rows[i];
         begin_element(&first, 2, out);
         write_row_identity(row, out);
+        write_site(&row->site, out);
         fprintf(out, ", \"count\": %" PRIu64 ", ", row->windows);
         write_usage(oriel_tally_total(&row->tally), out);
         write_tally(&row->tally, 3, out);
@@ -125,8 +153,11 @@ static void write_advice(const oriel_report_t *report, FILE *out)
         if (advice->row != NULL) {
             write_row_identity(advice->row, out);
             fputc('}', out);
+            write_site(&advice->row->site, out);
+        } else {
+            fputs(", \"site\": null", out);
         }
-        fputs(", \"text\": ", out);
+        fprintf(out, ", \"saving\": %.6f, \"text\": ", advice->saving);
         oriel_write_quoted(advice->text, out);
         fputc('}', out);
     }

@@ -2,13 +2,9 @@
 
 #include <stdio.h>
 
-/* FNV-1a, which gives every rank the same key for a name. */
-static uint64_t key_of(const char *name, oriel_win_kind_t kind)
+static uint64_t key_of(const oriel_site_t *site, const char *name, oriel_win_kind_t kind)
 {
-    const uint64_t prime = UINT64_C(0x100000001b3);
-    uint64_t key = (UINT64_C(0xcbf29ce484222325) ^ kind) * prime;
-    for (size_t i = 0; i < ORIEL_NAME_BYTES && name[i] != '\0'; i++)
-        key = (key ^ (unsigned char)name[i]) * prime;
+    uint64_t key = oriel_key_mix(oriel_key_mix(site->key, oriel_kind_name(kind)), name);
     return key == ORIEL_KEY_OTHERS ? 1 : key;
 }
 
@@ -35,12 +31,14 @@ oriel_row_t *oriel_ledger_row(oriel_ledger_t *ledger, uint64_t key)
     return row;
 }
 
-oriel_row_t *oriel_ledger_enter(oriel_ledger_t *ledger, const char *name, oriel_win_kind_t kind)
+oriel_row_t *oriel_ledger_enter(oriel_ledger_t *ledger, const oriel_site_t *site, const char *name,
+                                oriel_win_kind_t kind)
 {
-    oriel_row_t *row = oriel_ledger_row(ledger, key_of(name, kind));
+    oriel_row_t *row = oriel_ledger_row(ledger, key_of(site, name, kind));
     if (row->windows++ == 0 && row->key != ORIEL_KEY_OTHERS) {
         snprintf(row->name, sizeof row->name, "%s", name);
         row->kind = kind;
+        row->site = *site;
     }
     return row;
 }

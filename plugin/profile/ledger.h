@@ -1,8 +1,9 @@
-/* Tallies by window. Windows of one name and kind share a row, so a program that makes windows for
- * ever needs no more memory for it. Not thread-safe. */
+/* Tallies by window. Windows of one site, name and kind share a row, so a program that makes
+ * windows for ever needs no more memory for it. Not thread-safe. */
 #ifndef ORIEL_PROFILE_LEDGER_H
 #define ORIEL_PROFILE_LEDGER_H
 
+#include "site.h"
 #include "tally.h"
 
 enum {
@@ -12,7 +13,7 @@ enum {
 };
 
 typedef enum oriel_win_kind {
-    ORIEL_KIND_MIXED, /* the row for the names that did not fit */
+    ORIEL_KIND_MIXED, /* the row for the windows that did not fit */
     ORIEL_KIND_CREATED,
     ORIEL_KIND_ALLOCATED,
     ORIEL_KIND_SHARED,
@@ -24,6 +25,7 @@ typedef struct oriel_row {
     uint64_t key;
     char name[ORIEL_NAME_BYTES + 1];
     oriel_win_kind_t kind;
+    oriel_site_t site;
     uint64_t windows; /* how many this process made; in a report, the most that any rank made */
     oriel_tally_t tally;
 } oriel_row_t;
@@ -37,8 +39,9 @@ typedef struct oriel_ledger {
 /* The row with this key, made if need be; past ORIEL_LEDGER_ROWS, the row for all others. */
 oriel_row_t *oriel_ledger_row(oriel_ledger_t *ledger, uint64_t key);
 
-/* Adds one window to the row of its name and kind, and returns that row. */
-oriel_row_t *oriel_ledger_enter(oriel_ledger_t *ledger, const char *name, oriel_win_kind_t kind);
+/* Adds one window to the row of its site, name and kind, and returns that row. */
+oriel_row_t *oriel_ledger_enter(oriel_ledger_t *ledger, const oriel_site_t *site, const char *name,
+                                oriel_win_kind_t kind);
 
 const char *oriel_kind_name(oriel_win_kind_t kind);
 

@@ -3,16 +3,22 @@
  * size, and rank 0 adds up each round as it comes. */
 #include "merge.h"
 
+#include "symbols.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-enum { NAME_WORDS = ORIEL_NAME_BYTES / sizeof(uint64_t) };
+enum {
+    NAME_WORDS = ORIEL_NAME_BYTES / sizeof(uint64_t),
+    SITE_WORDS = sizeof(oriel_site_t) / sizeof(uint64_t)
+};
 
 typedef enum subject {
     PADDING,
     UNATTACHED_WORD,
     ROW_WINDOWS, /* its index is the kind */
     ROW_NAME,
+    ROW_SITE,
     ROW_WORD,
     TARGET_OPERATIONS,
     TARGET_BYTES
@@ -36,7 +42,8 @@ typedef struct merger {
     oriel_report_t *report;
     oriel_target_t *targets; /* one for each rank, sorted by identity */
     size_t ranks;
-    uint64_t *others; /* by rank: its windows that fell into the row for all others */
+    uint64_t *windows;                        /* by row, then by rank: how many that rank made */
+    size_t describers[ORIEL_LEDGER_ROWS + 1]; /* by row: the rank whose site it shows, plus one */
 } merger_t;
 
 static void append(records_t *records, subject_t subject, uint64_t key, uint32_t index,
@@ -46,21 +53,22 @@ static void append(records_t *records, subject_t subject, uint64_t key, uint32_t
         records->items[records->count++] = (record_t){subject, index, key, value};
 }
 
-static void append_tally(records_t *records, subject_t subject, uint64_t key,
-                         const oriel_tally_t *tally)
+static void append_words(records_t *records, subject_t subject, uint64_t key, const void *words,
+                         uint32_t count)
 {
-    for (uint32_t i = 0; i < ORIEL_TALLY_WORDS; i++)
-        append(records, subject, key, i, tally->words[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t word;
+        memcpy(&word, (const char *)words + i * sizeof word, sizeof word);
+        append(records, subject, key, i, word);
+    }
 }
 
 static void append_row(records_t *records, const oriel_row_t *row)
 {
-    uint64_t name[NAME_WORDS];
-    memcpy(name, row->name, sizeof name);
     append(records, ROW_WINDOWS, row->key, row->kind, row->windows);
-    for (uint32_t i = 0; i < NAME_WORDS; i++)
-        append(records, ROW_NAME, row->key, i, name[i]);
-    append_tally(records, ROW_WORD, row->key, &row->tally);
+    append_words(records, ROW_NAME, row->key, row->name, NAME_WORDS);
+    append_words(records, ROW_SITE, row->key, &row->site, SITE_WORDS);
+    append_words(records, ROW_WORD, row->key, &row->tally, ORIEL_TALLY_WORDS);
 }
 
 static bool append_targets(records_t *records, const oriel_targets_t *targets)
@@ -82,14 +90,14 @@ static bool append_targets(records_t *records, const oriel_targets_t *targets)
 
 static size_t most_records(size_t rows)
 {
-    return (rows + 1) * (1 + NAME_WORDS + ORIEL_TALLY_WORDS) + 2 * ORIEL_MERGE_TARGETS;
+    return (rows + 1) * (1 + NAME_WORDS + SITE_WORDS + ORIEL_TALLY_WORDS) + 2 * ORIEL_MERGE_TARGETS;
 }
 
 static header_t encode(const oriel_figures_t *mine, records_t *records)
 {
     header_t header = {.identity = mine->identity, .run_time = mine->run_time};
     header.rma_time = oriel_tally_total(mine->unattached).time;
-    append_tally(records, UNATTACHED_WORD, 0, mine->unattached);
+    append_words(records, UNATTACHED_WORD, 0, mine->unattached, ORIEL_TALLY_WORDS);
     for (size_t i = 0; i < mine->ledger->count; i++) {
         header.rma_time += oriel_tally_total(&mine->ledger->rows[i].tally).time;
         append_row(records, &mine->ledger->rows[i]);
@@ -134,17 +142,19 @@ static oriel_target_t *find_target(const merger_t *merger, uint64_t identity)
 static void take_row_record(merger_t *merger, size_t rank, const record_t *record)
 {
     oriel_row_t *row = oriel_ledger_row(&merger->report->ledger, record->key);
+    size_t at = (size_t)(row - merger->report->ledger.rows);
     bool named = row->key != ORIEL_KEY_OTHERS;
+    if (merger->describers[at] == 0) /* ranks may have one program under different paths */
+        merger->describers[at] = rank + 1;
     if (record->subject == ROW_WORD) {
         row->tally.words[record->index] += record->value;
         merger->report->total.words[record->index] += record->value;
     } else if (record->subject == ROW_WINDOWS) {
-        uint64_t windows = named ? record->value : (merger->others[rank] += record->value);
-        row->windows = windows > row->windows ? windows : row->windows;
+        merger->windows[at * merger->ranks + rank] += record->value;
         row->kind = named ? record->index : ORIEL_KIND_MIXED;
-    } else if (named) {
-        memcpy(row->name + record->index * sizeof record->value, &record->value,
-               sizeof record->value);
+    } else if (named && merger->describers[at] == rank + 1) {
+        char *words = record->subject == ROW_NAME ? row->name : (char *)&row->site;
+        memcpy(words + record->index * sizeof record->value, &record->value, sizeof record->value);
     }
 }
 
@@ -161,6 +171,36 @@ static void take_record(merger_t *merger, size_t rank, const record_t *record)
     } else if (record->subject != PADDING) {
         take_row_record(merger, rank, record);
     }
+}
+
+static bool on_one_line(const oriel_row_t *a, const oriel_row_t *b)
+{
+    return a->site.line > 0 && a->site.line == b->site.line && a->kind == b->kind &&
+           strcmp(a->site.file, b->site.file) == 0 && strcmp(a->name, b->name) == 0;
+}
+
+/* A compiler that inlines or unrolls makes several calls out of one line. */
+static void fold_rows(const merger_t *merger)
+{
+    oriel_ledger_t *ledger = &merger->report->ledger;
+    size_t kept = 0;
+    for (size_t i = 0; i < ledger->count; i++) {
+        size_t into = 0;
+        while (into < kept && !on_one_line(&ledger->rows[into], &ledger->rows[i]))
+            into++;
+        oriel_row_t *row = &ledger->rows[into];
+        bool first = into == kept;
+        if (first)
+            memmove(&ledger->rows[kept++], &ledger->rows[i], sizeof *row);
+        else
+            oriel_tally_add(&row->tally, &ledger->rows[i].tally);
+        for (size_t rank = 0; rank < merger->ranks; rank++) {
+            uint64_t *made = &merger->windows[into * merger->ranks + rank];
+            *made = (first ? 0 : *made) + merger->windows[i * merger->ranks + rank];
+            row->windows = *made > row->windows ? *made : row->windows;
+        }
+    }
+    ledger->count = kept;
 }
 
 static int slowest_row_first(const void *a, const void *b)
@@ -187,6 +227,8 @@ static bool rank_results(const merger_t *merger, const header_t *headers)
             report->targets[report->target_count++] = by_rank[i];
     }
     free(by_rank);
+    oriel_symbols_resolve(&report->ledger);
+    fold_rows(merger);
     qsort(report->ledger.rows, report->ledger.count, sizeof(oriel_row_t), slowest_row_first);
     return true;
 }
@@ -222,8 +264,9 @@ bool oriel_merge(const oriel_comm_t *job, oriel_gather_fn *gather, const oriel_f
     records_t records = {malloc(most_records(mine->ledger->count) * sizeof(record_t)), 0};
     header_t *headers = calloc(merger.ranks, sizeof *headers);
     merger.targets = calloc(merger.ranks, sizeof *merger.targets);
-    merger.others = calloc(merger.ranks, sizeof *merger.others);
-    bool merged = records.items && headers && merger.targets && merger.others;
+    merger.windows =
+        calloc(job->rank == 0 ? (ORIEL_LEDGER_ROWS + 1) * merger.ranks : 1, sizeof *merger.windows);
+    bool merged = records.items && headers && merger.targets && merger.windows;
     if (merged) {
         header_t header = encode(mine, &records);
         gather(job, &header, headers, sizeof header);
@@ -232,7 +275,7 @@ bool oriel_merge(const oriel_comm_t *job, oriel_gather_fn *gather, const oriel_f
         merged = exchange_records(job, gather, headers, &records, &merger) &&
                  (job->rank != 0 || rank_results(&merger, headers));
     }
-    free(merger.others);
+    free(merger.windows);
     free(merger.targets);
     free(headers);
     free(records.items);

@@ -82,6 +82,7 @@ oriel_dev_win_t *oriel_profile_prepare(oriel_win_kind_t kind, int ranks)
     if (win == NULL)
         return NULL;
     win->kind = kind;
+    win->site = oriel_site_of_caller();
     win->team = oriel_team_create((size_t)ranks);
     if (win->team == NULL) {
         free(win);
@@ -124,7 +125,7 @@ static void add_lanes(oriel_tally_t *sum, const oriel_tally_t *lanes)
 
 static void enter(const oriel_dev_win_t *win)
 {
-    add_lanes(&oriel_ledger_enter(&ledger, win->name, win->kind)->tally, win->lanes);
+    add_lanes(&oriel_ledger_enter(&ledger, win->site, win->name, win->kind)->tally, win->lanes);
 }
 
 void oriel_profile_close(oriel_dev_win_t *win)

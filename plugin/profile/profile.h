@@ -11,6 +11,7 @@ struct oriel_dev_win {
     oriel_tally_t lanes[ORIEL_LANE_COUNT];
     oriel_dev_win_t *next, *previous;
     oriel_win_kind_t kind;
+    const oriel_site_t *site;
     char name[ORIEL_NAME_BYTES + 1];
 };
 
@@ -19,7 +20,7 @@ oriel_status_t oriel_profile_start(const oriel_host_t *host, const oriel_device_
 /* The lanes for the calls that belong to no window. */
 extern oriel_tally_t oriel_profile_unattached[ORIEL_LANE_COUNT];
 
-/* A record for a window that is about to be made, or NULL. */
+/* A record for the window that this thread is about to make, or NULL. */
 oriel_dev_win_t *oriel_profile_prepare(oriel_win_kind_t kind, int ranks);
 void oriel_profile_discard(oriel_dev_win_t *win);
 
@@ -27,7 +28,7 @@ void oriel_profile_discard(oriel_dev_win_t *win);
 void oriel_profile_open(oriel_dev_win_t *win, const oriel_comm_t *comm);
 void oriel_profile_rename(oriel_dev_win_t *win, const char *name);
 
-/* Enters the window's counts under its name, and frees the record. */
+/* Enters the window's counts under its site and name, and frees the record. */
 void oriel_profile_close(oriel_dev_win_t *win);
 
 /* Collective: rank 0 prints the report. With no `job`, this process reports alone. */

@@ -29,9 +29,8 @@ static bool disturbs_display(uint32_t character)
            (character >= 0x2066 && character <= 0x2069);
 }
 
-void oriel_write_quoted(const char *text, FILE *out)
+void oriel_write_escaped(const char *text, FILE *out)
 {
-    fputc('"', out);
     while (*text != '\0') {
         uint32_t character = 0;
         int length = decode((const unsigned char *)text, &character);
@@ -45,5 +44,11 @@ void oriel_write_quoted(const char *text, FILE *out)
             fwrite(text, 1, (size_t)length, out);
         text += length > 0 ? length : 1;
     }
+}
+
+void oriel_write_quoted(const char *text, FILE *out)
+{
+    fputc('"', out);
+    oriel_write_escaped(text, out);
     fputc('"', out);
 }

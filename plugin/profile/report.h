@@ -17,6 +17,7 @@ enum {
 typedef struct oriel_advice {
     const char *id;
     const oriel_row_t *row; /* the windows that it is about, or NULL for the job */
+    double saving;          /* an estimate, as a share of the run */
     char text[ORIEL_ADVICE_BYTES];
 } oriel_advice_t;
 
@@ -45,7 +46,7 @@ static inline double oriel_seconds(uint64_t nanoseconds)
     return (double)nanoseconds * 1e-9;
 }
 
-/* Fills in the advice that the other figures support. */
+/* Fills in the advice that the other figures support, the greatest saving first. */
 void oriel_report_advise(oriel_report_t *report);
 
 void oriel_report_write_text(const oriel_report_t *report, FILE *out);
@@ -54,5 +55,8 @@ void oriel_report_write_json(const oriel_report_t *report, FILE *out);
 /* Writes any bytes as a JSON string. Control characters are escaped, so the result is safe on a
  * terminal too; a byte that is no part of a UTF-8 character becomes U+FFFD. */
 void oriel_write_quoted(const char *text, FILE *out);
+
+/* The same without the quotation marks. */
+void oriel_write_escaped(const char *text, FILE *out);
 
 #endif

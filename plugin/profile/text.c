@@ -50,14 +50,31 @@ static void write_flow(const oriel_report_t *report, const char *title, oriel_fl
                 bytes_label(flow.bytes).text, 100 * oriel_share(flow.operations, all));
 }
 
+/* FUNCTION (FILE:LINE), or as much of it as is known, with OBJECT+OFFSET for want of a line. */
+static void write_site(const oriel_site_t *site, FILE *out)
+{
+    bool named = site->function[0] != '\0';
+    oriel_write_escaped(site->function, out);
+    fputs(named ? " (" : "", out);
+    oriel_write_escaped(oriel_path_tail(site->line > 0 ? site->file : site->object), out);
+    if (site->line > 0)
+        fprintf(out, ":%" PRIu32, site->line);
+    else
+        fprintf(out, "+0x%" PRIx64, site->offset);
+    fputs(named ? ")" : "", out);
+}
+
 static void write_row_name(const oriel_row_t *row, FILE *out)
 {
-    if (row->key == ORIEL_KEY_OTHERS)
-        fputs("(all other names)", out);
-    else if (row->name[0] == '\0')
-        fputs("(unnamed)", out);
-    else
+    bool named = row->name[0] != '\0', placed = row->site.key != 0;
+    if (named)
         oriel_write_quoted(row->name, out);
+    if (named && placed)
+        fputs(" from ", out);
+    if (placed)
+        write_site(&row->site, out);
+    if (!named && !placed)
+        fputs(row->key == ORIEL_KEY_OTHERS ? "(all others)" : "(place unknown)", out);
 }
 
 static void write_routines(const oriel_report_t *report, FILE *out)
@@ -86,7 +103,7 @@ static void write_windows(const oriel_report_t *report, FILE *out)
 {
     const oriel_ledger_t *ledger = &report->ledger;
     write_usage_heading("Windows", out);
-    fputs("  name\n", out);
+    fputs("  name and place\n", out);
     for (size_t i = 0; i < ledger->count && i < WINDOWS_SHOWN; i++) {
         const oriel_row_t *row = &ledger->rows[i];
         label_t title;
@@ -98,7 +115,7 @@ static void write_windows(const oriel_report_t *report, FILE *out)
         fputc('\n', out);
     }
     if (ledger->count > WINDOWS_SHOWN)
-        fprintf(out, "and %zu more names, which --report-json lists\n",
+        fprintf(out, "and %zu more rows, which --report-json lists\n",
                 ledger->count - WINDOWS_SHOWN);
 }
 
@@ -140,12 +157,13 @@ static void write_advice(const oriel_report_t *report, FILE *out)
     for (size_t i = 0; i < report->advice_count; i++) {
         const oriel_row_t *row = report->advice[i].row;
         if (row == NULL) {
-            fputs("- the job:\n", out);
+            fputs("- the job", out);
         } else {
-            fprintf(out, "- %s window ", oriel_kind_name(row->kind));
+            fprintf(out, "- %s window %s", oriel_kind_name(row->kind),
+                    row->name[0] == '\0' && row->site.key != 0 ? "from " : "");
             write_row_name(row, out);
-            fputs(":\n", out);
         }
+        fprintf(out, ", to save about %.0f%% of the run:\n", 100 * report->advice[i].saving);
         write_paragraph(report->advice[i].text, out);
     }
 }

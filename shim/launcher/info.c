@@ -70,10 +70,21 @@ static void print_settings(void)
 
 static void drive_nothing(void) {}
 
+__attribute__((noreturn)) static void stop(const char *text)
+{
+    fflush(stdout);
+    oriel_log(ORIEL_LOG_ERROR, "%s", text);
+    _exit(ORIEL_EXIT_FAILED);
+}
+
 /* Starts the device as a job would, so that what stops a job shows here. */
 static oriel_status_t describe_selected(const oriel_installation_t *installation)
 {
-    static const oriel_host_t host = {sizeof host, oriel_fail, oriel_log, drive_nothing};
+    static const oriel_host_t host = {.size = sizeof host,
+                                      .fail = oriel_fail,
+                                      .log = oriel_log,
+                                      .progress = drive_nothing,
+                                      .stop = stop};
     oriel_device_v1_t table;
     oriel_status_t status = oriel_settings_check_values();
     if (status != ORIEL_OK || oriel_settings_choose_host())

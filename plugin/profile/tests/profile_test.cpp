@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 #include <thread>
+#include <unistd.h>
 #include <vector>
 
 extern "C" {
@@ -14,6 +15,8 @@ extern "C" {
 
 namespace
 {
+
+const oriel_site_t nowhere = {};
 
 template <typename Write> std::string written(Write write)
 {
@@ -57,8 +60,9 @@ TEST(Ledger, MergesByNameAndKindAndStaysBounded)
 {
     auto ledger = std::make_unique<oriel_ledger_t>();
     for (int i = 0; i < 10000; i++) {
-        oriel_ledger_enter(ledger.get(), "grid", i % 2 ? ORIEL_KIND_CREATED : ORIEL_KIND_DYNAMIC);
-        oriel_ledger_enter(ledger.get(), std::to_string(i).c_str(), ORIEL_KIND_CREATED);
+        oriel_ledger_enter(ledger.get(), &nowhere, "grid",
+                           i % 2 ? ORIEL_KIND_CREATED : ORIEL_KIND_DYNAMIC);
+        oriel_ledger_enter(ledger.get(), &nowhere, std::to_string(i).c_str(), ORIEL_KIND_CREATED);
     }
     EXPECT_EQ(ledger->count, ORIEL_LEDGER_ROWS + 1U);
     EXPECT_STREQ(ledger->rows[0].name, "grid");
@@ -130,7 +134,8 @@ void merge_as(int rank, Job *job, oriel_report_t *report)
     for (int i = 0; i <= OWN_NAMES; i++) {
         std::string name =
             i == 0 ? std::string(ORIEL_NAME_BYTES, 'x') : std::to_string(1000 * rank + i);
-        oriel_row_t *row = oriel_ledger_enter(ledger.get(), name.c_str(), ORIEL_KIND_SHARED);
+        oriel_row_t *row =
+            oriel_ledger_enter(ledger.get(), &nowhere, name.c_str(), ORIEL_KIND_SHARED);
         std::fill_n(row->tally.words, ORIEL_TALLY_WORDS, rank + 1);
     }
     oriel_tally_t unattached = {};
@@ -169,10 +174,48 @@ TEST(Merge, LosesNoCountInBoundedRounds)
     EXPECT_EQ(report->most_share_rank, RANKS - 1);
 }
 
+// Each rank reaches line 7 by a call of its own, and rank 1 also by rank 0's.
+void merge_calls_as(int rank, Job *job, oriel_report_t *report)
+{
+    auto ledger = std::make_unique<oriel_ledger_t>();
+    auto make = [&](uint64_t call, uint32_t line) {
+        oriel_site_t site = {};
+        site.key = call;
+        site.line = line;
+        snprintf(site.file, sizeof site.file, "a.c");
+        oriel_ledger_enter(ledger.get(), &site, "", ORIEL_KIND_CREATED)
+            ->tally.routines[ORIEL_CALL_CREATE]
+            .time += line;
+    };
+    make(1, 7);
+    make(1 + rank, 7);
+    make(3, 1);
+    oriel_tally_t unattached = {};
+    oriel_targets_t targets = {};
+    oriel_comm_t comm = {rank, 2, job, nullptr, nullptr};
+    oriel_figures_t mine = {1U + rank, 1000, &unattached, ledger.get(), &targets};
+    EXPECT_TRUE(oriel_merge(&comm, gather_threads, &mine, report));
+}
+
+TEST(Merge, CallsOnOneLineShareARow)
+{
+    Job job;
+    job.parts.resize(2);
+    auto report = std::make_unique<oriel_report_t>();
+    std::thread other(merge_calls_as, 1, &job, nullptr);
+    merge_calls_as(0, &job, report.get());
+    other.join();
+    ASSERT_EQ(report->ledger.count, 2U);
+    EXPECT_EQ(report->ledger.rows[0].site.line, 7U);
+    EXPECT_EQ(report->ledger.rows[0].windows, 2U);
+    EXPECT_EQ(report->ledger.rows[0].tally.routines[ORIEL_CALL_CREATE].time, 4 * 7U);
+    EXPECT_EQ(report->ledger.rows[1].windows, 1U);
+}
+
 // A job of four ranks and 1,000 ns in all, with one created window.
 struct Advice : testing::Test {
     std::unique_ptr<oriel_report_t> report = std::make_unique<oriel_report_t>();
-    oriel_row_t &row = *oriel_ledger_enter(&report->ledger, "grid", ORIEL_KIND_CREATED);
+    oriel_row_t &row = *oriel_ledger_enter(&report->ledger, &nowhere, "grid", ORIEL_KIND_CREATED);
 
     void put(oriel_route_t route, uint64_t count)
     {
@@ -194,8 +237,12 @@ struct Advice : testing::Test {
     }
 };
 
-TEST_F(Advice, PrivateMemoryNeedsTrafficToNeighbours)
+TEST_F(Advice, PrivateMemoryNeedsTrafficToNeighboursThatCostsTime)
 {
+    put(ORIEL_ROUTE_PRIVATE_MESSAGE, 5000);
+    row.tally.routines[ORIEL_CALL_PUT].time = 6;
+    EXPECT_EQ(given(), "");
+    row.tally.routines[ORIEL_CALL_PUT].time = 150;
     put(ORIEL_ROUTE_PRIVATE_MESSAGE, 99);
     EXPECT_EQ(given(), "");
     put(ORIEL_ROUTE_PRIVATE_MESSAGE, 100);
@@ -236,10 +283,48 @@ TEST_F(Advice, WaitsNeedAShareOfTheRun)
 TEST_F(Advice, AHotTargetTakesMostOperations)
 {
     put(ORIEL_ROUTE_MAPPED, 4000);
+    row.tally.routines[ORIEL_CALL_PUT].time = 500;
     report->targets[0].flow.operations = 1100;
     EXPECT_EQ(given(), "");
     report->targets[0].flow.operations = 3000;
     EXPECT_EQ(given(), "hot-target");
+    row.tally.routines[ORIEL_CALL_PUT].time = 50;
+    EXPECT_EQ(given(), "");
+}
+
+TEST_F(Advice, WaitingForASlowRankIsNoChurn)
+{
+    row.tally.routines[ORIEL_CALL_FREE] = {400, 0, 50000000000};
+    report->ranks = 4;
+    report->run_time = 100000000000;
+    oriel_report_advise(report.get());
+    EXPECT_EQ(report->advice_count, 0U);
+}
+
+TEST_F(Advice, OtherPeoplesLibraryIsNotToBeRewritten)
+{
+    row.site.in_library = 1;
+    row.tally.routines[ORIEL_CALL_FREE] = {4000, 0, 300};
+    EXPECT_EQ(given(), "");
+    put(ORIEL_ROUTE_PRIVATE_MESSAGE, 5000);
+    row.tally.routines[ORIEL_CALL_PUT].time = 200;
+    EXPECT_EQ(given(), "private-memory");
+    EXPECT_NE(strstr(report->advice[0].text, "option"), nullptr);
+    std::string source = testing::TempDir() + "oriel-source-XXXXXX";
+    close(mkstemp(source.data()));
+    snprintf(row.site.file, sizeof row.site.file, "%s", source.c_str());
+    EXPECT_EQ(given(), "window-churnprivate-memory") << "the greater saving comes first";
+    unlink(source.c_str());
+}
+
+TEST_F(Advice, SmallRowsCountTogether)
+{
+    row.tally.routines[ORIEL_CALL_FREE] = {400, 0, 60};
+    EXPECT_EQ(given(), "");
+    oriel_ledger_enter(&report->ledger, &nowhere, "halo", ORIEL_KIND_SHARED)->tally = row.tally;
+    EXPECT_EQ(given(), "window-churn");
+    EXPECT_EQ(report->advice[0].row, nullptr);
+    EXPECT_DOUBLE_EQ(report->advice[0].saving, 0.12);
 }
 
 // A device that refuses negative displacements and does nothing else.
