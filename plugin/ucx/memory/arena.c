@@ -1,0 +1,281 @@
+#include "memory/arena.h"
+
+#include "memory/huge.h"
+
+enum { STEPS = ORIEL_ARENA_STEPS, CLASSES = ORIEL_ARENA_CLASSES, GRAIN = ORIEL_ARENA_GRAIN };
+
+static int class_of(int64_t size)
+{
+    int power = 63 - __builtin_clzll((uint64_t)size);
+    return power * STEPS + (int)((size >> (power - 3)) % STEPS);
+}
+
+static int64_t end_of(const oriel_chunk_t *block)
+{
+    return block->start + block->size;
+}
+
+static oriel_bins_t *bins_of(oriel_arena_t *arena, const oriel_chunk_t *block)
+{
+    return &arena->bins[oriel_peek(&block->segment->kind)];
+}
+
+static bool is_warm(const oriel_chunk_t *block)
+{
+    return block->warm_start < block->warm_end;
+}
+
+static bool is_whole_segment(const oriel_chunk_t *block)
+{
+    return block->below == NULL && block->above == NULL;
+}
+
+/* What a free block could give back. A page that it shares with a neighbour does not count. */
+static int64_t kept_in(const oriel_arena_t *arena, const oriel_chunk_t *block)
+{
+    int64_t page = *arena->page;
+    int64_t start = oriel_max(block->warm_start & -page, oriel_round_up(block->start, page));
+    int64_t end = oriel_min(oriel_round_up(block->warm_end, page), end_of(block) & -page);
+    return is_warm(block) && start < end ? end - start : 0;
+}
+
+static void enlist(oriel_arena_t *arena, oriel_chunk_t *block)
+{
+    oriel_bins_t *bins = bins_of(arena, block);
+    int class = class_of(block->size);
+    block->state = ORIEL_CHUNK_FREE;
+    block->previous = NULL;
+    block->next = bins->classes[class];
+    if (block->next != NULL)
+        block->next->previous = block;
+    bins->classes[class] = block;
+    bins->occupied[class / 64] |= UINT64_C(1) << class % 64;
+    int64_t kept = kept_in(arena, block);
+    if (kept == 0)
+        return;
+    arena->kept += kept;
+    block->newer = NULL;
+    block->older = arena->newest;
+    *(block->older != NULL ? &block->older->newer : &arena->oldest) = block;
+    arena->newest = block;
+}
+
+static void delist(oriel_arena_t *arena, oriel_chunk_t *block)
+{
+    oriel_bins_t *bins = bins_of(arena, block);
+    int class = class_of(block->size);
+    *(block->previous != NULL ? &block->previous->next : &bins->classes[class]) = block->next;
+    if (block->next != NULL)
+        block->next->previous = block->previous;
+    if (bins->classes[class] == NULL)
+        bins->occupied[class / 64] &= ~(UINT64_C(1) << class % 64);
+    int64_t kept = kept_in(arena, block);
+    if (kept == 0)
+        return;
+    arena->kept -= kept;
+    *(block->older != NULL ? &block->older->newer : &arena->oldest) = block->newer;
+    *(block->newer != NULL ? &block->newer->older : &arena->newest) = block->older;
+}
+
+/* The head of the request's own class if it fits, or else a block of the next class in use. */
+static oriel_chunk_t *find_fit(const oriel_bins_t *bins, int64_t size, int64_t alignment)
+{
+    oriel_chunk_t *head = bins->classes[class_of(size)];
+    if (head != NULL && oriel_round_up(head->start, alignment) + size <= end_of(head))
+        return head;
+    for (int class = class_of(size + alignment - GRAIN) + 1; class < CLASSES;
+         class = (class / 64 + 1) * 64) {
+        uint64_t later = bins->occupied[class / 64] >> class % 64;
+        if (later != 0)
+            return bins->classes[class + __builtin_ctzll(later)];
+    }
+    return NULL;
+}
+
+/* Cuts `block` after `size` bytes, and returns the rest. */
+static oriel_chunk_t *split(oriel_arena_t *arena, oriel_chunk_t *block, int64_t size)
+{
+    oriel_chunk_t *rest = oriel_chunks_new(&arena->blocks);
+    rest->start = block->start + size;
+    rest->size = block->size - size;
+    rest->segment = block->segment;
+    rest->below = block;
+    rest->above = block->above;
+    rest->warm_start = oriel_max(block->warm_start, rest->start);
+    rest->warm_end = block->warm_end;
+    if (rest->above != NULL)
+        rest->above->below = rest;
+    block->above = rest;
+    block->size = size;
+    block->warm_end = oriel_min(block->warm_end, rest->start);
+    return rest;
+}
+
+static void absorb_above(oriel_arena_t *arena, oriel_chunk_t *block)
+{
+    oriel_chunk_t *above = block->above;
+    if (is_warm(above)) {
+        block->warm_start = is_warm(block) ? block->warm_start : above->warm_start;
+        block->warm_end = above->warm_end;
+    }
+    block->size += above->size;
+    block->above = above->above;
+    if (block->above != NULL)
+        block->above->below = block;
+    oriel_chunks_delete(&arena->blocks, above);
+}
+
+static void destroy_segment(oriel_arena_t *arena, oriel_chunk_t *block)
+{
+    bins_of(arena, block)->mapped -= block->size;
+    oriel_store_destroy(arena->store, block->segment);
+    oriel_chunks_delete(&arena->blocks, block);
+}
+
+/* Gives back at least `excess` bytes of a listed block, or all that it has. They come off its top,
+ * because requests are cut from the bottom. */
+static void cool(oriel_arena_t *arena, oriel_chunk_t *block, int64_t excess)
+{
+    int64_t page = *arena->page, kept = kept_in(arena, block);
+    delist(arena, block);
+    /* One small segment stays, so that a program's only window can come and go cheaply. */
+    if (is_whole_segment(block) && (excess >= kept || kept > *arena->keep) &&
+        bins_of(arena, block)->mapped > arena->smallest_segment) {
+        destroy_segment(arena, block);
+        return;
+    }
+    int64_t start = oriel_round_up(block->start, page), end = end_of(block) & -page;
+    if (excess < kept)
+        start = (oriel_min(oriel_round_up(block->warm_end, page), end) - excess) & -page;
+    oriel_store_discard(arena->store, block->segment, start, end - start);
+    block->warm_end = excess < kept ? start : block->warm_start;
+    enlist(arena, block);
+}
+
+static void release(oriel_arena_t *arena, oriel_chunk_t *block)
+{
+    oriel_chunks_unindex(&arena->blocks, block);
+    block->warm_start = block->start;
+    block->warm_end = end_of(block);
+    if (block->above != NULL && block->above->state == ORIEL_CHUNK_FREE) {
+        delist(arena, block->above);
+        absorb_above(arena, block);
+    }
+    if (block->below != NULL && block->below->state == ORIEL_CHUNK_FREE) {
+        block = block->below;
+        delist(arena, block);
+        absorb_above(arena, block);
+    }
+    enlist(arena, block);
+    if (arena->kept <= *arena->keep)
+        return;
+    /* A block that could never be kept whole goes first, and costs the others nothing. */
+    if (kept_in(arena, block) > *arena->keep)
+        cool(arena, block, arena->kept - *arena->keep);
+    while (arena->kept > *arena->keep && arena->oldest != NULL)
+        cool(arena, arena->oldest,
+             arena->oldest == arena->newest ? arena->kept - *arena->keep : INT64_MAX);
+}
+
+/* Gives up all that is only kept for speed, so that its address space serves another request. */
+static void purge(oriel_arena_t *arena)
+{
+    for (size_t i = 0; i < sizeof arena->parked / sizeof arena->parked[0]; i++) {
+        if (arena->parked[i] != NULL)
+            release(arena, arena->parked[i]);
+        arena->parked[i] = NULL;
+    }
+    for (int kind = 0; kind < ORIEL_KINDS; kind++)
+        for (int class = class_of(*arena->page); class < CLASSES; class ++)
+            for (oriel_chunk_t *block = arena->bins[kind].classes[class], *next; block != NULL;
+                 block = next) {
+                next = block->next;
+                if (!is_whole_segment(block))
+                    continue;
+                delist(arena, block);
+                destroy_segment(arena, block);
+            }
+}
+
+/* Each segment adds half to its kind, so few are needed. Under a limit, less will do. */
+static oriel_chunk_t *grow(oriel_arena_t *arena, int64_t needed, int kind, const char **cause)
+{
+    oriel_bins_t *bins = &arena->bins[kind];
+    int64_t unit = kind & ORIEL_KIND_HUGE ? oriel_huge_size(*arena->page) : *arena->page;
+    int64_t wanted = oriel_max(arena->smallest_segment, bins->mapped / 2), size;
+    oriel_segment_t *segment;
+    do {
+        size = oriel_round_up(oriel_max(wanted, needed), unit);
+        segment = oriel_store_create(arena->store, size, kind, cause);
+        wanted /= 2;
+    } while (segment == NULL && size > oriel_round_up(needed, unit));
+    if (segment == NULL)
+        return NULL;
+    bins->mapped += size;
+    oriel_chunk_t *block = oriel_chunks_new(&arena->blocks);
+    *block =
+        (oriel_chunk_t){.start = oriel_peek(&segment->address), .size = size, .segment = segment};
+    return block;
+}
+
+static oriel_chunk_t *take(oriel_arena_t *arena, int64_t size, int64_t alignment, int kind,
+                           const char **cause)
+{
+    if (!oriel_chunks_reserve(&arena->blocks, 3)) {
+        *cause = "the system has no memory left for the record of another block";
+        return NULL;
+    }
+    oriel_chunk_t *block = find_fit(&arena->bins[kind], size, alignment);
+    if (block != NULL)
+        delist(arena, block);
+    else if ((block = grow(arena, size + (alignment > *arena->page ? alignment : 0), kind,
+                           cause)) == NULL)
+        return NULL;
+    int64_t gap = oriel_round_up(block->start, alignment) - block->start;
+    if (gap > 0) {
+        block = split(arena, block, gap);
+        enlist(arena, block->below);
+    }
+    if (block->size > size)
+        enlist(arena, split(arena, block, size));
+    block->state = ORIEL_CHUNK_LIVE;
+    oriel_chunks_index(&arena->blocks, block);
+    return block;
+}
+
+ORIEL_OUT_OF_LINE static oriel_chunk_t *carve(oriel_arena_t *arena, int64_t size, int64_t alignment,
+                                              int kind, const char **cause)
+{
+    if (size >= oriel_huge_size(*arena->page))
+        kind |= ORIEL_KIND_HUGE;
+    oriel_chunk_t *block = take(arena, size, alignment, kind, cause);
+    if (block != NULL)
+        return block;
+    purge(arena);
+    return take(arena, size, alignment, kind, cause);
+}
+
+oriel_chunk_t *oriel_arena_alloc(oriel_arena_t *arena, int64_t size, int64_t alignment, int kind,
+                                 const char **cause)
+{
+    oriel_chunk_t *block =
+        size <= ORIEL_ARENA_PARKED_MAX && kind == 0 ? arena->parked[size / GRAIN] : NULL;
+    if (block == NULL || (block->start & (alignment - 1)) != 0)
+        return carve(arena, size, alignment, kind, cause);
+    arena->parked[size / GRAIN] = NULL;
+    block->state = ORIEL_CHUNK_LIVE;
+    return block;
+}
+
+void oriel_arena_free(oriel_arena_t *arena, oriel_chunk_t *block)
+{
+    /* All the parked blocks together come to half of this. */
+    enum { PARKING = ORIEL_ARENA_PARKED_MAX / GRAIN * ORIEL_ARENA_PARKED_MAX };
+    if (block->size <= ORIEL_ARENA_PARKED_MAX && *arena->keep >= PARKING &&
+        oriel_peek(&block->segment->kind) == 0 && arena->parked[block->size / GRAIN] == NULL) {
+        block->state = ORIEL_CHUNK_PARKED;
+        arena->parked[block->size / GRAIN] = block;
+        return;
+    }
+    release(arena, block);
+}

@@ -1,0 +1,50 @@
+/* An allocator over a store's segments: segregated fits, with free neighbours merged at once. It
+ * touches none of the memory that it hands out. Freed pages stay resident up to a cap, past which
+ * those freed longest ago go back to the system. Every caller holds the store's lock. */
+#ifndef ORIEL_UCX_MEMORY_ARENA_H
+#define ORIEL_UCX_MEMORY_ARENA_H
+
+#include "memory/chunk.h"
+
+enum {
+    ORIEL_ARENA_GRAIN = ORIEL_CACHE_LINE,
+    ORIEL_ARENA_STEPS = 8, /* classes of size in each power of two */
+    ORIEL_ARENA_CLASSES = 64 * ORIEL_ARENA_STEPS,
+    ORIEL_ARENA_PARKED_MAX = 8 << 10,
+};
+
+/* The free blocks in all the segments of one kind. */
+typedef struct oriel_bins {
+    int64_t mapped;
+    uint64_t occupied[ORIEL_ARENA_CLASSES / 64];
+    oriel_chunk_t *classes[ORIEL_ARENA_CLASSES];
+} oriel_bins_t;
+
+/* A new one has its first four fields set, and is otherwise zeros. */
+typedef struct oriel_arena {
+    oriel_store_t *store;
+    const int64_t *keep; /* the cap, in bytes */
+    const int64_t *page;
+    int64_t smallest_segment;
+    int64_t kept;
+    oriel_chunk_t *oldest, *newest;
+    oriel_chunks_t blocks;
+    /* The last small block freed of each size waits here, unmerged, for the next request. */
+    oriel_chunk_t *parked[ORIEL_ARENA_PARKED_MAX / ORIEL_ARENA_GRAIN + 1];
+    oriel_bins_t bins[ORIEL_KINDS];
+} oriel_arena_t;
+
+/* `size` and `alignment` are multiples of the grain, and below 2^61. A block of a huge page or more
+ * adds ORIEL_KIND_HUGE to `kind`. Gives NULL and a cause on failure. */
+oriel_chunk_t *oriel_arena_alloc(oriel_arena_t *arena, int64_t size, int64_t alignment, int kind,
+                                 const char **cause);
+void oriel_arena_free(oriel_arena_t *arena, oriel_chunk_t *block);
+
+/* The live block that starts at `base`, or NULL. */
+static inline oriel_chunk_t *oriel_arena_find(const oriel_arena_t *arena, const void *base)
+{
+    oriel_chunk_t *block = oriel_chunks_find(&arena->blocks, oriel_address(base));
+    return block != NULL && block->state == ORIEL_CHUNK_LIVE ? block : NULL;
+}
+
+#endif

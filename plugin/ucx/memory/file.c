@@ -1,0 +1,120 @@
+#include "memory/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void spell(uint64_t name, char text[ORIEL_FILE_NAME_MAX])
+{
+    snprintf(text, ORIEL_FILE_NAME_MAX, "oriel-%016" PRIx64, name);
+}
+
+int oriel_descriptor_lift(int fd)
+{
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    int lifted = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return lifted;
+}
+
+bool oriel_file_create_in(int mount, oriel_file_t *file)
+{
+    char text[ORIEL_FILE_NAME_MAX];
+    uint64_t name;
+    struct stat status;
+    if (getentropy(&name, sizeof name) != 0)
+        return false;
+    spell(name |= 1, text);
+    int fd = oriel_descriptor_lift(
+        mount < 0 ? memfd_create(text, MFD_CLOEXEC)
+                  : openat(mount, text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (fd < 0)
+        return false;
+    /* The mode is set again because of the umask. */
+    if (fchmod(fd, 0600) != 0 || fstat(fd, &status) != 0) {
+        close(fd);
+        return false;
+    }
+    *file = (oriel_file_t){name, status.st_dev, status.st_ino, fd};
+    return true;
+}
+
+bool oriel_file_create(oriel_file_t *file)
+{
+    return oriel_file_create_in(-1, file);
+}
+
+static bool inspect(const oriel_file_t *file, int fd, struct stat *status)
+{
+    return oriel_file_exists(file) && fstat(fd, status) == 0 && status->st_dev == file->device &&
+           status->st_ino == file->inode;
+}
+
+bool oriel_file_is(const oriel_file_t *file, int fd)
+{
+    struct stat status;
+    return inspect(file, fd, &status);
+}
+
+bool oriel_file_extend(const oriel_file_t *file, int64_t size)
+{
+    struct stat status;
+    struct rlimit limit;
+    if (!inspect(file, (int)file->fd, &status)) {
+        errno = EBADF;
+        return false;
+    }
+    if (size <= status.st_size)
+        return true;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)size > limit.rlim_cur) {
+        errno = EFBIG;
+        return false;
+    }
+    return ftruncate((int)file->fd, size) == 0;
+}
+
+int oriel_file_open(const oriel_file_t *file, int64_t pid)
+{
+    char path[64], target[128], name[ORIEL_FILE_NAME_MAX];
+    snprintf(path, sizeof path, "/proc/%" PRId64 "/fd/%" PRId64, pid, file->fd);
+    spell(file->name, name);
+    /* Reading the link touches no file. Even stat could block, on a stranger's dead mount. */
+    ssize_t length = readlink(path, target, sizeof target);
+    if (length < 0)
+        return -1;
+    if (memmem(target, (size_t)length, name, strlen(name)) != NULL) {
+        int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        if (fd < 0 || oriel_file_is(file, fd))
+            return fd;
+        close(fd);
+    }
+    errno = ESRCH;
+    return -1;
+}
+
+void *oriel_file_map(int fd, int64_t offset, int64_t size, int64_t alignment)
+{
+    enum { ACCESS = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS };
+    int64_t slack = oriel_max(alignment - getpagesize(), 0);
+    char *room = mmap(NULL, (size_t)(size + slack), fd < 0 ? ACCESS : PROT_NONE, PRIVATE, -1, 0);
+    if (room == MAP_FAILED)
+        return NULL;
+    int64_t before = -oriel_address(room) & (alignment - 1);
+    char *base = room + before;
+    if (before > 0)
+        munmap(room, (size_t)before);
+    if (before < slack)
+        munmap(base + size, (size_t)(slack - before));
+    if (fd < 0 || mmap(base, (size_t)size, ACCESS, MAP_SHARED | MAP_FIXED, fd, offset) == base)
+        return base;
+    munmap(base, (size_t)size);
+    return NULL;
+}

@@ -1,0 +1,145 @@
+#include "memory/pool.h"
+
+#include "base/table.h"
+#include "memory/arena.h"
+#include "memory/checker.h"
+#include "memory/segment.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/sysinfo.h>
+
+enum { MIB = 1 << 20 };
+
+extern void __asan_init(void) __attribute__((weak, visibility("default")));
+
+static const int64_t device_keep = 4 * MIB;
+static oriel_arena_t program = {.store = &oriel_pool_store,
+                                .keep = &oriel_config.pool_keep,
+                                .page = &oriel_config.page,
+                                .smallest_segment = 16 * MIB};
+static oriel_arena_t device = {.store = &oriel_pool_store,
+                               .keep = &device_keep,
+                               .page = &oriel_config.page,
+                               .smallest_segment = 4 * MIB};
+
+/* The blocks that came from malloc. Keys are inverted, or a leak would count as reachable. */
+static oriel_table_t checked;
+static pthread_mutex_t checked_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static oriel_arena_t *arena_of(oriel_owner_t owner)
+{
+    return owner == ORIEL_OWNER_DEVICE ? &device : &program;
+}
+
+int64_t oriel_pool_limit(void)
+{
+    static _Atomic(int64_t) limit;
+    struct sysinfo machine;
+    if (oriel_peek(&limit) == 0 && sysinfo(&machine) == 0)
+        oriel_poke(&limit, (int64_t)((machine.totalram + machine.totalswap) * machine.mem_unit));
+    return oriel_peek(&limit);
+}
+
+static bool is_absurd(int64_t size, int64_t alignment, const char **cause)
+{
+    if (oriel_max(size, alignment) <= 16 * MIB || oriel_max(size, alignment) <= oriel_pool_limit())
+        return false;
+    *cause = "that is more than this machine's memory and swap";
+    return true;
+}
+
+void *oriel_pool_alloc(int64_t size, int64_t alignment, oriel_owner_t owner, const char **cause)
+{
+    if (is_absurd(size, alignment, cause))
+        return NULL;
+    size = oriel_round_up(oriel_max(size, 1), ORIEL_POOL_GRAIN);
+    int kind = owner == ORIEL_OWNER_SHARED ? ORIEL_KIND_INHERITED : 0;
+    void *base = NULL;
+    pthread_mutex_lock(&oriel_pool_store.lock);
+    oriel_chunk_t *block = oriel_arena_alloc(arena_of(owner), size,
+                                             oriel_max(alignment, ORIEL_POOL_GRAIN), kind, cause);
+    if (block != NULL) {
+        block->tag = owner;
+        base = oriel_pointer(block->start);
+    }
+    pthread_mutex_unlock(&oriel_pool_store.lock);
+    if (base != NULL && owner != ORIEL_OWNER_PROGRAM)
+        oriel_checker_written(base, size);
+    return base;
+}
+
+/* Returns the owner of the block at `base`, or -1 if none starts there. */
+static int free_if_owned(void *base, oriel_owner_t owner)
+{
+    pthread_mutex_lock(&oriel_pool_store.lock);
+    oriel_chunk_t *block = oriel_arena_find(arena_of(owner), base);
+    int found = block != NULL ? block->tag : -1;
+    if (found == (int)owner)
+        oriel_arena_free(arena_of(owner), block);
+    pthread_mutex_unlock(&oriel_pool_store.lock);
+    return found;
+}
+
+bool oriel_pool_free(void *base, oriel_owner_t owner)
+{
+    return free_if_owned(base, owner) == (int)owner;
+}
+
+/* A checker knows most about malloc's blocks: their bounds, where each was made and freed, and
+ * which have leaked. */
+static bool is_checked(void)
+{
+    return __asan_init != NULL || oriel_checker_is_memcheck();
+}
+
+static void *alloc_checked(int64_t size, int64_t alignment, const char **cause)
+{
+    void *base = NULL;
+    *cause = "malloc has no memory left";
+    if (is_absurd(size, alignment, cause) ||
+        posix_memalign(&base, (size_t)oriel_max(alignment, ORIEL_POOL_GRAIN),
+                       (size_t)oriel_max(size, 1)) != 0)
+        return NULL;
+    pthread_mutex_lock(&checked_lock);
+    bool is_noted = oriel_table_try_put(&checked, ~(uint64_t)oriel_address(base), &checked);
+    pthread_mutex_unlock(&checked_lock);
+    if (is_noted)
+        return base;
+    free(base);
+    return NULL;
+}
+
+static bool free_checked(void *base)
+{
+    pthread_mutex_lock(&checked_lock);
+    bool is_ours = oriel_table_take(&checked, ~(uint64_t)oriel_address(base)) != NULL;
+    pthread_mutex_unlock(&checked_lock);
+    if (is_ours)
+        free(base);
+    return is_ours;
+}
+
+oriel_status_t oriel_alloc_mem(int64_t size, int64_t alignment, void **base)
+{
+    const char *cause;
+    void *memory = is_checked() ? alloc_checked(size, alignment, &cause)
+                                : oriel_pool_alloc(size, alignment, ORIEL_OWNER_PROGRAM, &cause);
+    if (memory == NULL)
+        return oriel_fail(ORIEL_ERR_NO_MEM, "cannot allocate %" PRId64 " bytes: %s", size, cause);
+    *base = memory;
+    return ORIEL_OK;
+}
+
+oriel_status_t oriel_free_mem(void *base)
+{
+    int owner = free_if_owned(base, ORIEL_OWNER_PROGRAM);
+    if (owner == ORIEL_OWNER_PROGRAM || (is_checked() && free_checked(base)))
+        return ORIEL_OK;
+    if (owner >= 0)
+        return oriel_fail(ORIEL_ERR_BASE, "%p is a window's memory, which MPI_Win_free frees",
+                          base);
+    if (!oriel_segment_holds(base, 0))
+        return ORIEL_DECLINED;
+    return oriel_fail(ORIEL_ERR_BASE, "%p is not the start of a live allocation", base);
+}

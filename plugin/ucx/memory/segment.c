@@ -1,0 +1,90 @@
+#include "memory/segment.h"
+
+#include "memory/snapshot.h"
+
+#include <inttypes.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+oriel_store_t oriel_pool_store = {.lock = PTHREAD_MUTEX_INITIALIZER, .number = ORIEL_STORE_POOL};
+
+static oriel_store_t *stores[ORIEL_STORES] = {&oriel_pool_store};
+static oriel_locator_t locator;
+
+static void before_fork(void)
+{
+    oriel_snapshot_take(&oriel_pool_store);
+}
+
+static void in_parent(void)
+{
+    oriel_snapshot_drop(&oriel_pool_store);
+}
+
+static void in_child(void)
+{
+    oriel_snapshot_adopt(&oriel_pool_store);
+}
+
+oriel_status_t oriel_segments_init(int64_t header_bytes, void **header)
+{
+    const char *cause = "the C library has no memory left";
+    int64_t size = oriel_directory_size() + oriel_round_up(header_bytes, oriel_config.page);
+    const oriel_segment_t *first = NULL;
+    if (pthread_atfork(before_fork, in_parent, in_child) == 0) {
+        pthread_mutex_lock(&oriel_pool_store.lock);
+        first = oriel_store_create(&oriel_pool_store, size, ORIEL_KIND_INHERITED, &cause);
+        pthread_mutex_unlock(&oriel_pool_store.lock);
+    }
+    if (first == NULL)
+        return oriel_fail(ORIEL_ERR_NO_MEM, "cannot allocate a segment of %" PRId64 " bytes: %s",
+                          size, cause);
+    char *base = oriel_pointer(oriel_peek(&first->address));
+    *header = base + oriel_directory_size();
+    for (int i = 0; i < ORIEL_STORES && stores[i] != NULL; i++) {
+        pthread_mutex_lock(&stores[i]->lock);
+        oriel_store_publish(stores[i], &((oriel_directory_t *)base)->catalogs[i]);
+        pthread_mutex_unlock(&stores[i]->lock);
+    }
+    if (oriel_peek(&first->file) != ORIEL_NO_FILE &&
+        getentropy(&locator.secret, sizeof locator.secret) == 0)
+        locator.file = oriel_pool_store.own.files[ORIEL_PLAIN_FILE];
+    locator.pid = getpid();
+    locator.pages = (int32_t)(size / oriel_config.page);
+    oriel_handover_start(&locator, stores);
+    return ORIEL_OK;
+}
+
+oriel_locator_t oriel_segments_locator(void)
+{
+    return locator;
+}
+
+oriel_place_t oriel_segment_place(const void *address, int64_t size)
+{
+    int64_t start = oriel_address(address);
+    const oriel_segment_t *segment = oriel_store_find(&oriel_pool_store, start, size);
+    if (segment == NULL && stores[ORIEL_STORE_HEAP] != NULL)
+        segment = oriel_store_find(stores[ORIEL_STORE_HEAP], start, size);
+    bool is_shared = segment != NULL && oriel_peek(&segment->file) != ORIEL_NO_FILE &&
+                     oriel_file_exists(&locator.file);
+    return (oriel_place_t){is_shared ? oriel_peek(&segment->id) : 0, start};
+}
+
+bool oriel_segment_holds(const void *address, int64_t size)
+{
+    return oriel_store_find(&oriel_pool_store, oriel_address(address), size) != NULL;
+}
+
+int oriel_segment_count(void)
+{
+    int count = 0;
+    for (int i = 0; i < ORIEL_SEGMENTS_MAX; i++)
+        count += oriel_peek(&oriel_pool_store.own.segments[i].id) != 0;
+    return count;
+}
+
+const char *oriel_segment_trouble(void)
+{
+    return oriel_peek(&oriel_pool_store.trouble);
+}

@@ -1,0 +1,80 @@
+/* A store is a set of segments: ranges of two files, which grow as needed. One file has huge pages.
+ * It needs no setting and calls no malloc, so a heap can rest on it. */
+#ifndef ORIEL_UCX_MEMORY_STORE_H
+#define ORIEL_UCX_MEMORY_STORE_H
+
+#include "memory/file.h"
+
+#include <pthread.h>
+
+/* A process has the pool's store, and may have a shared heap's. */
+enum { ORIEL_STORE_POOL, ORIEL_STORE_HEAP, ORIEL_STORES };
+enum { ORIEL_SEGMENTS_MAX = 128, ORIEL_SLOTS = ORIEL_STORES * ORIEL_SEGMENTS_MAX };
+enum { ORIEL_NO_FILE = -1, ORIEL_PLAIN_FILE, ORIEL_HUGE_FILE, ORIEL_FILES };
+
+/* A segment's kind is a set of these. A forked child shares an inherited one, and copies the rest.
+ */
+enum { ORIEL_KIND_HUGE = 1, ORIEL_KIND_INHERITED = 2, ORIEL_KINDS = 4 };
+
+/* An id is never 0 and never reused. Modulo ORIEL_SLOTS it tells the store and the entry. */
+typedef uint64_t oriel_segment_id_t;
+
+/* A reader takes the id before and after the rest. */
+typedef struct oriel_segment {
+    _Atomic(oriel_segment_id_t) id; /* 0 while the entry is unused */
+    _Atomic(int64_t) address, size, offset;
+    atomic_int file, kind;
+} oriel_segment_t;
+
+/* All that a neighbour needs to map a store's segments. */
+typedef struct oriel_catalog {
+    _Atomic(uint64_t) retired; /* how many segments have been destroyed */
+    oriel_file_t files[ORIEL_FILES];
+    oriel_segment_t segments[ORIEL_SEGMENTS_MAX];
+} oriel_catalog_t;
+
+/* A new one has its lock and number set, and is otherwise zeros. */
+typedef struct oriel_store {
+    pthread_mutex_t lock; /* also of the arenas that rest on it */
+    int number;
+    atomic_int entries_used; /* no entry from here on has ever been filled */
+    oriel_catalog_t own;
+    oriel_catalog_t *published;    /* a copy of it in shared memory, or NULL */
+    _Atomic(const char *) trouble; /* why some segment is private memory, or NULL */
+    uint64_t serial;
+    bool has_tried[ORIEL_FILES], is_in_child;
+    void *snapshots[ORIEL_SEGMENTS_MAX]; /* during a fork */
+} oriel_store_t;
+
+/* The caller of the next five holds the lock. */
+
+/* A segment of untouched zeros, in private memory if no file can hold it. `size` is whole pages.
+ * Gives NULL and a cause if there is no memory at all. */
+oriel_segment_t *oriel_store_create(oriel_store_t *store, int64_t size, int kind,
+                                    const char **cause);
+void oriel_store_destroy(oriel_store_t *store, oriel_segment_t *segment);
+/* Gives whole pages back to the system. They then read as zeros, unless this returns false. */
+bool oriel_store_discard(const oriel_store_t *store, const oriel_segment_t *segment,
+                         int64_t address, int64_t size);
+/* Makes now whichever files it would otherwise make on first use. */
+void oriel_store_make_files(oriel_store_t *store);
+/* Keeps `catalog`, which is zeros, equal to the store's own from now on. */
+void oriel_store_publish(oriel_store_t *store, oriel_catalog_t *catalog);
+
+/* The segment that holds a whole range, or NULL. Takes no lock. */
+static inline const oriel_segment_t *oriel_store_find(const oriel_store_t *store, int64_t address,
+                                                      int64_t size)
+{
+    for (int i = oriel_acquire(&store->entries_used) - 1; i >= 0; i--) {
+        const oriel_segment_t *segment = &store->own.segments[i];
+        oriel_segment_id_t id = oriel_acquire(&segment->id);
+        uint64_t offset = (uint64_t)address - (uint64_t)oriel_acquire(&segment->address);
+        uint64_t room = (uint64_t)oriel_acquire(&segment->size);
+        if (offset < room && (uint64_t)size <= room - offset && id != 0 &&
+            id == oriel_peek(&segment->id))
+            return segment;
+    }
+    return NULL;
+}
+
+#endif

@@ -1,0 +1,9 @@
+add_executable(ucx_memory_tests fork_test.cpp mapping_test.cpp pool_test.cpp support.cpp)
+target_link_libraries(ucx_memory_tests PRIVATE oriel_ucx_memory GTest::gtest)
+# Optimising the tests would take longer than running them.
+target_compile_options(ucx_memory_tests PRIVATE -O0)
+
+add_test(NAME unit.memory.parts COMMAND ucx_memory_tests --gtest_filter=-*Concurrency.*)
+add_test(NAME unit.memory.threads COMMAND ucx_memory_tests --gtest_filter=*Concurrency.*)
+set_tests_properties(unit.memory.parts PROPERTIES LABELS unit TIMEOUT 120)
+set_tests_properties(unit.memory.threads PROPERTIES LABELS "unit;concurrency" TIMEOUT 120)
