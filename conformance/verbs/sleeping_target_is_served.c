@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum { WRITTEN, COUNTED, CELLS };
-enum { ROUNDS = 1000, LOOK_MICROSECONDS = 100000, GIVE_UP_LOOKS = 100 };
+enum { ROUNDS = 1000, LOOK_MICROSECONDS = 100000, GIVE_UP_LOOKS = 40 };
 
 static void make_requests(window_t *w)
 {
@@ -38,6 +38,10 @@ static void reach_sleeping_target(window_t *w)
 {
     if (w->size < 2)
         return;
+    int64_t zero = 0;
+    epoch_open(w, w->next); /* connects, which can be slow */
+    add_to_cell(w, &zero, w->next, COUNTED);
+    epoch_close(w, w->next);
     if (w->rank == 0) {
         await_notice(w->comm, 1);
         make_requests(w);
