@@ -19,3 +19,6 @@ foreach(host mpich4 ompi4)
         add_dependencies(oriel_verbs_tests mpi.${name}.${host})
     endforeach()
 endforeach()
+
+# The other check that is meant for RDMA networks. Its test needs none.
+include("${CMAKE_CURRENT_LIST_DIR}/../survey/Survey.cmake")
