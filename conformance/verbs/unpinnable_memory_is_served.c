@@ -33,7 +33,10 @@ static bool obey_the_lock_limit(void)
 static void allow_little_more(void)
 {
     rlim_t bytes = process_figure("VmPin") * 1024 + SPARE;
-    CHECK_EQ(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){bytes, bytes}), 0);
+    struct rlimit old = {0};
+    CHECK_EQ(getrlimit(RLIMIT_MEMLOCK, &old), 0);
+    if (bytes < old.rlim_cur)
+        CHECK_EQ(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){bytes, bytes}), 0);
 }
 
 static void put_and_get(window_t *w, int bytes, int protection)
