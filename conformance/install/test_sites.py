@@ -57,6 +57,12 @@ class Sites(ScratchTest):
         expected = [(1, "main", None), (300, "main", None), (1, "make_halo", None)]
         self.assert_rows(rows, "count function line", *expected)
 
+    def test_program_that_the_dynamic_linker_starts(self) -> None:
+        program = self.build("-g", HERE / "sites.c")
+        loader = run("readelf", "-l", program).split("interpreter: ")[1].split("]")[0]
+        _, rows = self.report(loader, program)
+        self.assert_rows(rows, "function", ("make_scratch",), ("make_halo",))
+
     def test_stripped_by_an_offset_that_the_unstripped_file_explains(self) -> None:
         program, stripped = self.build("-g", "-rdynamic", HERE / "sites.c"), self.scratch / "bare"
         run("strip", "-o", stripped, program)

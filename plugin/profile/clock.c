@@ -64,6 +64,8 @@ void oriel_clock_stop(oriel_clock_t *clock)
 
 void oriel_clock_convert(const oriel_clock_t *clock, oriel_tally_t *tally)
 {
+    tally->first_window_time =
+        (uint64_t)((double)tally->first_window_time * clock->tick_nanoseconds);
     for (int routine = 0; routine < ORIEL_CALL_COUNT; routine++) {
         oriel_usage_t *usage = &tally->routines[routine];
         double ticks = (double)usage->time - clock->reading_ticks * (double)usage->calls;

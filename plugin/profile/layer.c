@@ -10,6 +10,7 @@ typedef oriel_status_t access_fn(oriel_dev_win_t *win, oriel_access_t *access);
 static const oriel_host_t *host;
 static oriel_device_v1_t inner;
 static pthread_t first_thread;
+static bool has_made_a_window;
 
 static inline oriel_lane_t this_lane(void)
 {
@@ -66,7 +67,9 @@ static oriel_status_t make_window(make_fn *make, oriel_routine_t routine, oriel_
         oriel_profile_discard(win);
         return status != ORIEL_OK ? status : params->refused;
     }
-    count_call(win->lanes, routine, start);
+    oriel_tally_t *tally = &win->lanes[count_call(win->lanes, routine, start)];
+    if (!__atomic_exchange_n(&has_made_a_window, true, __ATOMIC_RELAXED))
+        tally->first_window_time = tally->routines[routine].time;
     win->inner = beneath;
     oriel_profile_open(win, &params->comm);
     *made = win;

@@ -138,8 +138,9 @@ static double window_churn(const oriel_subject_t *subject, char *text)
         return 0;
     snprintf(text, ORIEL_ADVICE_BYTES,
              "each rank made and freed %" PRIu64 " windows. Keep them for reuse.", each);
-    return lesser(time_in(subject->tally, ORIEL_CALL_CREATE, ORIEL_CALL_FREE),
-                  (double)frees * window_price);
+    double making = time_in(subject->tally, ORIEL_CALL_CREATE, ORIEL_CALL_FREE);
+    making -= lesser(making, (double)subject->tally->first_window_time);
+    return lesser(making, (double)frees * window_price);
 }
 
 /* The few flushes that had work to wait for may hold nearly all the time. */

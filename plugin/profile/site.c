@@ -8,6 +8,7 @@
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unwind.h>
 
@@ -75,11 +76,14 @@ static role_t role_of(const struct link_map *library)
     return role;
 }
 
-static void locate(uintptr_t address, const struct link_map *object, oriel_site_t *site)
+static void locate(uintptr_t address, const struct link_map *object, const char *name,
+                   oriel_site_t *site)
 {
     struct stat status;
-    char *path = realpath(site->in_library ? object->l_name : "/proc/self/exe", NULL);
-    snprintf(site->object, sizeof site->object, "%s", path != NULL ? path : object->l_name);
+    /* A program's `name` is only its argv[0], unless the dynamic linker was run as a command. */
+    bool is_path = site->in_library || getauxval(AT_BASE) == 0;
+    char *path = realpath(is_path ? name : "/proc/self/exe", NULL);
+    snprintf(site->object, sizeof site->object, "%s", path != NULL ? path : name);
     free(path);
     site->stamp = stat(site->object, &status) == 0 ? (uint64_t)status.st_mtime : 0;
     site->offset = address - object->l_addr;
@@ -101,7 +105,7 @@ static const frame_t *examine(uintptr_t address)
         else if (frame.site.in_library)
             frame.role = role_of(object);
         if (frame.role != PLUMBING)
-            locate(address, object, &frame.site);
+            locate(address, object, info.dli_fname, &frame.site);
     }
     (void)dlerror(); /* the program's next dlerror() must not report these searches */
     return remember(&frame);

@@ -66,13 +66,16 @@ typedef struct oriel_flow {
     uint64_t operations, bytes;
 } oriel_flow_t;
 
-enum { ORIEL_TALLY_WORDS = 3 * ORIEL_CALL_COUNT + 2 * (ORIEL_ROUTE_COUNT + ORIEL_SIZE_CLASSES) };
+enum {
+    ORIEL_TALLY_WORDS = 3 * ORIEL_CALL_COUNT + 2 * (ORIEL_ROUTE_COUNT + ORIEL_SIZE_CLASSES) + 1
+};
 
 typedef union oriel_tally {
     struct {
         oriel_usage_t routines[ORIEL_CALL_COUNT];
         oriel_flow_t routes[ORIEL_ROUTE_COUNT];
         oriel_flow_t sizes[ORIEL_SIZE_CLASSES];
+        uint64_t first_window_time; /* also under its routine; mostly the start of the device */
     };
     uint64_t words[ORIEL_TALLY_WORDS];
 } oriel_tally_t;

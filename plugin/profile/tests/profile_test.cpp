@@ -292,6 +292,15 @@ TEST_F(Advice, AHotTargetTakesMostOperations)
     EXPECT_EQ(given(), "");
 }
 
+TEST_F(Advice, StartingTheDeviceIsNoChurn)
+{
+    row.tally.routines[ORIEL_CALL_CREATE] = row.tally.routines[ORIEL_CALL_FREE] = {400, 0, 150};
+    EXPECT_EQ(given(), "window-churn");
+    row.tally.first_window_time = 140;
+    row.tally.routines[ORIEL_CALL_FREE].time = 10;
+    EXPECT_EQ(given(), "");
+}
+
 TEST_F(Advice, WaitingForASlowRankIsNoChurn)
 {
     row.tally.routines[ORIEL_CALL_FREE] = {400, 0, 50000000000};
