@@ -41,7 +41,8 @@ class Sites(ScratchTest):
         scratch, halo = line_of(source, "/* scratch"), line_of(source, "/* halo")
         tool, shared_tool = SOURCE / "conformance/hosts/tool.c", self.scratch / "tool.so"
         self.build("-shared", "-fPIC", tool).rename(shared_tool)
-        for linked in ([], [tool], [shared_tool]):
+        tools: list[list[Path]] = [[], [tool], [shared_tool]]
+        for linked in tools:
             text, rows = self.report(self.build("-g", source, *linked))
             self.assert_rows(
                 rows,
