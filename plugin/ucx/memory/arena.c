@@ -43,7 +43,7 @@ static void enlist(oriel_arena_t *arena, oriel_chunk_t *block)
 {
     oriel_bins_t *bins = bins_of(arena, block);
     int class = class_of(block->size);
-    block->state = ORIEL_CHUNK_FREE;
+    block->is_free = true;
     block->previous = NULL;
     block->next = bins->classes[class];
     if (block->next != NULL)
@@ -138,8 +138,9 @@ static void cool(oriel_arena_t *arena, oriel_chunk_t *block, int64_t excess)
 {
     int64_t page = *arena->page, kept = kept_in(arena, block);
     delist(arena, block);
-    /* One small segment stays, so that a program's only window can come and go cheaply. */
-    if (is_whole_segment(block) && (excess >= kept || kept > *arena->keep) &&
+    /* An empty segment goes, unless half of its pages can stay. So that a program's only window
+     * can come and go cheaply, a last small one stays too. */
+    if (is_whole_segment(block) && (excess >= kept || kept / 2 > *arena->keep) &&
         bins_of(arena, block)->mapped > arena->smallest_segment) {
         destroy_segment(arena, block);
         return;
@@ -154,14 +155,11 @@ static void cool(oriel_arena_t *arena, oriel_chunk_t *block, int64_t excess)
 
 static void release(oriel_arena_t *arena, oriel_chunk_t *block)
 {
-    oriel_chunks_unindex(&arena->blocks, block);
-    block->warm_start = block->start;
-    block->warm_end = end_of(block);
-    if (block->above != NULL && block->above->state == ORIEL_CHUNK_FREE) {
+    if (block->above != NULL && block->above->is_free) {
         delist(arena, block->above);
         absorb_above(arena, block);
     }
-    if (block->below != NULL && block->below->state == ORIEL_CHUNK_FREE) {
+    if (block->below != NULL && block->below->is_free) {
         block = block->below;
         delist(arena, block);
         absorb_above(arena, block);
@@ -177,14 +175,9 @@ static void release(oriel_arena_t *arena, oriel_chunk_t *block)
              arena->oldest == arena->newest ? arena->kept - *arena->keep : INT64_MAX);
 }
 
-/* Gives up all that is only kept for speed, so that its address space serves another request. */
+/* Gives up the empty segments, so that their address space serves another request. */
 static void purge(oriel_arena_t *arena)
 {
-    for (size_t i = 0; i < sizeof arena->parked / sizeof arena->parked[0]; i++) {
-        if (arena->parked[i] != NULL)
-            release(arena, arena->parked[i]);
-        arena->parked[i] = NULL;
-    }
     for (int kind = 0; kind < ORIEL_KINDS; kind++)
         for (int class = class_of(*arena->page); class < CLASSES; class ++)
             for (oriel_chunk_t *block = arena->bins[kind].classes[class], *next; block != NULL;
@@ -213,8 +206,10 @@ static oriel_chunk_t *grow(oriel_arena_t *arena, int64_t needed, int kind, const
         return NULL;
     bins->mapped += size;
     oriel_chunk_t *block = oriel_chunks_new(&arena->blocks);
-    *block =
-        (oriel_chunk_t){.start = oriel_peek(&segment->address), .size = size, .segment = segment};
+    block->warm_start = block->warm_end = block->start = oriel_peek(&segment->address);
+    block->size = size;
+    block->segment = segment;
+    block->below = block->above = NULL;
     return block;
 }
 
@@ -238,13 +233,13 @@ static oriel_chunk_t *take(oriel_arena_t *arena, int64_t size, int64_t alignment
     }
     if (block->size > size)
         enlist(arena, split(arena, block, size));
-    block->state = ORIEL_CHUNK_LIVE;
+    block->is_free = false;
     oriel_chunks_index(&arena->blocks, block);
     return block;
 }
 
-ORIEL_OUT_OF_LINE static oriel_chunk_t *carve(oriel_arena_t *arena, int64_t size, int64_t alignment,
-                                              int kind, const char **cause)
+oriel_chunk_t *oriel_arena_alloc(oriel_arena_t *arena, int64_t size, int64_t alignment, int kind,
+                                 const char **cause)
 {
     if (size >= oriel_huge_size(*arena->page))
         kind |= ORIEL_KIND_HUGE;
@@ -255,27 +250,35 @@ ORIEL_OUT_OF_LINE static oriel_chunk_t *carve(oriel_arena_t *arena, int64_t size
     return take(arena, size, alignment, kind, cause);
 }
 
-oriel_chunk_t *oriel_arena_alloc(oriel_arena_t *arena, int64_t size, int64_t alignment, int kind,
-                                 const char **cause)
+static void mark_used(oriel_chunk_t *block)
 {
-    oriel_chunk_t *block =
-        size <= ORIEL_ARENA_PARKED_MAX && kind == 0 ? arena->parked[size / GRAIN] : NULL;
-    if (block == NULL || (block->start & (alignment - 1)) != 0)
-        return carve(arena, size, alignment, kind, cause);
-    arena->parked[size / GRAIN] = NULL;
-    block->state = ORIEL_CHUNK_LIVE;
-    return block;
+    block->warm_start = block->start;
+    block->warm_end = end_of(block);
 }
 
 void oriel_arena_free(oriel_arena_t *arena, oriel_chunk_t *block)
 {
-    /* All the parked blocks together come to half of this. */
-    enum { PARKING = ORIEL_ARENA_PARKED_MAX / GRAIN * ORIEL_ARENA_PARKED_MAX };
-    if (block->size <= ORIEL_ARENA_PARKED_MAX && *arena->keep >= PARKING &&
-        oriel_peek(&block->segment->kind) == 0 && arena->parked[block->size / GRAIN] == NULL) {
-        block->state = ORIEL_CHUNK_PARKED;
-        arena->parked[block->size / GRAIN] = block;
-        return;
-    }
+    oriel_chunks_unindex(&arena->blocks, block);
+    oriel_poke(&block->noted, 0);
+    mark_used(block);
     release(arena, block);
+}
+
+bool oriel_arena_resize(oriel_arena_t *arena, oriel_chunk_t *block, int64_t size, bool is_unused)
+{
+    oriel_chunk_t *above = block->above;
+    bool grows = size > block->size;
+    if ((grows && (above == NULL || !above->is_free || block->size + above->size < size)) ||
+        !oriel_chunks_reserve(&arena->blocks, 1))
+        return false;
+    oriel_poke(&block->noted, 0);
+    if (!is_unused)
+        mark_used(block);
+    if (grows) {
+        delist(arena, above);
+        absorb_above(arena, block);
+    }
+    if (size < block->size)
+        release(arena, split(arena, block, size));
+    return true;
 }

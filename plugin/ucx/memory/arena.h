@@ -10,7 +10,6 @@ enum {
     ORIEL_ARENA_GRAIN = ORIEL_CACHE_LINE,
     ORIEL_ARENA_STEPS = 8, /* classes of size in each power of two */
     ORIEL_ARENA_CLASSES = 64 * ORIEL_ARENA_STEPS,
-    ORIEL_ARENA_PARKED_MAX = 8 << 10,
 };
 
 /* The free blocks in all the segments of one kind. */
@@ -29,8 +28,6 @@ typedef struct oriel_arena {
     int64_t kept;
     oriel_chunk_t *oldest, *newest;
     oriel_chunks_t blocks;
-    /* The last small block freed of each size waits here, unmerged, for the next request. */
-    oriel_chunk_t *parked[ORIEL_ARENA_PARKED_MAX / ORIEL_ARENA_GRAIN + 1];
     oriel_bins_t bins[ORIEL_KINDS];
 } oriel_arena_t;
 
@@ -40,11 +37,14 @@ oriel_chunk_t *oriel_arena_alloc(oriel_arena_t *arena, int64_t size, int64_t ali
                                  const char **cause);
 void oriel_arena_free(oriel_arena_t *arena, oriel_chunk_t *block);
 
+/* Gives a live block another size where it lies, or returns false. `is_unused` says that it has
+ * not been written since oriel_arena_alloc. */
+bool oriel_arena_resize(oriel_arena_t *arena, oriel_chunk_t *block, int64_t size, bool is_unused);
+
 /* The live block that starts at `base`, or NULL. */
 static inline oriel_chunk_t *oriel_arena_find(const oriel_arena_t *arena, const void *base)
 {
-    oriel_chunk_t *block = oriel_chunks_find(&arena->blocks, oriel_address(base));
-    return block != NULL && block->state == ORIEL_CHUNK_LIVE ? block : NULL;
+    return oriel_chunks_find(&arena->blocks, oriel_address(base));
 }
 
 #endif

@@ -6,17 +6,17 @@
 
 #include "memory/store.h"
 
-typedef enum { ORIEL_CHUNK_FREE, ORIEL_CHUNK_PARKED, ORIEL_CHUNK_LIVE } oriel_chunk_state_t;
-
 typedef struct oriel_chunk {
     int64_t start, size;
-    oriel_chunk_state_t state;
-    int tag;                             /* of a live block: its owner's own */
-    struct oriel_chunk *previous, *next; /* in a list of free, parked or spare ones */
+    bool is_free;
+    atomic_int tag;                      /* of a live block: its owner's own */
+    _Atomic(int64_t) noted;              /* its start while a parking may claim it, or else 0 */
+    struct oriel_chunk *previous, *next; /* in a list of free or spare ones */
     struct oriel_chunk *chain;           /* in the index */
     struct oriel_chunk *below, *above;   /* its neighbours in the segment */
     oriel_segment_t *segment;
-    /* Of a free block: none of its whole pages outside this range is resident. */
+    /* Of a block that is free or just handed out: its whole pages outside this range are not
+     * resident, and read as zeros. */
     int64_t warm_start, warm_end;
     struct oriel_chunk *older, *newer; /* among the free blocks with such pages */
 } oriel_chunk_t;
@@ -39,9 +39,14 @@ void oriel_chunks_delete(oriel_chunks_t *blocks, oriel_chunk_t *block);
 void oriel_chunks_index(oriel_chunks_t *blocks, oriel_chunk_t *block);
 void oriel_chunks_unindex(oriel_chunks_t *blocks, oriel_chunk_t *block);
 
+static inline uint64_t oriel_chunk_hash(int64_t start, int bits)
+{
+    return (uint64_t)start * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 static inline oriel_chunk_t **oriel_chunks_bucket(const oriel_chunks_t *blocks, int64_t start)
 {
-    return &blocks->buckets[(uint64_t)start * UINT64_C(0x9e3779b97f4a7c15) >> (64 - blocks->bits)];
+    return &blocks->buckets[oriel_chunk_hash(start, blocks->bits)];
 }
 
 static inline oriel_chunk_t *oriel_chunks_find(const oriel_chunks_t *blocks, int64_t start)

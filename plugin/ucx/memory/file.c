@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,9 +19,10 @@ static void spell(uint64_t name, char text[ORIEL_FILE_NAME_MAX])
 
 int oriel_descriptor_lift(int fd)
 {
-    if (fd < 0 || fd > STDERR_FILENO)
+    enum { LOWEST = 10 };
+    int lifted = fd < 0 || fd >= LOWEST ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, LOWEST);
+    if (lifted < 0)
         return fd;
-    int lifted = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(fd);
     return lifted;
 }
@@ -79,6 +81,30 @@ bool oriel_file_extend(const oriel_file_t *file, int64_t size)
         return false;
     }
     return ftruncate((int)file->fd, size) == 0;
+}
+
+static bool read_data(int fd, int64_t start, int64_t end, char *copy)
+{
+    int64_t at = start;
+    while ((at = lseek(fd, at, SEEK_DATA)) >= 0 && at < end) {
+        int64_t stop = oriel_min(lseek(fd, at, SEEK_HOLE), end);
+        do {
+            ssize_t count = pread(fd, copy + (at - start), (size_t)(stop - at), at);
+            if (count <= 0 && (count == 0 || errno != EINTR))
+                return false;
+            at += oriel_max(count, 0);
+        } while (at < stop);
+    }
+    return at >= 0 || errno == ENXIO;
+}
+
+bool oriel_file_read(const oriel_file_t *file, int64_t offset, int64_t size, char *copy)
+{
+    int fd = (int)file->fd, state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state); /* neither fork nor realloc allows it */
+    bool is_read = oriel_file_is(file, fd) && read_data(fd, offset, offset + size, copy);
+    pthread_setcancelstate(state, NULL);
+    return is_read;
 }
 
 int oriel_file_open(const oriel_file_t *file, int64_t pid)

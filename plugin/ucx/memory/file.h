@@ -26,6 +26,9 @@ bool oriel_file_extend(const oriel_file_t *file, int64_t size);
 /* Opens another process's file through /proc. Whatever else it finds there stays unopened. */
 int oriel_file_open(const oriel_file_t *file, int64_t pid);
 
+/* Copies part of a file of this process onto zeros, and skips its holes. */
+bool oriel_file_read(const oriel_file_t *file, int64_t offset, int64_t size, char *copy);
+
 /* Whether `fd` is that file. A program may close a descriptor that it does not own, and reuse it.
  */
 bool oriel_file_is(const oriel_file_t *file, int fd);
@@ -34,7 +37,7 @@ bool oriel_file_is(const oriel_file_t *file, int fd);
  * sets errno on failure. */
 void *oriel_file_map(int fd, int64_t offset, int64_t size, int64_t alignment);
 
-/* Moves a descriptor clear of the standard streams, which a program may have closed. */
+/* Moves a descriptor clear of the standard streams and the others that programs name by number. */
 int oriel_descriptor_lift(int fd);
 
 #endif

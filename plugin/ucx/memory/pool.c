@@ -3,13 +3,14 @@
 #include "base/table.h"
 #include "memory/arena.h"
 #include "memory/checker.h"
+#include "memory/parking.h"
 #include "memory/segment.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/sysinfo.h>
 
-enum { MIB = 1 << 20 };
+enum { MIB = 1 << 20, PARKED_MAX = 32 << 10, NOBODY = -2 };
 
 extern void __asan_init(void) __attribute__((weak, visibility("default")));
 
@@ -22,6 +23,8 @@ static oriel_arena_t device = {.store = &oriel_pool_store,
                                .keep = &device_keep,
                                .page = &oriel_config.page,
                                .smallest_segment = 4 * MIB};
+
+static oriel_parking_t parking; /* for MPI_Alloc_mem */
 
 /* The blocks that came from malloc. Keys are inverted, or a leak would count as reachable. */
 static oriel_table_t checked;
@@ -49,32 +52,56 @@ static bool is_absurd(int64_t size, int64_t alignment, const char **cause)
     return true;
 }
 
-void *oriel_pool_alloc(int64_t size, int64_t alignment, oriel_owner_t owner, const char **cause)
+/* The parking's own few blocks count against no cap, so a low one closes it. */
+static bool may_park(int64_t size)
 {
-    if (is_absurd(size, alignment, cause))
-        return NULL;
-    size = oriel_round_up(oriel_max(size, 1), ORIEL_POOL_GRAIN);
-    int kind = owner == ORIEL_OWNER_SHARED ? ORIEL_KIND_INHERITED : 0;
-    void *base = NULL;
-    pthread_mutex_lock(&oriel_pool_store.lock);
-    oriel_chunk_t *block = oriel_arena_alloc(arena_of(owner), size,
-                                             oriel_max(alignment, ORIEL_POOL_GRAIN), kind, cause);
-    if (block != NULL) {
-        block->tag = owner;
-        base = oriel_pointer(block->start);
-    }
-    pthread_mutex_unlock(&oriel_pool_store.lock);
-    if (base != NULL && owner != ORIEL_OWNER_PROGRAM)
-        oriel_checker_written(base, size);
-    return base;
+    return size <= PARKED_MAX && oriel_config.pool_keep >= 8 * MIB;
 }
 
-/* Returns the owner of the block at `base`, or -1 if none starts there. */
+static int64_t whole_grains(int64_t size)
+{
+    return oriel_round_up(oriel_max(size, 1), ORIEL_POOL_GRAIN);
+}
+
+ORIEL_OUT_OF_LINE static void evict(oriel_chunk_t *block)
+{
+    pthread_mutex_lock(&oriel_pool_store.lock);
+    oriel_arena_free(&program, block);
+    pthread_mutex_unlock(&oriel_pool_store.lock);
+}
+
+static oriel_chunk_t *carve(int64_t size, int64_t alignment, oriel_owner_t owner,
+                            const char **cause)
+{
+    int kind = owner == ORIEL_OWNER_SHARED ? ORIEL_KIND_INHERITED : 0;
+    pthread_mutex_lock(&oriel_pool_store.lock);
+    oriel_chunk_t *block = oriel_arena_alloc(arena_of(owner), whole_grains(size),
+                                             oriel_max(alignment, ORIEL_POOL_GRAIN), kind, cause);
+    if (block != NULL)
+        oriel_poke(&block->tag, owner);
+    pthread_mutex_unlock(&oriel_pool_store.lock);
+    return block;
+}
+
+void *oriel_pool_alloc(int64_t size, int64_t alignment, oriel_owner_t owner, const char **cause)
+{
+    oriel_chunk_t *block =
+        is_absurd(size, alignment, cause) ? NULL : carve(size, alignment, owner, cause);
+    if (block == NULL)
+        return NULL;
+    if (owner != ORIEL_OWNER_PROGRAM)
+        oriel_checker_written(oriel_pointer(block->start), size);
+    else if (may_park(size))
+        oriel_parking_note(&parking, block);
+    return oriel_pointer(block->start);
+}
+
+/* Returns the owner of the block at `base`, which is negative if no live one starts there. */
 static int free_if_owned(void *base, oriel_owner_t owner)
 {
     pthread_mutex_lock(&oriel_pool_store.lock);
     oriel_chunk_t *block = oriel_arena_find(arena_of(owner), base);
-    int found = block != NULL ? block->tag : -1;
+    int found = block != NULL ? oriel_peek(&block->tag) : NOBODY;
     if (found == (int)owner)
         oriel_arena_free(arena_of(owner), block);
     pthread_mutex_unlock(&oriel_pool_store.lock);
@@ -120,7 +147,7 @@ static bool free_checked(void *base)
     return is_ours;
 }
 
-oriel_status_t oriel_alloc_mem(int64_t size, int64_t alignment, void **base)
+ORIEL_OUT_OF_LINE static oriel_status_t alloc_anew(int64_t size, int64_t alignment, void **base)
 {
     const char *cause;
     void *memory = is_checked() ? alloc_checked(size, alignment, &cause)
@@ -131,7 +158,23 @@ oriel_status_t oriel_alloc_mem(int64_t size, int64_t alignment, void **base)
     return ORIEL_OK;
 }
 
-oriel_status_t oriel_free_mem(void *base)
+oriel_status_t oriel_alloc_mem(int64_t size, int64_t alignment, void **base)
+{
+    oriel_chunk_t *block =
+        size <= PARKED_MAX ? oriel_parking_swap(&parking, whole_grains(size), NULL) : NULL;
+    if (block == NULL)
+        return alloc_anew(size, alignment, base);
+    if (block->size != whole_grains(size) || (block->start & (oriel_max(alignment, 1) - 1)) != 0) {
+        evict(block);
+        return alloc_anew(size, alignment, base);
+    }
+    oriel_poke(&block->tag, ORIEL_OWNER_PROGRAM);
+    oriel_parking_note(&parking, block);
+    *base = oriel_pointer(block->start);
+    return ORIEL_OK;
+}
+
+ORIEL_OUT_OF_LINE static oriel_status_t free_unclaimed(void *base)
 {
     int owner = free_if_owned(base, ORIEL_OWNER_PROGRAM);
     if (owner == ORIEL_OWNER_PROGRAM || (is_checked() && free_checked(base)))
@@ -142,4 +185,14 @@ oriel_status_t oriel_free_mem(void *base)
     if (!oriel_segment_holds(base, 0))
         return ORIEL_DECLINED;
     return oriel_fail(ORIEL_ERR_BASE, "%p is not the start of a live allocation", base);
+}
+
+oriel_status_t oriel_free_mem(void *base)
+{
+    oriel_chunk_t *block = oriel_parking_claim(&parking, base);
+    if (block == NULL)
+        return free_unclaimed(base);
+    if ((block = oriel_parking_swap(&parking, block->size, block)) != NULL)
+        evict(block);
+    return ORIEL_OK;
 }

@@ -1,5 +1,6 @@
 #include "memory/segment.h"
 
+#include "memory/heap.h"
 #include "memory/snapshot.h"
 
 #include <inttypes.h>
@@ -26,6 +27,19 @@ static void in_child(void)
     oriel_snapshot_adopt(&oriel_pool_store);
 }
 
+static oriel_store_t *find_heap(void)
+{
+    if (&oriel_heap_v1 == NULL)
+        return NULL;
+    const char *trouble = oriel_heap_v1.store_size != sizeof(oriel_store_t)
+                              ? "its library comes from another build of Oriel"
+                              : oriel_heap_v1.trouble;
+    if (trouble == NULL)
+        return oriel_heap_v1.store;
+    oriel_log(ORIEL_LOG_WARN, "the shared heap is off: %s", trouble);
+    return NULL;
+}
+
 oriel_status_t oriel_segments_init(int64_t header_bytes, void **header)
 {
     const char *cause = "the C library has no memory left";
@@ -41,6 +55,7 @@ oriel_status_t oriel_segments_init(int64_t header_bytes, void **header)
                           size, cause);
     char *base = oriel_pointer(oriel_peek(&first->address));
     *header = base + oriel_directory_size();
+    stores[ORIEL_STORE_HEAP] = find_heap();
     for (int i = 0; i < ORIEL_STORES && stores[i] != NULL; i++) {
         pthread_mutex_lock(&stores[i]->lock);
         oriel_store_publish(stores[i], &((oriel_directory_t *)base)->catalogs[i]);
@@ -82,6 +97,11 @@ int oriel_segment_count(void)
     for (int i = 0; i < ORIEL_SEGMENTS_MAX; i++)
         count += oriel_peek(&oriel_pool_store.own.segments[i].id) != 0;
     return count;
+}
+
+bool oriel_segment_has_heap(void)
+{
+    return stores[ORIEL_STORE_HEAP] != NULL;
 }
 
 const char *oriel_segment_trouble(void)

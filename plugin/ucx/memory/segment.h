@@ -31,6 +31,8 @@ oriel_place_t oriel_segment_place(const void *address, int64_t size);
 /* Whether a whole range lies in the pool's segments, be they shared or private. Takes no lock. */
 bool oriel_segment_holds(const void *address, int64_t size);
 int oriel_segment_count(void);
+/* Whether the shared heap serves malloc. Its blocks then have places too. */
+bool oriel_segment_has_heap(void);
 /* Why some segment is private memory, or NULL if none ever was. */
 const char *oriel_segment_trouble(void);
 

@@ -1,7 +1,6 @@
 #include "memory/snapshot.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -11,39 +10,14 @@ static bool needs_copy(const oriel_segment_t *segment)
            (oriel_peek(&segment->kind) & ORIEL_KIND_INHERITED) == 0;
 }
 
-/* The descriptor of a segment's file, or -1 if the program has closed it. */
-static int descriptor_of(const oriel_store_t *store, const oriel_segment_t *segment)
-{
-    const oriel_file_t *file = &store->own.files[oriel_peek(&segment->file)];
-    return oriel_file_is(file, (int)file->fd) ? (int)file->fd : -1;
-}
-
-/* The file knows its holes, and reading it is blind to the program's mprotect. */
-static void copy_data(int fd, int64_t start, int64_t end, char *copy)
-{
-    for (int64_t at = start; (at = lseek(fd, at, SEEK_DATA)) >= 0 && at < end;) {
-        int64_t stop = oriel_min(lseek(fd, at, SEEK_HOLE), end);
-        do {
-            ssize_t count = pread(fd, copy + (at - start), (size_t)(stop - at), at);
-            if (count <= 0 && (count == 0 || errno != EINTR))
-                return;
-            at += oriel_max(count, 0);
-        } while (at < stop);
-    }
-}
-
 static void *copy_of(const oriel_store_t *store, const oriel_segment_t *segment)
 {
-    int64_t size = oriel_peek(&segment->size), offset = oriel_peek(&segment->offset);
+    int64_t size = oriel_peek(&segment->size);
     char *copy = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (copy == MAP_FAILED)
         return NULL;
-    int fd = descriptor_of(store, segment);
-    if (fd >= 0)
-        copy_data(fd, offset, offset + size, copy);
-    else
-        memcpy(copy, oriel_pointer(oriel_peek(&segment->address)), (size_t)size);
+    oriel_store_copy(store, segment, oriel_peek(&segment->address), size, copy);
     return copy;
 }
 
@@ -70,14 +44,13 @@ static void make_private(const oriel_store_t *store, oriel_segment_t *segment, v
 {
     char *base = oriel_pointer(oriel_peek(&segment->address));
     int64_t size = oriel_peek(&segment->size), offset = oriel_peek(&segment->offset);
-    int fd = descriptor_of(store, segment);
     if (copy == NULL ||
         mremap(copy, (size_t)size, (size_t)size, MREMAP_MAYMOVE | MREMAP_FIXED, base) != base) {
         /* There was no address space for a copy. A late one takes none, but races the parent. */
         if (mmap(base, (size_t)size, PROT_READ | PROT_WRITE,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != base)
             return;
-        copy_data(fd, offset, offset + size, base);
+        oriel_file_read(&store->own.files[oriel_peek(&segment->file)], offset, size, base);
     }
     oriel_poke(&segment->file, ORIEL_NO_FILE);
 }

@@ -4,6 +4,7 @@
 #include "memory/numa.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -26,25 +27,32 @@ void oriel_store_publish(oriel_store_t *store, oriel_catalog_t *catalog)
         fill(&catalog->segments[i], &store->own.segments[i]);
 }
 
-static bool have_file(oriel_store_t *store, int which)
+static void make_file(oriel_store_t *store, int which)
 {
     oriel_file_t *file = &store->own.files[which];
-    if (store->has_tried[which] || store->is_in_child)
-        return oriel_file_exists(file);
-    store->has_tried[which] = true;
     if (which == ORIEL_HUGE_FILE) {
         const char *policy = oriel_huge_policy();
-        if (policy == NULL || !oriel_huge_file_create(policy, file))
-            return false;
+        if (policy != NULL)
+            oriel_huge_file_create(policy, file);
     } else if (!oriel_file_create(file)) {
         oriel_poke(&store->trouble, errno == EMFILE || errno == ENFILE
                                         ? "no file descriptor is left; raise ulimit -n"
                                         : "the kernel refuses memfd_create");
-        return false;
     }
     if (store->published != NULL)
         store->published->files[which] = *file;
-    return true;
+}
+
+static bool have_file(oriel_store_t *store, int which)
+{
+    if (!store->has_tried[which] && !store->is_in_child) {
+        int state;
+        store->has_tried[which] = true;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state); /* the lock is held */
+        make_file(store, which);
+        pthread_setcancelstate(state, NULL);
+    }
+    return oriel_file_exists(&store->own.files[which]);
 }
 
 void oriel_store_make_files(oriel_store_t *store)
@@ -125,8 +133,8 @@ oriel_segment_t *oriel_store_create(oriel_store_t *store, int64_t size, int kind
 }
 
 /* Pages go back through madvise, where the registration caches of UCX and the host see it. */
-bool oriel_store_discard(const oriel_store_t *store, const oriel_segment_t *segment,
-                         int64_t address, int64_t size)
+static bool discard(const oriel_store_t *store, const oriel_segment_t *segment, int64_t address,
+                    int64_t size)
 {
     if (oriel_peek(&segment->file) == ORIEL_NO_FILE)
         return madvise(oriel_pointer(address), (size_t)size, MADV_DONTNEED) == 0;
@@ -137,6 +145,24 @@ bool oriel_store_discard(const oriel_store_t *store, const oriel_segment_t *segm
     /* The program may have locked the block that it freed. */
     return munlock(oriel_pointer(address), (size_t)size) == 0 &&
            madvise(oriel_pointer(address), (size_t)size, MADV_REMOVE) == 0;
+}
+
+bool oriel_store_discard(oriel_store_t *store, const oriel_segment_t *segment, int64_t address,
+                         int64_t size)
+{
+    if (discard(store, segment, address, size))
+        return true;
+    oriel_poke(&store->has_stale_pages, true);
+    return false;
+}
+
+void oriel_store_copy(const oriel_store_t *store, const oriel_segment_t *segment, int64_t address,
+                      int64_t size, char *copy)
+{
+    int which = oriel_peek(&segment->file);
+    int64_t offset = oriel_peek(&segment->offset) + address - oriel_peek(&segment->address);
+    if (which == ORIEL_NO_FILE || !oriel_file_read(&store->own.files[which], offset, size, copy))
+        memcpy(copy, oriel_pointer(address), (size_t)size);
 }
 
 void oriel_store_destroy(oriel_store_t *store, oriel_segment_t *segment)

@@ -43,6 +43,7 @@ typedef struct oriel_store {
     _Atomic(const char *) trouble; /* why some segment is private memory, or NULL */
     uint64_t serial;
     bool has_tried[ORIEL_FILES], is_in_child;
+    atomic_bool has_stale_pages;         /* some could not be given back */
     void *snapshots[ORIEL_SEGMENTS_MAX]; /* during a fork */
 } oriel_store_t;
 
@@ -54,12 +55,17 @@ oriel_segment_t *oriel_store_create(oriel_store_t *store, int64_t size, int kind
                                     const char **cause);
 void oriel_store_destroy(oriel_store_t *store, oriel_segment_t *segment);
 /* Gives whole pages back to the system. They then read as zeros, unless this returns false. */
-bool oriel_store_discard(const oriel_store_t *store, const oriel_segment_t *segment,
-                         int64_t address, int64_t size);
+bool oriel_store_discard(oriel_store_t *store, const oriel_segment_t *segment, int64_t address,
+                         int64_t size);
 /* Makes now whichever files it would otherwise make on first use. */
 void oriel_store_make_files(oriel_store_t *store);
 /* Keeps `catalog`, which is zeros, equal to the store's own from now on. */
 void oriel_store_publish(oriel_store_t *store, oriel_catalog_t *catalog);
+
+/* Copies a range of a segment onto zeros, leaving untouched pages so on both sides. Takes no lock.
+ */
+void oriel_store_copy(const oriel_store_t *store, const oriel_segment_t *segment, int64_t address,
+                      int64_t size, char *copy);
 
 /* The segment that holds a whole range, or NULL. Takes no lock. */
 static inline const oriel_segment_t *oriel_store_find(const oriel_store_t *store, int64_t address,

@@ -64,7 +64,7 @@ class Owner
         ASSERT_NE(mappings, nullptr) << cause;
         EXPECT_EQ(static_cast<char *>(oriel_mappings_header(mappings))[HEADER - 1], 42);
         char value = 0;
-        for (int64_t size : {MiB, 100 * MiB, 100 * MiB, 3 * MiB, 100 * MiB, INT64_C(8)}) {
+        for (int64_t size : {MiB, 200 * MiB, 200 * MiB, 3 * MiB, 200 * MiB, INT64_C(8)}) {
             oriel_place_t place = renew(size);
             EXPECT_EQ(board->last_byte, value);
             auto *local = static_cast<char *>(oriel_mappings_reach(mappings, place));
@@ -150,7 +150,7 @@ ISOLATED_TEST(Mappings, ASweepUnmapsWhatWasDestroyed)
 {
     Owner owner;
     oriel_mappings_t *mappings = owner.open();
-    oriel_place_t place = owner.renew(100 * MiB);
+    oriel_place_t place = owner.renew(200 * MiB);
     void *local = oriel_mappings_reach(mappings, place);
     oriel_mappings_sweep(mappings);
     EXPECT_EQ(msync(local, 1, MS_ASYNC), 0);
@@ -178,7 +178,7 @@ ISOLATED_TEST(MappingsConcurrency, ThreadsAgreeOnOneMapping)
     Owner owner;
     oriel_mappings_t *mappings = owner.open();
     for (int round = 0; round < 20; round++) {
-        oriel_place_t place = owner.renew(100 * MiB);
+        oriel_place_t place = owner.renew(200 * MiB);
         void *theirs = nullptr;
         std::thread other([&] { theirs = oriel_mappings_reach(mappings, place); });
         oriel_mappings_sweep(mappings);

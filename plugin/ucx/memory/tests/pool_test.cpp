@@ -20,17 +20,16 @@ void churn(int seed, int steps, int bits)
     for (int step = 0; step < steps || !live.empty(); step++) {
         if (step < steps && live.size() < 200 && random() % 3 > 0) {
             int64_t size = 1 + random() % (1 << random() % bits), unit = 1 << random() % 15;
-            char *base = allocate(size, unit);
-            ASSERT_NE(base, nullptr);
+            char *base = nullptr;
+            ASSERT_EQ(oriel_alloc_mem(size, unit, reinterpret_cast<void **>(&base)), ORIEL_OK);
             ASSERT_EQ(oriel_address(base) % std::max<int64_t>(unit, ORIEL_POOL_GRAIN), 0);
-            ASSERT_TRUE(oriel_segment_holds(base, size));
             memset(base, static_cast<char>(size), size);
             live[base] = size;
         } else if (!live.empty()) {
             auto [base, size] = *std::next(live.begin(), random() % live.size());
             ASSERT_EQ(base[0], static_cast<char>(size));
             ASSERT_EQ(memcmp(base, base + 1, size - 1), 0);
-            ASSERT_TRUE(release(base));
+            ASSERT_EQ(oriel_free_mem(base), ORIEL_OK);
             live.erase(base);
         }
     }
@@ -73,7 +72,7 @@ ISOLATED_TEST(Pool, KeepsNoMoreThanItsCapAndSparesLiveBlocks)
     for (int64_t keep : {3 * MiB, 200 * oriel_config.page, INT64_C(0)}) {
         oriel_config.pool_keep = keep;
         churn(4, 1000, strcmp(oriel_huge_policy() ?: "", "always") == 0 ? 20 : 23);
-        EXPECT_LE(resident(), keep + (keep > MiB ? MiB : 0) + oriel_directory_size());
+        EXPECT_LE(resident(), keep + oriel_directory_size());
     }
 }
 

@@ -14,16 +14,30 @@ namespace
 
 constexpr int SKIPPED = 77;
 
+void remember(const char *format, va_list arguments)
+{
+    char text[1024];
+    vsnprintf(text, sizeof text, format, arguments);
+    last_message = text;
+}
+
 // NOLINTNEXTLINE(cert-dcl50-cpp): the contract is C
 oriel_status_t fail(oriel_status_t status, const char *format, ...)
 {
-    char text[1024];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    remember(format, arguments);
     va_end(arguments);
-    last_message = text;
     return status;
+}
+
+// NOLINTNEXTLINE(cert-dcl50-cpp): the contract is C
+void note(oriel_log_level_t, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    remember(format, arguments);
+    va_end(arguments);
 }
 
 } // namespace
@@ -67,11 +81,11 @@ bool release(void *base, oriel_owner_t owner)
     return oriel_pool_free(base, owner);
 }
 
-int64_t resident()
+int64_t resident(const oriel_store_t &store)
 {
     int64_t total = 0;
     struct stat status;
-    for (const oriel_file_t &file : oriel_pool_store.own.files)
+    for (const oriel_file_t &file : store.own.files)
         if (oriel_file_exists(&file) && fstat(static_cast<int>(file.fd), &status) == 0)
             total += status.st_blocks * 512;
     return total;
@@ -110,6 +124,7 @@ int main(int argc, char **argv)
     static oriel_host_t host;
     host.size = sizeof host;
     host.fail = fail;
+    host.log = note;
     oriel_config.host = &host;
     oriel_config.page = getpagesize();
     oriel_config.pool_keep = 64 * MiB;

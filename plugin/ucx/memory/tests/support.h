@@ -8,7 +8,7 @@
 #include <string>
 
 #define _Atomic(type) std::atomic<type>
-using std::atomic_int, std::memory_order_acquire, std::memory_order_relaxed;
+using std::atomic_bool, std::atomic_int, std::memory_order_acquire, std::memory_order_relaxed;
 
 extern "C" {
 #include "memory/huge.h"
@@ -18,7 +18,7 @@ extern "C" {
 
 constexpr int64_t MiB = 1 << 20, HEADER = MiB;
 
-// This thread's last failure.
+// This thread's last failure or warning.
 extern thread_local std::string last_message;
 
 // Runs `body` in a child, whose failures fail the test when it is joined.
@@ -30,8 +30,8 @@ char *start_memory();
 
 char *allocate(int64_t size, int64_t alignment = 1, oriel_owner_t owner = ORIEL_OWNER_PROGRAM);
 bool release(void *base, oriel_owner_t owner = ORIEL_OWNER_PROGRAM);
-// The bytes that this process's files hold.
-int64_t resident();
+// The bytes that a store's files hold.
+int64_t resident(const oriel_store_t &store = oriel_pool_store);
 // A figure in kB from a file of /proc/self, in bytes.
 int64_t proc_bytes(const char *file, const char *key);
 // Leaves room for this much more address space, or lifts the limit if `room` is negative.
