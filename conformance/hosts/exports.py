@@ -4,7 +4,8 @@ usage: exports.py MPIHOST HOST LIBORIEL
 
 Such a routine would be handed one of Oriel's handles, which it cannot read. The routines come from
 the prototypes in the host's headers and, because Intel MPI's runtime has none, from the names that
-its library exports.
+its library exports. The tool interface takes a window as an untyped `obj_handle`, and keyvals and
+handlers name theirs in a callback's type.
 """
 
 import re
@@ -18,6 +19,7 @@ ONE_SIDED_NAME = re.compile(
     r"_(?:Win_\w+|(?:Put|Get|Rput|Rget|Accumulate|Raccumulate|Get_accumulate|Rget_accumulate"
     r"|Fetch_and_op|Compare_and_swap)(?:_notify)?(?:_c)?)$"
 )
+WINDOW_OR_ITS_KIN = re.compile(r"\bMPIX?_Win(?:_\w+)?\b|\bwin_keyval\b|\bobj_handle\b")
 HEADERS = """
 #include <mpi.h>
 #if __has_include(<mpi-ext.h>) && defined OPEN_MPI
@@ -45,7 +47,7 @@ def declared_with_a_window(mpihost: str, host: str) -> set[str]:
     return {
         name
         for result, name, parameters in PROTOTYPE.findall(text)
-        if re.search(r"\bMPI_Win\b", f"{result} {parameters}")
+        if WINDOW_OR_ITS_KIN.search(f"{result} {parameters}")
     }
 
 
@@ -55,8 +57,12 @@ def main(mpihost: str, host: str, liboriel: str) -> int:
     if len({name for name in declared if name.startswith("MPI_")}) < MPI_3_ROUTINES_WITH_A_WINDOW:
         print(f"found too few prototypes to trust the search: {sorted(declared)}")
         return 1
+    if "MPI_T_pvar_handle_alloc" not in declared:
+        print("the search misses the tool interface")
+        return 1
     needed = declared | {name for name in exported if ONE_SIDED_NAME.search(name)}
     missing = sorted(needed - routines_exported_by(liboriel))
+    print("takes a window or its kin:", *sorted(name for name in needed if name[0] != "P"))
     for name in missing:
         print(f"{host} exports {name}, which Oriel neither serves nor refuses")
     print(f"Oriel covers {len(needed) - len(missing)} of {len(needed)} one-sided symbols of {host}")

@@ -148,7 +148,7 @@ typedef struct oriel_access {
     oriel_type_t type;
     oriel_op_t op;
     /* NULL, or for MPI_Rput and its kin a pointer to NULL. The device sets a request there only
-     * if the operation is not locally complete on return. */
+     * if the operation is not locally complete on return. The epoch may be of any kind. */
     oriel_dev_request_t **request;
 } oriel_access_t;
 
@@ -241,6 +241,10 @@ struct oriel_device_v1 {
     void (*MPID_Finalize)(const oriel_comm_t *job);
     /* Emits facts about the device and this machine for `oriel --info`, outside any MPI job. */
     void (*MPID_Describe)(oriel_emit_fn *emit, void *context);
+    /* Local. What MPID_Win_flush_all does, but in a fence or start epoch, which stays open. A fence
+     * epoch then counts as having had no operation. Without this entry, or if it gives
+     * ORIEL_DECLINED, the shim refuses the programs that need it, all of which bend a rule. */
+    oriel_status_t (*MPID_Win_drain)(oriel_dev_win_t *win);
 };
 
 ORIEL_EXPORT extern const oriel_device_v1_t oriel_device_v1; /* a device's only export */

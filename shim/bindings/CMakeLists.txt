@@ -1,17 +1,21 @@
 include(FindAbis.cmake)
 
 # The parts that know no MPI are built once.
-add_library(oriel_neutral STATIC object/rankset.c datatype/shape.c host/siblings.c)
+add_library(oriel_neutral STATIC
+    object/rankset.c datatype/flatten.c datatype/shape.c host/child.c host/siblings.c)
+file(RELATIVE_PATH launcher /${ORIEL_DEVICES_DIR} /${ORIEL_BIN_DIR}/oriel)
+target_compile_definitions(oriel_neutral PRIVATE LAUNCHER_FROM_DEVICES="${launcher}")
 target_include_directories(oriel_neutral PUBLIC .)
 target_link_libraries(oriel_neutral PUBLIC oriel_loader)
 
 # A folder includes only those after it: api, object, datatype, host.
 set(sources
     api/absent_routines.c api/active.c api/attach.c api/attributes.c api/create.c api/errors.c
-    api/fortran.c api/info.c api/intel_notify.c api/lifecycle.c api/memory.c api/operation.c
-    api/passive.c api/properties.c api/request_status.c api/rma.c
-    object/attribute.c object/epoch.c object/errhandler.c object/raise.c object/request.c
-    object/window.c
+    api/flush.c api/fortran.c api/info.c api/intel_notify.c api/lifecycle.c api/memory.c
+    api/operation.c api/passive.c api/properties.c api/request_status.c api/rma.c api/spawn.c
+    api/tools.c
+    object/attribute.c object/epoch.c object/errhandler.c object/habit.c object/raise.c
+    object/request.c object/window.c
     datatype/cache.c datatype/decode.c
     host/codes.c host/device.c host/finalize_barrier.c host/hints.c host/members.c
     host/predefined.c host/progress.c host/refusal.c host/runtime.c host/stop.c)
@@ -21,7 +25,7 @@ set(macro_abi ORIEL_ABI_STANDARD)
 
 # On the fast paths, GCC would turn well-predicted branches into arithmetic and join small stores.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 9)
-    set_source_files_properties(api/operation.c api/passive.c api/rma.c PROPERTIES
+    set_source_files_properties(api/flush.c api/operation.c api/passive.c api/rma.c PROPERTIES
         COMPILE_OPTIONS "--param=logical-op-non-short-circuit=0;-fno-tree-slp-vectorize")
 endif()
 

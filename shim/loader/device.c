@@ -96,6 +96,12 @@ static void ignore_name(oriel_dev_win_t *win, const char *name)
     (void)win, (void)name;
 }
 
+static oriel_status_t decline_drain(oriel_dev_win_t *win)
+{
+    (void)win;
+    return ORIEL_DECLINED;
+}
+
 static void ignore_finalize(const oriel_comm_t *job)
 {
     (void)job;
@@ -106,7 +112,7 @@ static void describe_nothing(oriel_emit_fn *emit, void *context)
     (void)emit, (void)context;
 }
 
-/* What a layer lacks goes to the device beneath it, but for a window's name: the layer's windows
+/* What a layer lacks goes to the device beneath it, unless it takes a window: the layer's windows
  * need not be that device's. */
 static void pad_table(oriel_device_v1_t *table, const oriel_device_v1_t *inner)
 {
@@ -129,6 +135,8 @@ static void pad_table(oriel_device_v1_t *table, const oriel_device_v1_t *inner)
         table->MPID_Finalize = inner->MPID_Finalize;
     if (table->MPID_Describe == NULL)
         table->MPID_Describe = inner->MPID_Describe;
+    if (table->MPID_Win_drain == NULL)
+        table->MPID_Win_drain = decline_drain;
 }
 
 static oriel_status_t start_device(const char *path, const oriel_host_t *host,

@@ -14,6 +14,25 @@ typedef struct ranks {
     int small[2 * SMALL_GROUP];
 } ranks_t;
 
+/* Real locks would have to be let go for the fence, and another rank could take them meanwhile. */
+static ORIEL_COLD int fence_inside_epoch(const char *call, oriel_win_t *win, int mode)
+{
+    if (ORIEL_LOAD(win->epoch) != ORIEL_EPOCH_LOCK_ALL || ORIEL_LOAD(win->is_exposed) ||
+        win->lock_all_mode != ORIEL_MODE_NOCHECK ||
+        !oriel_habit_tolerate(call, win, ORIEL_HABIT_FENCE_INSIDE_LOCK_ALL))
+        return oriel_raise(call, win, oriel_epoch_refuse(win, "other epochs must be closed first"));
+    oriel_progress_prepare(win->members);
+    oriel_status_t closed = oriel_device.MPID_Win_unlock_all(win->device);
+    oriel_status_t fenced = oriel_device.MPID_Win_fence(win->device, mode);
+    oriel_status_t opened = oriel_device.MPID_Win_lock_all(win->device, ORIEL_MODE_NOCHECK);
+    if (opened != ORIEL_OK)
+        oriel_epoch_set(win, ORIEL_EPOCH_NONE);
+    return oriel_finish(call, win,
+                        opened != ORIEL_OK   ? opened
+                        : fenced != ORIEL_OK ? fenced
+                                             : closed);
+}
+
 ORIEL_EXPORT int oriel_MPI_Win_fence(int assertion, MPI_Win handle)
 {
     static const char call[] = "MPI_Win_fence";
@@ -25,7 +44,7 @@ ORIEL_EXPORT int oriel_MPI_Win_fence(int assertion, MPI_Win handle)
     if (class != MPI_SUCCESS)
         return oriel_raise(call, win, class);
     if (ORIEL_LOAD(win->epoch) > ORIEL_EPOCH_FENCE || ORIEL_LOAD(win->is_exposed))
-        return oriel_raise(call, win, oriel_epoch_refuse(win, "other epochs must be closed first"));
+        return fence_inside_epoch(call, win, mode);
     oriel_progress_prepare(win->members);
     oriel_status_t status = oriel_device.MPID_Win_fence(win->device, mode);
     oriel_epoch_set(win, mode & ORIEL_MODE_NOSUCCEED ? ORIEL_EPOCH_NONE : ORIEL_EPOCH_AFTER_FENCE);
@@ -62,8 +81,14 @@ static void free_ranks(ranks_t *ranks)
         free(ranks->items);
 }
 
-static int post(oriel_win_t *win, const ranks_t *origins, int mode)
+static int post(const char *call, oriel_win_t *win, const ranks_t *origins, int assertion)
 {
+    enum { ALLOWED = MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT };
+    int mode, class = oriel_epoch_read_mode(assertion, ALLOWED, &mode);
+    if (class == MPI_SUCCESS && ORIEL_LOAD(win->epoch) == ORIEL_EPOCH_FENCE)
+        class = oriel_epoch_make_way(call, win, "the last exposure epoch must be closed first");
+    if (class != MPI_SUCCESS)
+        return class;
     oriel_epoch_enter(win);
     bool is_allowed = !win->is_exposed && ORIEL_LOAD(win->epoch) != ORIEL_EPOCH_FENCE;
     if (is_allowed)
@@ -79,21 +104,28 @@ static int post(oriel_win_t *win, const ranks_t *origins, int mode)
 }
 
 /* Returns whether there was such an epoch. */
-static bool close_start_epoch(oriel_win_t *win)
+static bool close_start_epoch(oriel_win_t *win, oriel_epoch_t next)
 {
     oriel_epoch_enter(win);
     bool was_open = win->epoch == ORIEL_EPOCH_START;
     if (was_open) {
         oriel_rankset_clear(&win->targets);
-        oriel_epoch_set(win, ORIEL_EPOCH_NONE);
+        oriel_epoch_set(win, next);
     }
     oriel_epoch_leave(win);
     return was_open;
 }
 
-static int start(oriel_win_t *win, const ranks_t *targets, int mode)
+static int start(const char *call, oriel_win_t *win, const ranks_t *targets, int assertion)
 {
+    static const char rule[] = "the last access epoch must be closed first";
+    int mode, class = oriel_epoch_read_mode(assertion, MPI_MODE_NOCHECK, &mode);
+    if (class == MPI_SUCCESS && !oriel_epoch_allows_start(win))
+        class = oriel_epoch_make_way(call, win, rule);
+    if (class != MPI_SUCCESS)
+        return class;
     oriel_epoch_enter(win);
+    oriel_epoch_t before = ORIEL_LOAD(win->epoch);
     bool is_allowed = oriel_epoch_allows_start(win), has_room = true;
     if (is_allowed) {
         oriel_epoch_set(win, ORIEL_EPOCH_START);
@@ -102,41 +134,38 @@ static int start(oriel_win_t *win, const ranks_t *targets, int mode)
     }
     oriel_epoch_leave(win);
     if (!is_allowed)
-        return oriel_epoch_refuse(win, "the last access epoch must be closed first");
-    int class = has_room ? oriel_status_class(oriel_device.MPID_Win_start(
-                               win->device, targets->items, targets->count, mode))
-                         : oriel_refuse_memory();
+        return oriel_epoch_refuse(win, rule);
+    class = has_room ? oriel_status_class(oriel_device.MPID_Win_start(win->device, targets->items,
+                                                                      targets->count, mode))
+                     : oriel_refuse_memory();
     if (class != MPI_SUCCESS)
-        close_start_epoch(win);
+        close_start_epoch(win, before);
     return class;
 }
 
-static int open_with_group(const char *call, MPI_Group group, int assertion, int allowed,
-                           MPI_Win handle, int open(oriel_win_t *, const ranks_t *, int))
+static int open_with_group(const char *call, MPI_Group group, int assertion, MPI_Win handle,
+                           int open(const char *, oriel_win_t *, const ranks_t *, int))
 {
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
         return oriel_raise_bad_win(call, handle);
     oriel_progress_prepare(win->members);
     ranks_t ranks;
-    int mode, class = translate(win, group, &ranks);
+    int class = translate(win, group, &ranks);
     if (class == MPI_SUCCESS)
-        class = oriel_epoch_read_mode(assertion, allowed, &mode);
-    if (class == MPI_SUCCESS)
-        class = open(win, &ranks, mode);
+        class = open(call, win, &ranks, assertion);
     free_ranks(&ranks);
     return class == MPI_SUCCESS ? class : oriel_raise(call, win, class);
 }
 
 ORIEL_EXPORT int oriel_MPI_Win_post(MPI_Group group, int assertion, MPI_Win handle)
 {
-    return open_with_group("MPI_Win_post", group, assertion,
-                           MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT, handle, post);
+    return open_with_group("MPI_Win_post", group, assertion, handle, post);
 }
 
 ORIEL_EXPORT int oriel_MPI_Win_start(MPI_Group group, int assertion, MPI_Win handle)
 {
-    return open_with_group("MPI_Win_start", group, assertion, MPI_MODE_NOCHECK, handle, start);
+    return open_with_group("MPI_Win_start", group, assertion, handle, start);
 }
 
 ORIEL_EXPORT int oriel_MPI_Win_complete(MPI_Win handle)
@@ -145,7 +174,7 @@ ORIEL_EXPORT int oriel_MPI_Win_complete(MPI_Win handle)
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
         return oriel_raise_bad_win(call, handle);
-    if (!close_start_epoch(win))
+    if (!close_start_epoch(win, ORIEL_EPOCH_NONE))
         return oriel_raise(call, win, oriel_epoch_refuse(win, "MPI_Win_start must come first"));
     oriel_progress_prepare(win->members);
     return oriel_finish(call, win, oriel_device.MPID_Win_complete(win->device));

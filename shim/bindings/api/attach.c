@@ -1,5 +1,6 @@
 /* The regions of a dynamic window. */
 #include "host/runtime.h"
+#include "object/habit.h"
 #include "object/raise.h"
 
 static ORIEL_COLD int refuse_region(const char *call, MPI_Win handle, const void *base,
@@ -35,5 +36,9 @@ ORIEL_EXPORT int oriel_MPI_Win_detach(MPI_Win handle, const void *base)
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL || win->flavor != MPI_WIN_FLAVOR_DYNAMIC || base == NULL)
         return refuse_region(call, handle, base, 0);
-    return oriel_finish(call, win, oriel_device.MPID_Win_detach(win->device, base));
+    oriel_status_t status = oriel_device.MPID_Win_detach(win->device, base);
+    if (ORIEL_UNLIKELY(status == ORIEL_ERR_ARG) &&
+        oriel_habit_tolerate(call, win, ORIEL_HABIT_DETACH_OF_NOTHING))
+        return MPI_SUCCESS;
+    return oriel_finish(call, win, status);
 }

@@ -182,6 +182,19 @@ ORIEL_EXPORT int oriel_MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_
                                 0, 1, info, comm, handle});
 }
 
+/* A start or post epoch can't be closed for the program: its partners may never answer. */
+static int check_epochs_at_free(const char *call, oriel_win_t *win)
+{
+    static const char rule[] = "every epoch must be closed first";
+    if (win->is_exposed)
+        return oriel_epoch_refuse(win, rule);
+    if (oriel_epoch_allows_start(win) ||
+        (oriel_win_is_passive(win) &&
+         oriel_habit_tolerate(call, win, ORIEL_HABIT_FREE_WHILE_LOCKED)))
+        return MPI_SUCCESS;
+    return oriel_epoch_make_way(call, win, rule);
+}
+
 ORIEL_EXPORT int oriel_MPI_Win_free(MPI_Win *handle)
 {
     static const char call[] = "MPI_Win_free";
@@ -190,17 +203,20 @@ ORIEL_EXPORT int oriel_MPI_Win_free(MPI_Win *handle)
     oriel_win_t *win = oriel_win_lookup(*handle);
     if (win == NULL)
         return oriel_raise_bad_win(call, *handle);
-    if (!oriel_epoch_allows_start(win) || win->is_exposed)
-        return oriel_raise(call, win, oriel_epoch_refuse(win, "every epoch must be closed first"));
+    oriel_progress_prepare(win->members);
+    int class = check_epochs_at_free(call, win);
+    if (class != MPI_SUCCESS)
+        return oriel_raise(call, win, class);
     int code = oriel_attributes_delete_all(call, win);
     if (code != MPI_SUCCESS)
         return code;
 
-    oriel_progress_prepare(win->members);
+    /* After the callbacks, which may release the locks themselves. */
+    oriel_status_t released = oriel_win_is_passive(win) ? oriel_epoch_release_locks(win) : ORIEL_OK;
     oriel_status_t status = oriel_device.MPID_Win_free(win->device);
     /* The handler still gets to run, but can no longer reach the device's window. */
     oriel_win_unregister(win);
-    code = oriel_finish(call, win, status);
+    code = oriel_finish(call, win, status != ORIEL_OK ? status : released);
     oriel_members_release(win->members);
     destroy_window(win);
     *handle = MPI_WIN_NULL;

@@ -1,5 +1,6 @@
 /* The start of the bindings, and the end of MPI: MPI_Finalize and sessions. */
 #include "datatype/cache.h"
+#include "host/child.h"
 #include "host/codes.h"
 #include "host/device.h"
 #include "host/finalize_barrier.h"
@@ -16,6 +17,7 @@ void oriel_bindings_start(void *host, const char *devices)
 {
     oriel_runtime_find_routines(host);
     oriel_device_set_directory(devices);
+    oriel_child_set_directory(devices);
     if (!oriel_settings_choose_host())
         oriel_settings_check_names();
 }

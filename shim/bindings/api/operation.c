@@ -21,7 +21,9 @@ typedef struct plan {
     oriel_grain_t grain;
     bool sends, fetches;
     side_t origin, result, target;
+    oriel_verb_t verb; /* as the device will see it */
     oriel_op_t op;
+    oriel_type_t type;
     oriel_datatype_t *spare; /* room for a description of each side */
 } plan_t;
 
@@ -100,23 +102,69 @@ static int read_op(const oriel_operation_t *operation, oriel_op_t *op)
     return MPI_SUCCESS;
 }
 
-/* An accumulate works on one kind of element, which its operation must suit. */
-static int check_elements(oriel_verb_t verb, const plan_t *plan, const side_t *side)
+/* The unsigned integer as long as `element`, or ORIEL_TYPE_COUNT. */
+static oriel_type_t bits_of(const oriel_element_t *element)
 {
-    if (verb >= ORIEL_VERB_FETCH_AND_OP && (!side->type->is_predefined || side->bytes == 0))
+    static const oriel_type_t types[] = {ORIEL_TYPE_UINT8, ORIEL_TYPE_UINT16, ORIEL_TYPE_UINT32,
+                                         ORIEL_TYPE_UINT64};
+    for (size_t i = 0; i < ORIEL_LENGTH(types); i++) {
+        if (element->size == 1 << i && element->type != ORIEL_TYPE_SHORT_INT)
+            return types[i];
+    }
+    return ORIEL_TYPE_COUNT;
+}
+
+static ORIEL_COLD int check_derived_atomic(const char *call, oriel_win_t *win, plan_t *plan)
+{
+    const side_t *side = &plan->target;
+    bool is_one_element =
+        side->bytes > 0 && side->bytes == side->type->element.size && side->buffer.layout == NULL;
+    bool can_serve = plan->verb == ORIEL_VERB_FETCH_AND_OP ? side->bytes > 0 : is_one_element;
+    if (!can_serve || !oriel_habit_tolerate(call, win, ORIEL_HABIT_DERIVED_ATOMIC))
         return oriel_refuse(MPI_ERR_TYPE, "the datatype must be a predefined one");
-    if (verb < ORIEL_VERB_ACCUMULATE || side->bytes == 0)
-        return MPI_SUCCESS;
-    const oriel_element_t *element = &side->type->element;
-    if (element->type == ORIEL_TYPE_COUNT)
-        return oriel_refuse(MPI_ERR_TYPE, "the %s datatype mixes predefined types", side->role);
-    if (verb == ORIEL_VERB_COMPARE_AND_SWAP && !(element->ops & ORIEL_CAN_SWAP))
+    if (!is_one_element)
+        plan->verb = ORIEL_VERB_GET_ACCUMULATE;
+    return MPI_SUCCESS;
+}
+
+static ORIEL_COLD int check_unsuited(const char *call, oriel_win_t *win, plan_t *plan)
+{
+    const oriel_element_t *element = &plan->target.type->element;
+    if (plan->verb == ORIEL_VERB_COMPARE_AND_SWAP) {
+        plan->type = bits_of(element);
+        if (plan->type != ORIEL_TYPE_COUNT &&
+            oriel_habit_tolerate(call, win, ORIEL_HABIT_SWAP_OF_ANY_TYPE))
+            return MPI_SUCCESS;
         return oriel_refuse(MPI_ERR_TYPE, "%s is not an integer, logical or byte type",
                             element->name);
-    if (verb != ORIEL_VERB_COMPARE_AND_SWAP && !(element->ops & 1 << plan->op))
-        return oriel_refuse(MPI_ERR_OP, "%s is not defined for %s", oriel_op_name(plan->op),
-                            element->name);
-    return MPI_SUCCESS;
+    }
+    bool is_byte = element->type == ORIEL_TYPE_UINT8 && (element->ops & 1 << ORIEL_OP_BAND);
+    if (is_byte && plan->op <= ORIEL_OP_BXOR &&
+        oriel_habit_tolerate(call, win, ORIEL_HABIT_ARITHMETIC_ON_BYTES))
+        return MPI_SUCCESS;
+    return oriel_refuse(MPI_ERR_OP, "%s is not defined for %s", oriel_op_name(plan->op),
+                        element->name);
+}
+
+/* An accumulate works on one kind of element, which its operation must suit. */
+static int check_elements(const char *call, oriel_win_t *win, plan_t *plan)
+{
+    const side_t *side = &plan->target;
+    if (plan->verb >= ORIEL_VERB_FETCH_AND_OP && (!side->type->is_predefined || side->bytes == 0)) {
+        int class = check_derived_atomic(call, win, plan);
+        if (class != MPI_SUCCESS)
+            return class;
+    }
+    if (side->bytes == 0)
+        return MPI_SUCCESS;
+    const oriel_element_t *element = &side->type->element;
+    plan->type = element->type;
+    if (plan->verb < ORIEL_VERB_ACCUMULATE)
+        return MPI_SUCCESS;
+    if (element->type == ORIEL_TYPE_COUNT)
+        return oriel_refuse(MPI_ERR_TYPE, "the %s datatype mixes predefined types", side->role);
+    int needed = plan->verb == ORIEL_VERB_COMPARE_AND_SWAP ? ORIEL_CAN_SWAP : 1 << plan->op;
+    return element->ops & needed ? MPI_SUCCESS : check_unsuited(call, win, plan);
 }
 
 static bool elements_match(oriel_grain_t grain, const oriel_element_t *a, const oriel_element_t *b)
@@ -126,11 +174,30 @@ static bool elements_match(oriel_grain_t grain, const oriel_element_t *a, const 
     return a->signature == b->signature || a->signature == 0 || b->signature == 0;
 }
 
+/* Whether a side that is unlike the target can be used as if it held the target's elements. */
+static ORIEL_COLD bool can_reinterpret(const plan_t *plan, const side_t *side)
+{
+    const oriel_element_t *own = &side->type->element, *target = &plan->target.type->element;
+    if (side->bytes != plan->target.bytes)
+        return false;
+    if (plan->grain == ORIEL_GRAIN_BYTES)
+        return true;
+    if (own->type == ORIEL_TYPE_SHORT_INT || target->type == ORIEL_TYPE_SHORT_INT)
+        return false; /* whose padding counts as bytes here */
+    bool has_same_size = own->type != ORIEL_TYPE_COUNT && own->size == target->size;
+    if (side == &plan->result || plan->op == ORIEL_OP_REPLACE)
+        return has_same_size || side->buffer.layout == NULL;
+    return has_same_size && own->type <= ORIEL_TYPE_UINT64 && target->type <= ORIEL_TYPE_UINT64;
+}
+
 /* As with a send and a receive, `to` may have room to spare. */
-ORIEL_INLINE int check_match(const plan_t *plan, const side_t *from, const side_t *to)
+ORIEL_INLINE int check_match(const char *call, oriel_win_t *win, const plan_t *plan,
+                             const side_t *from, const side_t *to)
 {
     if (from->bytes > 0 && to->bytes > 0 &&
-        !elements_match(plan->grain, &from->type->element, &to->type->element))
+        !elements_match(plan->grain, &from->type->element, &to->type->element) &&
+        !(can_reinterpret(plan, from == &plan->target ? to : from) &&
+          oriel_habit_tolerate(call, win, ORIEL_HABIT_UNLIKE_TYPES)))
         return oriel_refuse(MPI_ERR_TYPE, "the %s holds %s, but the %s holds %s", from->role,
                             from->type->element.name, to->role, to->type->element.name);
     if (from->bytes > to->bytes)
@@ -147,13 +214,13 @@ static int check_buffer(const void *address, const side_t *side)
     return MPI_SUCCESS;
 }
 
-static int check_transfer(const oriel_operation_t *operation, const plan_t *plan)
+static int check_transfer(const oriel_operation_t *operation, oriel_win_t *win, const plan_t *plan)
 {
     int class = MPI_SUCCESS;
     if (plan->sends)
-        class = check_match(plan, &plan->origin, &plan->target);
+        class = check_match(operation->call, win, plan, &plan->origin, &plan->target);
     if (class == MPI_SUCCESS && plan->fetches)
-        class = check_match(plan, &plan->target, &plan->result);
+        class = check_match(operation->call, win, plan, &plan->target, &plan->result);
     if (class == MPI_SUCCESS && plan->sends)
         class = check_buffer(operation->origin.address, &plan->origin);
     if (class == MPI_SUCCESS && plan->fetches && plan->target.bytes > 0)
@@ -172,11 +239,12 @@ static int check_target(const oriel_operation_t *operation, oriel_win_t *win)
     if (operation->disp < 0 && win->flavor != MPI_WIN_FLAVOR_DYNAMIC)
         return oriel_refuse(MPI_ERR_DISP, "the target displacement %jd is negative",
                             (intmax_t)operation->disp);
-    if (operation->has_request && !oriel_win_is_passive(win))
-        return oriel_epoch_refuse_target(win, rank, "must be locked for a call with a request");
     if (ORIEL_LOAD(win->epoch) != ORIEL_EPOCH_AFTER_FENCE &&
         ORIEL_LOAD(win->epoch) != ORIEL_EPOCH_FENCE && !oriel_win_reaches(win, rank))
         return oriel_epoch_refuse_target(win, rank, "is not the target of an access epoch");
+    if (operation->has_request && !oriel_win_is_passive(win) &&
+        !oriel_habit_tolerate(operation->call, win, ORIEL_HABIT_REQUEST_WITHOUT_LOCK))
+        return oriel_epoch_refuse_target(win, rank, "must be locked for a call with a request");
     return MPI_SUCCESS;
 }
 
@@ -190,10 +258,10 @@ static int check(const oriel_operation_t *operation, oriel_win_t *win, plan_t *p
     if (class == MPI_SUCCESS)
         class = describe_sides(operation, plan);
     if (class == MPI_SUCCESS)
-        class = check_elements(operation->verb, plan, &plan->target);
+        class = check_elements(operation->call, win, plan);
     if (class != MPI_SUCCESS || operation->rank == MPI_PROC_NULL)
         return class;
-    class = check_transfer(operation, plan);
+    class = check_transfer(operation, win, plan);
     return class == MPI_SUCCESS ? check_target(operation, win) : class;
 }
 
@@ -223,7 +291,7 @@ static oriel_status_t perform(const oriel_operation_t *operation, oriel_win_t *w
     access.origin = plan->sends && access.bytes > 0 ? plan->origin.buffer : unused;
     access.result = plan->fetches ? plan->result.buffer : unused;
     access.compare = operation->compare;
-    access.type = plan->target.type->element.type;
+    access.type = plan->type;
     access.op = plan->op;
     access.request = operation->has_request ? pending : NULL;
 
@@ -231,9 +299,9 @@ static oriel_status_t perform(const oriel_operation_t *operation, oriel_win_t *w
     if (plan->fetches && access.bytes < plan->target.bytes)
         status = fetch_whole_target(win, access, plan->target.bytes);
     if (status == ORIEL_OK && access.bytes > 0)
-        status = oriel_verb_dispatch(operation->verb, win->device, &access);
+        status = oriel_verb_dispatch(plan->verb, win->device, &access);
     if (status == ORIEL_OK)
-        oriel_epoch_use_fence(win, operation->rank);
+        oriel_epoch_note_operation(win);
     return status;
 }
 
@@ -255,6 +323,7 @@ int oriel_operation_run(const oriel_operation_t *operation)
         operation->verb >= ORIEL_VERB_ACCUMULATE ? ORIEL_GRAIN_ELEMENTS : ORIEL_GRAIN_BYTES;
     plan.sends = oriel_verb_sends(operation->verb, operation->op);
     plan.fetches = oriel_verb_fetches(operation->verb);
+    plan.verb = operation->verb;
     plan.op = ORIEL_OP_REPLACE;
     oriel_dev_request_t *pending = NULL;
     int class = check(operation, win, &plan);

@@ -1,26 +1,6 @@
-/* Passive-target synchronisation: locks, flushes and sync. */
-#include "host/progress.h"
+/* Opening and closing passive-target epochs. */
 #include "object/epoch.h"
-#include "object/raise.h"
-
-static ORIEL_COLD int poll_and_finish(const char *call, oriel_win_t *win, oriel_status_t status,
-                                      oriel_patience_t patience)
-{
-    if (status != ORIEL_OK)
-        return oriel_raise_status(call, win, status);
-    oriel_progress_prepare(win->members);
-    oriel_progress_poll(patience);
-    return MPI_SUCCESS;
-}
-
-/* A program may poll with nothing but these calls, so they drive the host now and then. */
-ORIEL_INLINE int finish(const char *call, oriel_win_t *win, oriel_status_t status,
-                        oriel_patience_t patience)
-{
-    if (ORIEL_UNLIKELY(status != ORIEL_OK) || oriel_progress_is_due())
-        return poll_and_finish(call, win, status, patience);
-    return MPI_SUCCESS;
-}
+#include "polling.h"
 
 ORIEL_INLINE bool is_lock_assertion(int assertion)
 {
@@ -39,7 +19,8 @@ ORIEL_INLINE bool may_lock(const oriel_win_t *win)
 
 ORIEL_INLINE void count_lock(oriel_win_t *win)
 {
-    win->locks++;
+    if (win->locks++ == 0)
+        win->before_locks = win->epoch;
     ORIEL_STORE(win->epoch, ORIEL_EPOCH_LOCK);
 }
 
@@ -88,6 +69,29 @@ static ORIEL_COLD int lock_unusually(int type, int rank, int assertion, MPI_Win 
     return MPI_SUCCESS;
 }
 
+ORIEL_EXPORT int oriel_MPI_Win_lock(int type, int rank, int assertion, MPI_Win handle);
+
+static ORIEL_COLD int lock_inside_epoch(int type, int rank, int assertion, oriel_win_t *win)
+{
+    static const char call[] = "MPI_Win_lock";
+    oriel_epoch_t epoch = ORIEL_LOAD(win->epoch);
+    int class = epoch == ORIEL_EPOCH_FENCE
+                    ? oriel_epoch_make_way(call, win, "the last access epoch must be closed first")
+                    : oriel_epoch_refuse_target(win, rank, "is in an access epoch already");
+    return class == MPI_SUCCESS ? oriel_MPI_Win_lock(type, rank, assertion, win->handle)
+                                : oriel_raise(call, win, class);
+}
+
+static ORIEL_COLD int undo_lock(oriel_win_t *win, int rank, oriel_status_t status)
+{
+    oriel_epoch_enter(win);
+    oriel_rankset_remove(&win->targets, (unsigned)rank);
+    if (--win->locks == 0)
+        ORIEL_STORE(win->epoch, win->before_locks);
+    oriel_epoch_leave(win);
+    return oriel_raise_status("MPI_Win_lock", win, status);
+}
+
 ORIEL_EXPORT int oriel_MPI_Win_lock(int type, int rank, int assertion, MPI_Win handle)
 {
     static const char call[] = "MPI_Win_lock";
@@ -103,17 +107,13 @@ ORIEL_EXPORT int oriel_MPI_Win_lock(int type, int rank, int assertion, MPI_Win h
         count_lock(win);
     oriel_epoch_leave(win);
     if (ORIEL_UNLIKELY(!is_noted))
-        return oriel_raise(
-            call, win,
-            is_allowed ? oriel_refuse_memory()
-                       : oriel_epoch_refuse_target(win, rank, "is in an access epoch already"));
+        return is_allowed ? oriel_raise(call, win, oriel_refuse_memory())
+                          : lock_inside_epoch(type, rank, assertion, win);
 
     oriel_lock_kind_t kind = type == MPI_LOCK_EXCLUSIVE ? ORIEL_LOCK_EXCLUSIVE : ORIEL_LOCK_SHARED;
     oriel_status_t status =
         oriel_device.MPID_Win_lock(win->device, kind, rank, lock_mode(assertion));
-    if (ORIEL_UNLIKELY(status != ORIEL_OK))
-        forget_lock(win, rank);
-    return oriel_finish(call, win, status);
+    return ORIEL_LIKELY(status == ORIEL_OK) ? MPI_SUCCESS : undo_lock(win, rank, status);
 }
 
 static ORIEL_COLD int unlock_unusually(int rank, MPI_Win handle)
@@ -139,8 +139,18 @@ ORIEL_EXPORT int oriel_MPI_Win_unlock(int rank, MPI_Win handle)
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL || !oriel_win_has_rank(win, rank) || !forget_lock(win, rank))
         return unlock_unusually(rank, handle);
-    return finish("MPI_Win_unlock", win, oriel_device.MPID_Win_unlock(win->device, rank),
-                  ORIEL_PATIENCE_WORKING);
+    return oriel_finish_polling("MPI_Win_unlock", win,
+                                oriel_device.MPID_Win_unlock(win->device, rank),
+                                ORIEL_PATIENCE_WORKING);
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_lock_all(int assertion, MPI_Win handle);
+
+static ORIEL_COLD int lock_all_inside_epoch(const char *call, int assertion, oriel_win_t *win)
+{
+    int class = oriel_epoch_make_way(call, win, "the last access epoch must be closed first");
+    return class == MPI_SUCCESS ? oriel_MPI_Win_lock_all(assertion, win->handle)
+                                : oriel_raise(call, win, class);
 }
 
 ORIEL_EXPORT int oriel_MPI_Win_lock_all(int assertion, MPI_Win handle)
@@ -154,15 +164,17 @@ ORIEL_EXPORT int oriel_MPI_Win_lock_all(int assertion, MPI_Win handle)
         return oriel_raise(call, win, oriel_epoch_read_mode(assertion, MPI_MODE_NOCHECK, &mode));
     oriel_epoch_enter(win);
     bool is_allowed = oriel_epoch_allows_start(win);
-    if (is_allowed)
+    if (is_allowed) {
+        win->before_locks = win->epoch;
+        win->lock_all_mode = lock_mode(assertion);
         oriel_epoch_set(win, ORIEL_EPOCH_LOCK_ALL);
+    }
     oriel_epoch_leave(win);
     if (!is_allowed)
-        return oriel_raise(call, win,
-                           oriel_epoch_refuse(win, "the last access epoch must be closed first"));
+        return lock_all_inside_epoch(call, assertion, win);
     oriel_status_t status = oriel_device.MPID_Win_lock_all(win->device, lock_mode(assertion));
     if (status != ORIEL_OK)
-        oriel_epoch_set(win, ORIEL_EPOCH_NONE);
+        oriel_epoch_set(win, win->before_locks);
     return oriel_finish(call, win, status);
 }
 
@@ -179,70 +191,6 @@ ORIEL_EXPORT int oriel_MPI_Win_unlock_all(MPI_Win handle)
     oriel_epoch_leave(win);
     if (!was_open)
         return oriel_raise(call, win, oriel_epoch_refuse(win, "MPI_Win_lock_all must come first"));
-    return finish(call, win, oriel_device.MPID_Win_unlock_all(win->device), ORIEL_PATIENCE_WORKING);
-}
-
-static ORIEL_COLD int refuse_flush(int rank, MPI_Win handle, const char *call)
-{
-    oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
-    if (rank == MPI_PROC_NULL)
-        return MPI_SUCCESS;
-    return oriel_raise(call, win, oriel_epoch_refuse_target(win, rank, "is not locked"));
-}
-
-ORIEL_INLINE int flush_one(const char *call, int rank, MPI_Win handle,
-                           oriel_status_t (*const *entry)(oriel_dev_win_t *, int))
-{
-    oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL || !oriel_win_is_passive(win) || !oriel_win_reaches(win, rank))
-        return refuse_flush(rank, handle, call);
-    return finish(call, win, (*entry)(win->device, rank), ORIEL_PATIENCE_WORKING);
-}
-
-ORIEL_EXPORT int oriel_MPI_Win_flush(int rank, MPI_Win handle)
-{
-    return flush_one("MPI_Win_flush", rank, handle, &oriel_device.MPID_Win_flush);
-}
-
-ORIEL_EXPORT int oriel_MPI_Win_flush_local(int rank, MPI_Win handle)
-{
-    return flush_one("MPI_Win_flush_local", rank, handle, &oriel_device.MPID_Win_flush_local);
-}
-
-static ORIEL_COLD int refuse_unlocked(MPI_Win handle, const char *call)
-{
-    oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
-    return oriel_raise(call, win, oriel_epoch_refuse(win, "a passive-target epoch must be open"));
-}
-
-ORIEL_INLINE int flush_window(const char *call, MPI_Win handle,
-                              oriel_status_t (*const *entry)(oriel_dev_win_t *),
-                              oriel_patience_t patience)
-{
-    oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL || !oriel_win_is_passive(win))
-        return refuse_unlocked(handle, call);
-    return finish(call, win, (*entry)(win->device), patience);
-}
-
-ORIEL_EXPORT int oriel_MPI_Win_flush_all(MPI_Win handle)
-{
-    return flush_window("MPI_Win_flush_all", handle, &oriel_device.MPID_Win_flush_all,
-                        ORIEL_PATIENCE_WORKING);
-}
-
-ORIEL_EXPORT int oriel_MPI_Win_flush_local_all(MPI_Win handle)
-{
-    return flush_window("MPI_Win_flush_local_all", handle, &oriel_device.MPID_Win_flush_local_all,
-                        ORIEL_PATIENCE_WORKING);
-}
-
-ORIEL_EXPORT int oriel_MPI_Win_sync(MPI_Win handle)
-{
-    return flush_window("MPI_Win_sync", handle, &oriel_device.MPID_Win_sync,
-                        ORIEL_PATIENCE_WAITING);
+    return oriel_finish_polling(call, win, oriel_device.MPID_Win_unlock_all(win->device),
+                                ORIEL_PATIENCE_WORKING);
 }

@@ -61,8 +61,6 @@ ORIEL_INLINE oriel_win_t *prepare(const oriel_operation_t *operation, oriel_acce
     if (operation->has_request &&
         ORIEL_UNLIKELY(operation->request == NULL || !oriel_win_is_passive(win)))
         return NULL;
-    if (!oriel_win_reaches(win, operation->rank) && !oriel_epoch_use_fence(win, operation->rank))
-        return NULL;
     access->rank = operation->rank;
     access->disp = operation->disp;
     access->target.layout = NULL;
@@ -80,23 +78,27 @@ ORIEL_INLINE oriel_win_t *prepare(const oriel_operation_t *operation, oriel_acce
     return win;
 }
 
-/* A refused operation may have been the first after a fence, and must not leave an epoch to close.
- */
-static ORIEL_COLD int raise_refusal(const char *call, oriel_win_t *win, oriel_status_t status)
+/* Only an operation that the device accepts opens a fence epoch. */
+static ORIEL_OUTLINE int perform_after_fence(const char *call, oriel_verb_t verb, oriel_win_t *win,
+                                             oriel_access_t *access)
 {
-    if (ORIEL_LOAD(win->epoch) == ORIEL_EPOCH_FENCE)
-        oriel_epoch_set(win, ORIEL_EPOCH_AFTER_FENCE);
-    return oriel_raise_status(call, win, status);
+    oriel_status_t status = oriel_verb_dispatch(verb, win->device, access);
+    if (status == ORIEL_OK)
+        oriel_epoch_note_operation(win);
+    return oriel_finish(call, win, status);
+}
+
+ORIEL_INLINE bool is_first_after_fence(const oriel_win_t *win, int rank)
+{
+    return ORIEL_LOAD(win->epoch) == ORIEL_EPOCH_AFTER_FENCE && oriel_win_has_rank(win, rank);
 }
 
 ORIEL_INLINE int perform(const oriel_operation_t *operation, oriel_win_t *win,
                          oriel_access_t *access)
 {
-    if (!operation->has_request) {
-        oriel_status_t status = oriel_verb_dispatch(operation->verb, win->device, access);
-        return ORIEL_LIKELY(status == ORIEL_OK) ? MPI_SUCCESS
-                                                : raise_refusal(operation->call, win, status);
-    }
+    if (!operation->has_request)
+        return oriel_finish(operation->call, win,
+                            oriel_verb_dispatch(operation->verb, win->device, access));
     oriel_dev_request_t *pending = NULL;
     access->request = &pending;
     oriel_status_t status = oriel_verb_dispatch(operation->verb, win->device, access);
@@ -121,8 +123,10 @@ ORIEL_INLINE int perform(const oriel_operation_t *operation, oriel_win_t *win,
                 .call = #name, .rank = rank, .disp = disp, .handle = handle, __VA_ARGS__};         \
             oriel_access_t access;                                                                 \
             oriel_win_t *win = prepare(&operation, &access);                                       \
-            if (ORIEL_LIKELY(win != NULL))                                                         \
+            if (ORIEL_LIKELY(win != NULL) && ORIEL_LIKELY(oriel_win_reaches(win, rank)))           \
                 return perform(&operation, win, &access);                                          \
+            if (win != NULL && !operation.has_request && is_first_after_fence(win, rank))          \
+                return perform_after_fence(#name, operation.verb, win, &access);                   \
         }                                                                                          \
         return name##_general arguments;                                                           \
     }

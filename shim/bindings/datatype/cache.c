@@ -54,10 +54,8 @@ static oriel_cached_t *read_attribute(MPI_Datatype handle)
 static int refuse_shape(const char *role, oriel_shape_error_t error)
 {
     if (error == ORIEL_SHAPE_TOO_DEEP)
-        return oriel_refuse(MPI_ERR_TYPE,
-                            "the %s datatype is nested too deeply; the limits are %d constructors, "
-                            "and %d levels that cannot be merged",
-                            role, ORIEL_DECODE_MAX_NESTING, ORIEL_LAYOUT_MAX_DEPTH);
+        return oriel_refuse(MPI_ERR_TYPE, "the %s datatype nests more than %d constructors", role,
+                            ORIEL_DECODE_MAX_NESTING);
     if (error == ORIEL_SHAPE_TOO_LARGE)
         return oriel_refuse(MPI_ERR_TYPE, "the %s datatype has a size or offset of 2^61 or more",
                             role);

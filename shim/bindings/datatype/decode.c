@@ -1,5 +1,7 @@
 #include "decode.h"
 
+#include "flatten.h"
+
 #include <search.h>
 #include <stdlib.h>
 
@@ -12,13 +14,6 @@ typedef struct part {
     MPI_Datatype handle;
     oriel_datatype_t type;
 } part_t;
-
-typedef struct decoder {
-    oriel_builder_t *builder;
-    oriel_grain_t grain;
-    int nesting, part_count;
-    void *parts; /* a search tree, with the heap */
-} decoder_t;
 
 typedef struct envelope {
     MPI_Count ints, addresses, counts, types;
@@ -33,10 +28,30 @@ typedef struct contents {
     MPI_Datatype *types;
 } contents_t;
 
+/* A constructor whose parts are being decoded. These form a stack, so that a deep type takes no
+ * more of the thread's own than a shallow one. */
+typedef struct frame {
+    struct frame *outer;
+    MPI_Datatype handle;
+    contents_t contents;
+    int64_t next_part;
+    oriel_datatype_t type;
+    const int64_t *lengths, *offsets; /* of a struct's members, and otherwise NULL */
+    int64_t pair_offsets[2];
+    oriel_list_t members;
+} frame_t;
+
+typedef struct decoder {
+    oriel_builder_t *builder;
+    oriel_grain_t grain;
+    int nesting, part_count;
+    void *parts; /* a search tree, with the heap */
+    frame_t *top;
+    frame_t *shallow; /* room for the first MOST_PARTS_ON_STACK */
+} decoder_t;
+
 _Static_assert(sizeof(MPI_Aint) == sizeof(int64_t) && sizeof(MPI_Count) == sizeof(int64_t),
                "Oriel needs a 64-bit MPI");
-
-static void decode_part(decoder_t *decoder, MPI_Datatype handle, oriel_datatype_t *type);
 
 void oriel_decode_element(const oriel_element_t *element, oriel_grain_t grain,
                           oriel_datatype_t *type)
@@ -222,75 +237,92 @@ static void mix_in(oriel_element_t *whole, const oriel_element_t *part)
     }
 }
 
-static void build_struct(decoder_t *decoder, int64_t count, const MPI_Datatype *types,
-                         const int64_t *lengths, const int64_t *offsets, oriel_datatype_t *type)
+/* An unnamed pair from MPI_Type_get_value_index has two types and no numbers. */
+static void begin_members(oriel_builder_t *builder, frame_t *frame)
 {
-    oriel_list_t list;
-    oriel_list_begin(decoder->builder, &list, count);
-    *type = (oriel_datatype_t){0};
-    for (int64_t i = 0; i < count; i++) {
-        oriel_datatype_t member;
-        decode_part(decoder, types[i], &member); /* even after a failure, to free it */
-        if (lengths[i] == 0 || member.shape.node.size == 0)
-            continue;
-        if (list.whole.node.size == 0)
-            type->element = member.element;
-        mix_in(&type->element, &member.element);
-        oriel_list_add(decoder->builder, &list, offsets[i], lengths[i], &member.shape);
-    }
-    oriel_list_end(decoder->builder, &list, &type->shape);
-}
-
-/* An unnamed pair from MPI_Type_get_value_index: two types and no numbers. */
-static void build_pair(decoder_t *decoder, MPI_Datatype handle, const contents_t *contents,
-                       oriel_datatype_t *type)
-{
-    MPI_Count lower, span, index_size;
-    PMPI_Type_get_true_extent_x(handle, &lower, &span);
-    PMPI_Type_size_x(contents->types[1], &index_size);
-    build_struct(decoder, 2, contents->types, (const int64_t[]){1, 1},
-                 (const int64_t[]){0, span - index_size}, type);
-}
-
-static void decode(decoder_t *decoder, MPI_Datatype handle, const envelope_t *envelope,
-                   oriel_datatype_t *type)
-{
-    oriel_builder_t *builder = decoder->builder;
-    if (!has_parts(envelope)) {
-        oriel_element_t element = oriel_element_learn(handle, envelope->combiner);
-        oriel_decode_element(&element, decoder->grain, type);
+    static const int64_t ones[] = {1, 1};
+    const envelope_t *envelope = &frame->contents.envelope;
+    if (envelope->types == 2 && envelope->ints + envelope->counts == 0) {
+        MPI_Count lower, span, index_size;
+        PMPI_Type_get_true_extent_x(frame->handle, &lower, &span);
+        PMPI_Type_size_x(frame->contents.types[1], &index_size);
+        frame->pair_offsets[0] = 0;
+        frame->pair_offsets[1] = span - index_size;
+        frame->lengths = ones;
+        frame->offsets = frame->pair_offsets;
+    } else if (envelope->combiner == MPI_COMBINER_STRUCT ||
+               envelope->combiner == ORIEL_OLD_COMBINER(MPI_COMBINER_STRUCT)) {
+        frame->lengths = frame->contents.values + 1;
+        frame->offsets = frame->lengths + envelope->types;
+    } else {
+        frame->lengths = NULL;
         return;
     }
+    oriel_list_begin(builder, &frame->members, envelope->types);
+    frame->type = (oriel_datatype_t){0};
+}
+
+static void take_part(oriel_builder_t *builder, frame_t *frame, const oriel_datatype_t *part)
+{
+    int64_t i = frame->next_part++;
+    if (frame->lengths == NULL) {
+        frame->type = *part;
+    } else if (frame->lengths[i] > 0 && part->shape.node.size > 0) {
+        if (frame->members.whole.node.size == 0)
+            frame->type.element = part->element;
+        mix_in(&frame->type.element, &part->element);
+        oriel_list_add(builder, &frame->members, frame->offsets[i], frame->lengths[i],
+                       &part->shape);
+    }
+}
+
+/* Returns false, with the reason in the builder, if it can't. */
+static bool push(decoder_t *decoder, MPI_Datatype handle, const envelope_t *envelope)
+{
+    oriel_builder_t *builder = decoder->builder;
     if (builder->error == ORIEL_SHAPE_OK && decoder->nesting == ORIEL_DECODE_MAX_NESTING)
         builder->error = ORIEL_SHAPE_TOO_DEEP;
     if (builder->error == ORIEL_SHAPE_OK && !oriel_builder_uses_heap(builder) &&
         ++decoder->part_count > MOST_PARTS_ON_STACK)
         builder->error = ORIEL_SHAPE_NO_ROOM;
-    contents_t contents = {.envelope = *envelope};
-    if (!read_contents(builder, handle, &contents)) {
-        *type = (oriel_datatype_t){0};
-        return;
+    bool is_shallow = decoder->nesting < MOST_PARTS_ON_STACK;
+    frame_t *frame = is_shallow ? &decoder->shallow[decoder->nesting]
+                                : oriel_builder_borrow(builder, 1, sizeof *frame);
+    if (frame == NULL)
+        return false;
+    frame->contents.envelope = *envelope;
+    if (!read_contents(builder, handle, &frame->contents)) {
+        if (!is_shallow)
+            oriel_builder_return(builder, frame);
+        return false;
     }
-
+    frame->outer = decoder->top;
+    frame->handle = handle;
+    frame->next_part = 0;
+    begin_members(builder, frame);
+    decoder->top = frame;
     decoder->nesting++;
-    if (envelope->types == 2 && envelope->ints + envelope->counts == 0) {
-        build_pair(decoder, handle, &contents, type);
-    } else if (envelope->combiner == MPI_COMBINER_STRUCT ||
-               envelope->combiner == ORIEL_OLD_COMBINER(MPI_COMBINER_STRUCT)) {
-        const int64_t *lengths = contents.values + 1;
-        build_struct(decoder, envelope->types, contents.types, lengths, lengths + envelope->types,
-                     type);
-    } else {
-        decode_part(decoder, contents.types[0], type);
-        build_from_one(builder, &contents, &type->shape);
-    }
-    decoder->nesting--;
-    oriel_builder_return(builder, contents.values);
+    return true;
+}
+
+/* Builds the type whose parts have all been taken. */
+static void pop(decoder_t *decoder, oriel_datatype_t *type)
+{
+    frame_t *frame = decoder->top;
+    if (frame->lengths != NULL)
+        oriel_list_end(decoder->builder, &frame->members, &frame->type.shape);
+    else
+        build_from_one(decoder->builder, &frame->contents, &frame->type.shape);
+    oriel_builder_return(decoder->builder, frame->contents.values);
 
     MPI_Aint lower, extent = 0;
-    PMPI_Type_get_extent(handle, &lower, &extent);
+    PMPI_Type_get_extent(frame->handle, &lower, &extent);
+    *type = frame->type;
     type->shape.node.extent = extent;
     type->is_predefined = false;
+    decoder->top = frame->outer;
+    if (--decoder->nesting >= MOST_PARTS_ON_STACK)
+        oriel_builder_return(decoder->builder, frame);
 }
 
 static int by_handle(const void *left, const void *right)
@@ -318,32 +350,72 @@ static void forget_part(void *part)
     free(part);
 }
 
-/* Takes over the reference that MPI_Type_get_contents gave, if `handle` is derived. */
-static void decode_part(decoder_t *decoder, MPI_Datatype handle, oriel_datatype_t *type)
+static void decode_unnamed(const decoder_t *decoder, MPI_Datatype handle, int combiner,
+                           oriel_datatype_t *type)
+{
+    oriel_element_t element = oriel_element_learn(handle, combiner);
+    oriel_decode_element(&element, decoder->grain, type);
+}
+
+/* Describes a part and returns true, or pushes it. Either way this takes over the reference that
+ * MPI_Type_get_contents gave, so it is called even after a failure. */
+static bool visit_part(decoder_t *decoder, MPI_Datatype handle, oriel_datatype_t *type)
 {
     const oriel_element_t *element = oriel_element_known(handle);
     if (element != NULL) {
         oriel_decode_element(element, decoder->grain, type);
-        return;
+        return true;
     }
     part_t **seen = tfind(&handle, &decoder->parts, by_handle);
     if (seen != NULL) {
         *type = (*seen)->type;
     } else {
         envelope_t envelope = read_envelope(handle);
-        decode(decoder, handle, &envelope, type);
-        if (!has_parts(&envelope) || remember_part(decoder, handle, type))
-            return;
+        if (!has_parts(&envelope)) {
+            decode_unnamed(decoder, handle, envelope.combiner, type);
+            return true;
+        }
+        if (push(decoder, handle, &envelope))
+            return false;
+        *type = (oriel_datatype_t){0};
     }
     PMPI_Type_free(&handle);
+    return true;
+}
+
+/* Runs until the stack is empty. On the way, `type` holds each part in turn. */
+static void decode_pushed(decoder_t *decoder, oriel_datatype_t *type)
+{
+    for (;;) {
+        frame_t *frame = decoder->top;
+        if (frame->next_part < frame->contents.envelope.types) {
+            if (visit_part(decoder, frame->contents.types[frame->next_part], type))
+                take_part(decoder->builder, frame, type);
+            continue;
+        }
+        MPI_Datatype handle = frame->handle;
+        pop(decoder, type);
+        if (decoder->top == NULL)
+            return;
+        if (!remember_part(decoder, handle, type))
+            PMPI_Type_free(&handle);
+        take_part(decoder->builder, decoder->top, type);
+    }
 }
 
 void oriel_decode(oriel_builder_t *builder, MPI_Datatype handle, oriel_grain_t grain,
                   oriel_datatype_t *type)
 {
-    decoder_t decoder = {.builder = builder, .grain = grain};
+    frame_t shallow[MOST_PARTS_ON_STACK];
+    decoder_t decoder = {.builder = builder, .grain = grain, .shallow = shallow};
     envelope_t envelope = read_envelope(handle);
-    decode(&decoder, handle, &envelope, type);
+    if (!has_parts(&envelope))
+        decode_unnamed(&decoder, handle, envelope.combiner, type);
+    else if (push(&decoder, handle, &envelope))
+        decode_pushed(&decoder, type);
+    else
+        *type = (oriel_datatype_t){0};
     if (decoder.parts != NULL)
         tdestroy(decoder.parts, forget_part);
+    oriel_shape_flatten(builder, &type->shape);
 }

@@ -6,7 +6,7 @@
 #include "shape.h"
 
 /* Constructors may be nested this deep, whatever their layout collapses to. */
-enum { ORIEL_DECODE_MAX_NESTING = 512 };
+enum { ORIEL_DECODE_MAX_NESTING = 100000 };
 
 typedef struct oriel_datatype {
     oriel_shape_t shape;

@@ -16,7 +16,7 @@ static void fail(oriel_builder_t *builder, oriel_shape_error_t error)
         builder->error = error;
 }
 
-static void *allocate(oriel_builder_t *builder, size_t bytes)
+void *oriel_builder_keep(oriel_builder_t *builder, size_t bytes)
 {
     if (oriel_builder_uses_heap(builder)) {
         chunk_t *chunk = malloc(sizeof *chunk + bytes);
@@ -60,7 +60,7 @@ void *oriel_builder_borrow(oriel_builder_t *builder, int64_t count, size_t size)
     if (builder->error != ORIEL_SHAPE_OK)
         return NULL;
     if (!oriel_builder_uses_heap(builder))
-        return allocate(builder, bytes);
+        return oriel_builder_keep(builder, bytes);
     void *memory = malloc(bytes + 1);
     if (memory == NULL)
         fail(builder, ORIEL_SHAPE_NO_ROOM);
@@ -80,8 +80,6 @@ static void clear(oriel_shape_t *shape)
 
 static void settle(oriel_builder_t *builder, oriel_shape_t *shape)
 {
-    if (shape->depth > ORIEL_LAYOUT_MAX_DEPTH)
-        fail(builder, ORIEL_SHAPE_TOO_DEEP);
     if (builder->error != ORIEL_SHAPE_OK)
         clear(shape);
 }
@@ -110,7 +108,7 @@ static oriel_layout_t as_child(const oriel_layout_t *node)
 
 static const oriel_layout_t *store_child(oriel_builder_t *builder, const oriel_layout_t *node)
 {
-    oriel_layout_t *child = allocate(builder, sizeof *child);
+    oriel_layout_t *child = oriel_builder_keep(builder, sizeof *child);
     if (child != NULL)
         *child = as_child(node);
     return child;
@@ -277,7 +275,7 @@ static void end_as_list(oriel_builder_t *builder, const oriel_list_t *list, orie
         return;
     /* Only the blocks that remain after joining are kept. */
     size_t bytes = (size_t)shape->node.count * sizeof *list->blocks;
-    void *kept = allocate(builder, bytes);
+    void *kept = oriel_builder_keep(builder, bytes);
     if (kept != NULL)
         shape->node.blocks = memcpy(kept, list->blocks, bytes);
 }

@@ -19,9 +19,9 @@ extern "C" {
 typedef enum oriel_shape_error {
     ORIEL_SHAPE_OK,
     ORIEL_SHAPE_NO_ROOM,
-    ORIEL_SHAPE_TOO_DEEP,
     ORIEL_SHAPE_TOO_LARGE,
-    ORIEL_SHAPE_UNKNOWN /* for callers: a constructor that they can't build */
+    ORIEL_SHAPE_TOO_DEEP, /* for callers: more constructors than they will follow */
+    ORIEL_SHAPE_UNKNOWN   /* for callers: a constructor that they can't build */
 } oriel_shape_error_t;
 
 /* Owns the nodes of its shapes. With a buffer it uses only that; all zero, it uses the heap. */
@@ -34,7 +34,7 @@ typedef struct oriel_builder {
 /* Empty if node.size is 0. Nothing here changes node.extent. */
 typedef struct oriel_shape {
     oriel_layout_t node;
-    int depth;
+    int depth; /* may pass ORIEL_LAYOUT_MAX_DEPTH until oriel_shape_flatten */
 } oriel_shape_t;
 
 /* Blocks on their way to becoming a shape. */
@@ -61,6 +61,9 @@ static inline bool oriel_builder_uses_heap(const oriel_builder_t *builder)
 }
 
 void oriel_builder_destroy(oriel_builder_t *builder);
+
+/* Memory that lives as long as the shapes, or NULL. */
+void *oriel_builder_keep(oriel_builder_t *builder, size_t bytes);
 
 /* Memory that the shapes will not need, or NULL. */
 void *oriel_builder_borrow(oriel_builder_t *builder, int64_t count, size_t size);

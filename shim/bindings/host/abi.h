@@ -142,6 +142,11 @@ typedef struct oriel_mpi {
     int (*Errhandler_free)(MPI_Errhandler *);
     int (*Error_string)(int, char *, int *);
     int (*Request_get_status)(MPI_Request, int *, MPI_Status *);
+    int (*Comm_spawn)(const char *, char **, int, MPI_Info, int, MPI_Comm, MPI_Comm *, int *);
+    int (*Comm_spawn_multiple)(int, char **, char ***, const int *, const MPI_Info *, int, MPI_Comm,
+                               MPI_Comm *, int *);
+    int (*T_cvar_handle_alloc)(int, void *, MPI_T_cvar_handle *, int *);
+    int (*T_pvar_handle_alloc)(MPI_T_pvar_session, int, void *, MPI_T_pvar_handle *, int *);
     int (*Finalize)(void);
 
     int (*Session_init)(MPI_Info, MPI_Errhandler, oriel_session_t *);
@@ -153,6 +158,9 @@ typedef struct oriel_mpi {
     int (*Type_get_contents_c)(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count, MPI_Count, int *,
                                MPI_Aint *, MPI_Count *, MPI_Datatype *);
     int (*Request_get_status_all)(int, const MPI_Request *, int *, MPI_Status *);
+    int (*T_event_handle_alloc)(int, void *, MPI_Info, void *);
+    int (*T_event_get_info)(int, char *, int *, int *, MPI_Datatype *, MPI_Aint *, int *,
+                            MPI_T_enum *, MPI_Info *, char *, int *, int *);
 
     int (*polled_request_start)(MPI_Grequest_query_function *, MPI_Grequest_free_function *,
                                 MPI_Grequest_cancel_function *, oriel_grequest_poll_fn *,

@@ -5,6 +5,7 @@
 #include "runtime.h"
 #include "stop.h"
 
+#include <internal/settings.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -28,6 +29,7 @@ static void load_device(void)
         (void)snprintf(why_no_device, sizeof why_no_device, "%s", oriel_failure());
         return;
     }
+    oriel_runtime.rules = (oriel_rules_t)oriel_setting_value(ORIEL_SETTING_RULES);
     oriel_predefined_start();
     int level = MPI_THREAD_MULTIPLE;
     if (oriel_runtime_has_world())

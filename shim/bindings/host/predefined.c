@@ -52,6 +52,20 @@ typedef struct named_type {
     {                                                                                              \
         MPI_DATATYPE_NULL, #name, family                                                           \
     }
+/* Fortran's usual sized types. Open MPI's header lacks them unless it was built with Fortran. */
+#if defined(MPI_INTEGER1) && defined(MPI_INTEGER2) && defined(MPI_INTEGER4) &&                     \
+    defined(MPI_INTEGER8) && defined(MPI_REAL4) && defined(MPI_REAL8) && defined(MPI_COMPLEX8) &&  \
+    defined(MPI_COMPLEX16)
+#define SIZED(handle, family)                                                                      \
+    {                                                                                              \
+        handle, #handle, family                                                                    \
+    }
+#else
+#define SIZED(name, family)                                                                        \
+    {                                                                                              \
+        MPI_DATATYPE_NULL, #name, family                                                           \
+    }
+#endif
 
 /* clang-format off */
 static const named_type_t named_types[] = {
@@ -62,8 +76,8 @@ static const named_type_t named_types[] = {
     NAMED(MPI_LONG, SIGNED), NAMED(MPI_LONG_LONG, SIGNED), NAMED(MPI_INT8_T, SIGNED),
     NAMED(MPI_INT16_T, SIGNED), NAMED(MPI_INT32_T, SIGNED), NAMED(MPI_INT64_T, SIGNED),
     NAMED(MPI_AINT, SIGNED), NAMED(MPI_OFFSET, SIGNED), NAMED(MPI_COUNT, SIGNED),
-    NAMED(MPI_INTEGER, SIGNED), NAMED(MPI_INTEGER1, SIGNED), NAMED(MPI_INTEGER2, SIGNED),
-    NAMED(MPI_INTEGER4, SIGNED), NAMED(MPI_INTEGER8, SIGNED), OPTIONAL(MPI_INTEGER16, SIGNED),
+    NAMED(MPI_INTEGER, SIGNED), SIZED(MPI_INTEGER1, SIGNED), SIZED(MPI_INTEGER2, SIGNED),
+    SIZED(MPI_INTEGER4, SIGNED), SIZED(MPI_INTEGER8, SIGNED), OPTIONAL(MPI_INTEGER16, SIGNED),
 
     NAMED(MPI_UNSIGNED_CHAR, UNSIGNED), NAMED(MPI_UNSIGNED_SHORT, UNSIGNED),
     NAMED(MPI_UNSIGNED, UNSIGNED), NAMED(MPI_UNSIGNED_LONG, UNSIGNED),
@@ -76,14 +90,14 @@ static const named_type_t named_types[] = {
     OPTIONAL(MPI_LOGICAL16, LOGICAL),
 
     NAMED(MPI_FLOAT, REAL), NAMED(MPI_DOUBLE, REAL), NAMED(MPI_LONG_DOUBLE, LONG_REAL),
-    NAMED(MPI_REAL, REAL), NAMED(MPI_DOUBLE_PRECISION, REAL), NAMED(MPI_REAL4, REAL),
-    NAMED(MPI_REAL8, REAL), OPTIONAL(MPI_REAL16, REAL),
+    NAMED(MPI_REAL, REAL), NAMED(MPI_DOUBLE_PRECISION, REAL), SIZED(MPI_REAL4, REAL),
+    SIZED(MPI_REAL8, REAL), OPTIONAL(MPI_REAL16, REAL),
 
     NAMED(MPI_C_FLOAT_COMPLEX, COMPLEX), NAMED(MPI_C_DOUBLE_COMPLEX, COMPLEX),
     NAMED(MPI_C_LONG_DOUBLE_COMPLEX, LONG_COMPLEX), NAMED(MPI_CXX_FLOAT_COMPLEX, COMPLEX),
     NAMED(MPI_CXX_DOUBLE_COMPLEX, COMPLEX), NAMED(MPI_CXX_LONG_DOUBLE_COMPLEX, LONG_COMPLEX),
-    NAMED(MPI_COMPLEX, COMPLEX), NAMED(MPI_DOUBLE_COMPLEX, COMPLEX), NAMED(MPI_COMPLEX8, COMPLEX),
-    NAMED(MPI_COMPLEX16, COMPLEX), OPTIONAL(MPI_COMPLEX32, COMPLEX),
+    NAMED(MPI_COMPLEX, COMPLEX), NAMED(MPI_DOUBLE_COMPLEX, COMPLEX), SIZED(MPI_COMPLEX8, COMPLEX),
+    SIZED(MPI_COMPLEX16, COMPLEX), OPTIONAL(MPI_COMPLEX32, COMPLEX),
     OPTIONAL(MPI_C_COMPLEX, COMPLEX),
 
     NAMED(MPI_2INT, INTEGER_PAIR), NAMED(MPI_2INTEGER, INTEGER_PAIR), NAMED(MPI_2REAL, REAL_PAIR),

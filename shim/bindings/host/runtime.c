@@ -17,6 +17,12 @@ void oriel_runtime_find_routines(void *host)
     FIND_STANDARD(Errhandler_free);
     FIND_STANDARD(Error_string);
     FIND_STANDARD(Request_get_status);
+    FIND_STANDARD(Comm_spawn);
+    FIND_STANDARD(Comm_spawn_multiple);
+    FIND_STANDARD(T_cvar_handle_alloc);
+    FIND_STANDARD(T_pvar_handle_alloc);
+    FIND_STANDARD(T_event_handle_alloc);
+    FIND_STANDARD(T_event_get_info);
     FIND_STANDARD(Finalize);
     FIND_STANDARD(Session_init);
     FIND_STANDARD(Session_finalize);

@@ -7,11 +7,19 @@
 /* The outermost device. Every entry is present once oriel_device_require has returned. */
 extern ORIEL_HIDDEN oriel_device_v1_t oriel_device;
 
+/* ORIEL_RULES, in the order of its choices. */
+typedef enum oriel_rules {
+    ORIEL_RULES_AUTO,
+    ORIEL_RULES_STRICT,
+    ORIEL_RULES_LENIENT
+} oriel_rules_t;
+
 typedef struct oriel_runtime {
     bool has_device;
     bool is_threaded; /* several threads may be in the bindings at once */
     bool is_ending;   /* inside MPI_Finalize, whose callbacks may still use windows */
     int sessions;
+    oriel_rules_t rules;
 } oriel_runtime_t;
 
 extern ORIEL_HIDDEN oriel_runtime_t oriel_runtime;

@@ -24,6 +24,47 @@ int oriel_epoch_refuse_target(const oriel_win_t *win, int rank, const char *rule
     return oriel_epoch_refuse(win, oriel_failure());
 }
 
+oriel_status_t oriel_epoch_drain(const char *call, oriel_win_t *win, oriel_habit_t habit)
+{
+    oriel_status_t status =
+        oriel_habits_are_tolerated(win) ? oriel_device.MPID_Win_drain(win->device) : ORIEL_DECLINED;
+    if (status != ORIEL_DECLINED)
+        oriel_habit_note(call, habit);
+    return status;
+}
+
+int oriel_epoch_make_way(const char *call, oriel_win_t *win, const char *rule)
+{
+    oriel_status_t status = ORIEL_LOAD(win->epoch) == ORIEL_EPOCH_FENCE
+                                ? oriel_epoch_drain(call, win, ORIEL_HABIT_UNCLOSED_FENCE)
+                                : ORIEL_DECLINED;
+    if (status == ORIEL_DECLINED)
+        return oriel_epoch_refuse(win, rule);
+    oriel_epoch_enter(win);
+    if (status == ORIEL_OK && ORIEL_LOAD(win->epoch) == ORIEL_EPOCH_FENCE)
+        oriel_epoch_set(win, ORIEL_EPOCH_AFTER_FENCE);
+    oriel_epoch_leave(win);
+    return oriel_status_class(status);
+}
+
+oriel_status_t oriel_epoch_release_locks(oriel_win_t *win)
+{
+    oriel_status_t status = ORIEL_OK;
+    if (win->epoch == ORIEL_EPOCH_LOCK_ALL)
+        status = oriel_device.MPID_Win_unlock_all(win->device);
+    for (unsigned rank = 0; rank < win->nranks && win->locks > win->null_locks; rank++) {
+        if (!oriel_rankset_has(&win->targets, rank))
+            continue;
+        oriel_status_t result = oriel_device.MPID_Win_unlock(win->device, (int)rank);
+        status = status != ORIEL_OK ? status : result;
+        win->locks--;
+    }
+    oriel_rankset_clear(&win->targets);
+    win->locks = win->null_locks = 0;
+    oriel_epoch_set(win, ORIEL_EPOCH_NONE);
+    return status;
+}
+
 int oriel_epoch_read_mode(int assertion, int allowed, int *mode)
 {
     *mode = (assertion & MPI_MODE_NOCHECK ? ORIEL_MODE_NOCHECK : 0) |

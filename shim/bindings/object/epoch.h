@@ -2,6 +2,7 @@
 #ifndef ORIEL_BINDINGS_EPOCH_H
 #define ORIEL_BINDINGS_EPOCH_H
 
+#include "habit.h"
 #include "host/runtime.h"
 #include "window.h"
 
@@ -25,14 +26,12 @@ ORIEL_INLINE void oriel_epoch_set(oriel_win_t *win, oriel_epoch_t epoch)
     ORIEL_STORE(win->open_ranks, reaches_all ? win->nranks : 0);
 }
 
-/* Opens the fence epoch if an operation on `rank` is its first. It takes no lock, because every
- * thread that gets here writes the same. */
-ORIEL_INLINE bool oriel_epoch_use_fence(oriel_win_t *win, int rank)
+/* Opens the fence epoch if the operation that the device has just accepted is its first. It takes
+ * no lock, because every thread that gets here writes the same. */
+ORIEL_INLINE void oriel_epoch_note_operation(oriel_win_t *win)
 {
-    if (ORIEL_LOAD(win->epoch) != ORIEL_EPOCH_AFTER_FENCE || !oriel_win_has_rank(win, rank))
-        return false;
-    oriel_epoch_set(win, ORIEL_EPOCH_FENCE);
-    return true;
+    if (ORIEL_LOAD(win->epoch) == ORIEL_EPOCH_AFTER_FENCE)
+        oriel_epoch_set(win, ORIEL_EPOCH_FENCE);
 }
 
 /* Whether no access epoch is open. */
@@ -45,6 +44,18 @@ ORIEL_INLINE bool oriel_epoch_allows_start(const oriel_win_t *win)
 ORIEL_COLD int oriel_epoch_refuse(const oriel_win_t *win, const char *rule);
 /* The same for a rank that the epoch does not cover, or MPI_ERR_RANK if there is no such rank. */
 ORIEL_COLD int oriel_epoch_refuse_target(const oriel_win_t *win, int rank, const char *rule);
+
+/* Completes the operations of a fence or start epoch, for a call that shows `habit`. Gives
+ * ORIEL_DECLINED if that is not tolerated, or if the device can't. */
+ORIEL_COLD oriel_status_t oriel_epoch_drain(const char *call, oriel_win_t *win,
+                                            oriel_habit_t habit);
+
+/* For a call that needs there to be no access epoch, and has found one. Returns MPI_SUCCESS if that
+ * was an unclosed fence epoch and is gone, and otherwise describes a breach of `rule`. */
+ORIEL_COLD int oriel_epoch_make_way(const char *call, oriel_win_t *win, const char *rule);
+
+/* Closes a passive-target epoch, and gives the first failure. No other thread may use `win`. */
+oriel_status_t oriel_epoch_release_locks(oriel_win_t *win);
 
 /* Sets `mode` to the ORIEL_MODE bits of `assertion`, unless it has bits outside `allowed`, which
  * is MPI_ERR_ASSERT. */

@@ -111,7 +111,7 @@ oriel_release_t oriel_errhandler_release(MPI_Errhandler handle)
 static void replace_and_unlock(oriel_win_t *win, oriel_errhandler_t *handler)
 {
     oriel_errhandler_t *old = win->errhandler;
-    win->errhandler = handler;
+    ORIEL_STORE(win->errhandler, handler);
     if (handler != NULL)
         handler->held++;
     if (old != NULL)
@@ -151,10 +151,8 @@ MPI_Errhandler oriel_errhandler_get(oriel_win_t *win)
 
 bool oriel_errhandler_is_fatal(oriel_win_t *win)
 {
-    pthread_mutex_lock(&handlers_lock);
-    bool is_fatal = handler_of(win) == &are_fatal || handler_of(win) == &do_abort;
-    pthread_mutex_unlock(&handlers_lock);
-    return is_fatal;
+    const oriel_errhandler_t *handler = ORIEL_LOAD(win->errhandler);
+    return handler == NULL || handler == &are_fatal || handler == &do_abort;
 }
 
 void oriel_errhandler_invoke(oriel_win_t *win, int code)

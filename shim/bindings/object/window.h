@@ -29,6 +29,8 @@ typedef struct oriel_win {
 
     int locks;      /* in `targets`, or on MPI_PROC_NULL */
     int null_locks; /* on MPI_PROC_NULL */
+    int lock_all_mode;
+    oriel_epoch_t before_locks; /* what a refused lock goes back to */
     bool is_exposed;
     /* Guards changes to the epochs, the attributes, the name and the handler. */
     pthread_mutex_t guard;

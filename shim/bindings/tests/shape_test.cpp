@@ -1,5 +1,5 @@
 // The builder against a model that lists the offset of every byte.
-#include "datatype/shape.h"
+#include "datatype/flatten.h"
 
 #include <algorithm>
 #include <gtest/gtest.h>
@@ -123,6 +123,38 @@ class Shape : public testing::Test
         return whole;
     }
 
+    // One more constructor: a list of `whole`, and a small part before or after it.
+    void wrap(Sample &whole, int64_t length)
+    {
+        Sample side = sample(static_cast<int>(between(0, 2))), made{};
+        const int64_t own_place = between(0, 1);
+        oriel_list_t list;
+        oriel_list_begin(&builder, &list, 2);
+        for (int64_t place = 0; place < 2; place++) {
+            const Sample &part = place == own_place ? whole : side;
+            const int64_t offset = between(-50, 50), copies = place == own_place ? length : 1;
+            oriel_list_add(&builder, &list, offset, copies, &part.shape);
+            append(made.bytes, part.bytes, offset, copies, part.shape.node.extent);
+        }
+        oriel_list_end(&builder, &list, &made.shape);
+        made.shape.node.extent = between(-5, 60);
+        whole = made;
+    }
+
+    // `first`, a byte, and then `second` if there is one.
+    oriel_shape_t joined(const oriel_shape_t &first, const oriel_shape_t *second)
+    {
+        oriel_shape_t byte = run(1), whole{};
+        oriel_list_t list;
+        oriel_list_begin(&builder, &list, 3);
+        oriel_list_add(&builder, &list, 5, 1, &first);
+        oriel_list_add(&builder, &list, 0, 1, &byte);
+        if (second != nullptr)
+            oriel_list_add(&builder, &list, 9, 1, second);
+        oriel_list_end(&builder, &list, &whole);
+        return whole;
+    }
+
     Sample sample(int levels)
     {
         Sample made = {run(between(1, 4)), {}};
@@ -218,21 +250,56 @@ TEST_F(Shape, AHugeCyclicDimensionIsAFewNodes)
     EXPECT_EQ(shape.depth, 3);
 }
 
-TEST_F(Shape, DepthIsRefusedJustPastTheLimit)
+TEST_F(Shape, FlatteningKeepsEveryByteInOrder)
 {
-    oriel_shape_t shape = run(1);
-    for (int depth = 2; depth <= ORIEL_LAYOUT_MAX_DEPTH + 1; depth++) {
-        EXPECT_EQ(builder.error, ORIEL_SHAPE_OK) << depth;
-        const oriel_shape_t byte = run(1);
-        oriel_list_t list;
-        shape.node.extent = 3;
-        oriel_list_begin(&builder, &list, 2);
-        oriel_list_add(&builder, &list, 5, depth == 2 ? 2 : 1, &shape);
-        oriel_list_add(&builder, &list, 0, 1, &byte);
-        oriel_list_end(&builder, &list, &shape);
+    for (int trial = 0; trial < 20; trial++) {
+        Sample whole = sample(1);
+        for (int level = 1; level <= 200; level++) {
+            wrap(whole, level % 70 == 0 ? 2 : 1);
+            if (level % 90 == 0) {
+                Offsets once;
+                once.swap(whole.bytes);
+                oriel_shape_repeat(&builder, &whole.shape, 2, 77);
+                append(whole.bytes, once, 0, 2, 77);
+            }
+        }
+        ASSERT_GT(whole.shape.depth, ORIEL_LAYOUT_MAX_DEPTH);
+        oriel_shape_flatten(&builder, &whole.shape);
+        ASSERT_EQ(builder.error, ORIEL_SHAPE_OK);
+        ASSERT_LE(whole.shape.depth, ORIEL_LAYOUT_MAX_DEPTH);
+        ASSERT_EQ(flatten(whole.shape.node, whole.shape.depth), whole.bytes) << trial;
     }
-    EXPECT_EQ(builder.error, ORIEL_SHAPE_TOO_DEEP);
-    EXPECT_EQ(shape.node.size, 0);
+}
+
+TEST_F(Shape, ALongChainBecomesOneList)
+{
+    const int levels = 100000;
+    oriel_shape_t shape = run(2);
+    for (int level = 0; level < levels; level++)
+        shape = joined(shape, nullptr);
+    oriel_shape_flatten(&builder, &shape);
+    EXPECT_EQ(shape.depth, 1);
+    EXPECT_EQ(shape.node.count, levels + 1);
+    EXPECT_EQ(shape.node.size, levels + 2);
+}
+
+// Unrolled, either would have 2^57 blocks.
+TEST_F(Shape, FlatteningUnrollsNeitherSharedPartsNorStrides)
+{
+    for (const bool by_stride : {false, true}) {
+        oriel_shape_t shape = run(2);
+        for (int level = 0; level < 57; level++) {
+            if (by_stride)
+                oriel_shape_repeat(&builder, &shape, 2, 7);
+            shape = joined(joined(shape, by_stride ? nullptr : &shape), nullptr);
+        }
+        const int64_t size = shape.node.size;
+        ASSERT_GT(shape.depth, ORIEL_LAYOUT_MAX_DEPTH);
+        oriel_shape_flatten(&builder, &shape);
+        EXPECT_EQ(builder.error, ORIEL_SHAPE_OK);
+        EXPECT_LE(shape.depth, ORIEL_LAYOUT_MAX_DEPTH);
+        EXPECT_EQ(shape.node.size, size);
+    }
 }
 
 TEST_F(Shape, SizesAndOffsetsThatWouldOverflowAreRefused)

@@ -1,0 +1,98 @@
+/* The flushes, and MPI_Win_sync. */
+#include "object/epoch.h"
+#include "polling.h"
+
+/* For a call that the device does not hear of, since no lock covers it. */
+static int act_as_barrier(const char *call, oriel_win_t *win, oriel_patience_t patience)
+{
+    oriel_device.MPID_Progress();
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    return oriel_finish_polling(call, win, ORIEL_OK, patience);
+}
+
+/* Gives ORIEL_DECLINED unless it is tolerated. */
+static oriel_status_t flush_without_lock(const char *call, oriel_win_t *win)
+{
+    oriel_epoch_t epoch = ORIEL_LOAD(win->epoch);
+    if (epoch == ORIEL_EPOCH_FENCE || epoch == ORIEL_EPOCH_START)
+        return oriel_epoch_drain(call, win, ORIEL_HABIT_FLUSH_WITHOUT_LOCK);
+    return oriel_habit_tolerate(call, win, ORIEL_HABIT_FLUSH_WITHOUT_LOCK) ? ORIEL_OK
+                                                                           : ORIEL_DECLINED;
+}
+
+static ORIEL_COLD int flush_one_unusually(int rank, MPI_Win handle, const char *call)
+{
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL)
+        return oriel_raise_bad_win(call, handle);
+    if (rank == MPI_PROC_NULL)
+        return MPI_SUCCESS;
+    oriel_status_t status =
+        oriel_win_has_rank(win, rank) ? flush_without_lock(call, win) : ORIEL_DECLINED;
+    if (status == ORIEL_DECLINED)
+        return oriel_raise(call, win, oriel_epoch_refuse_target(win, rank, "is not locked"));
+    return status == ORIEL_OK ? act_as_barrier(call, win, ORIEL_PATIENCE_WORKING)
+                              : oriel_raise_status(call, win, status);
+}
+
+ORIEL_INLINE int flush_one(const char *call, int rank, MPI_Win handle,
+                           oriel_status_t (*const *entry)(oriel_dev_win_t *, int))
+{
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL || !oriel_win_is_passive(win) || !oriel_win_reaches(win, rank))
+        return flush_one_unusually(rank, handle, call);
+    return oriel_finish_polling(call, win, (*entry)(win->device, rank), ORIEL_PATIENCE_WORKING);
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_flush(int rank, MPI_Win handle)
+{
+    return flush_one("MPI_Win_flush", rank, handle, &oriel_device.MPID_Win_flush);
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_flush_local(int rank, MPI_Win handle)
+{
+    return flush_one("MPI_Win_flush_local", rank, handle, &oriel_device.MPID_Win_flush_local);
+}
+
+static ORIEL_COLD int flush_window_unusually(MPI_Win handle, const char *call, bool is_sync)
+{
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL)
+        return oriel_raise_bad_win(call, handle);
+    if (is_sync && oriel_habit_tolerate(call, win, ORIEL_HABIT_SYNC_WITHOUT_LOCK))
+        return act_as_barrier(call, win, ORIEL_PATIENCE_WAITING);
+    oriel_status_t status = is_sync ? ORIEL_DECLINED : flush_without_lock(call, win);
+    if (status == ORIEL_DECLINED)
+        return oriel_raise(call, win,
+                           oriel_epoch_refuse(win, "a passive-target epoch must be open"));
+    return status == ORIEL_OK ? act_as_barrier(call, win, ORIEL_PATIENCE_WORKING)
+                              : oriel_raise_status(call, win, status);
+}
+
+ORIEL_INLINE int flush_window(const char *call, MPI_Win handle,
+                              oriel_status_t (*const *entry)(oriel_dev_win_t *),
+                              oriel_patience_t patience)
+{
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL || !oriel_win_is_passive(win))
+        return flush_window_unusually(handle, call, entry == &oriel_device.MPID_Win_sync);
+    return oriel_finish_polling(call, win, (*entry)(win->device), patience);
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_flush_all(MPI_Win handle)
+{
+    return flush_window("MPI_Win_flush_all", handle, &oriel_device.MPID_Win_flush_all,
+                        ORIEL_PATIENCE_WORKING);
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_flush_local_all(MPI_Win handle)
+{
+    return flush_window("MPI_Win_flush_local_all", handle, &oriel_device.MPID_Win_flush_local_all,
+                        ORIEL_PATIENCE_WORKING);
+}
+
+ORIEL_EXPORT int oriel_MPI_Win_sync(MPI_Win handle)
+{
+    return flush_window("MPI_Win_sync", handle, &oriel_device.MPID_Win_sync,
+                        ORIEL_PATIENCE_WAITING);
+}
