@@ -140,7 +140,7 @@ bool oriel_progress_has_hook(void)
 
 /* Never a duplicate, which would be collective and copy attributes, and never from MPI_COMM_SELF,
  * which a program of sessions lacks. */
-static MPI_Comm make_comm(const oriel_members_t *members, MPI_Comm parent)
+static MPI_Comm make_private_comm(const oriel_members_t *members, MPI_Comm parent)
 {
     enum { TAG = 0x6f72 };
     MPI_Comm comm = MPI_COMM_NULL;
@@ -162,7 +162,7 @@ void oriel_progress_start(const oriel_members_t *members, MPI_Comm parent)
 {
     MPI_Comm spare = MPI_COMM_NULL;
     if (ORIEL_LOAD(oriel_private_comm) == MPI_COMM_NULL)
-        spare = make_comm(members, parent);
+        spare = make_private_comm(members, parent);
     claim();
     if (oriel_private_comm == MPI_COMM_NULL) {
         ORIEL_STORE(oriel_private_comm, spare);

@@ -33,7 +33,8 @@ static int release(void *state)
 
 static int fill_status(void *state, MPI_Status *status)
 {
-    (void)state;
+    /* Orders the data of a get before its reader, by means that a race detector can see. */
+    (void)ORIEL_LOAD(((pending_t *)state)->operation);
     status->MPI_SOURCE = MPI_ANY_SOURCE;
     status->MPI_TAG = MPI_ANY_TAG;
     status->MPI_ERROR = MPI_SUCCESS;
