@@ -4,9 +4,7 @@
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { LAST_VERSION_SOUGHT = 99 };
 
@@ -207,22 +205,12 @@ static void restore_signals(const signals_t *saved)
     sigaltstack(&saved->stack, NULL);
 }
 
-static __attribute__((noreturn)) void stop_process(const char *text)
-{
-    oriel_last_words(text);
-    _exit(EXIT_FAILURE);
-}
-
 oriel_status_t oriel_device_load(const char *bundled, const oriel_host_t *host,
                                  oriel_device_v1_t *table)
 {
     static signals_t saved; /* UCX takes over several signals merely by being loaded */
-    static oriel_host_t offered;
-    offered = *host;
-    if (offered.stop == NULL)
-        offered.stop = stop_process;
     save_signals(&saved);
-    oriel_status_t status = load_chain(bundled, &offered, table);
+    oriel_status_t status = load_chain(bundled, host, table);
     restore_signals(&saved);
     return status;
 }

@@ -72,7 +72,7 @@ void oriel_device_list(const char *bundled, oriel_emit_fn *emit, void *context);
 oriel_status_t oriel_device_open(const char *path, oriel_device_v1_t *table);
 
 /* Opens and initialises all that ORIEL_DEVICE names, and gives the outermost table with every
- * entry present. The process keeps its signal handlers. Outside a job `host` needs no `stop`. Call
+ * entry present. The process keeps its signal handlers. Call
  * it once. */
 oriel_status_t oriel_device_load(const char *bundled, const oriel_host_t *host,
                                  oriel_device_v1_t *table);
