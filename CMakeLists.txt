@@ -42,7 +42,6 @@ add_subdirectory(shim/front)
 add_subdirectory(shim/bindings)
 add_subdirectory(shim/launcher)
 add_subdirectory(plugin/ucx)
-add_subdirectory(plugin/ucx/memory)
 add_subdirectory(plugin/profile)
 
 if(ORIEL_TESTS)

@@ -9,6 +9,7 @@
 #define ORIEL_DEVICE_H
 
 #include <oriel/layout.h>
+#include <oriel/view.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -176,7 +177,7 @@ struct oriel_device_v1 {
     oriel_status_t (*MPID_Win_attach)(oriel_dev_win_t *win, void *base, int64_t size);
     oriel_status_t (*MPID_Win_detach)(oriel_dev_win_t *win, const void *base);
     /* Local, on any window but a dynamic one. Gives size 0 and NULL for memory that loads and
-     * stores cannot reach. Rank -1 is the lowest rank that has memory within reach. */
+     * stores cannot reach. Rank -1 is the lowest rank that has memory. */
     oriel_status_t (*MPID_Win_shared_query)(oriel_dev_win_t *win, int rank, int64_t *size,
                                             int64_t *disp_unit, void **base);
 
@@ -245,6 +246,11 @@ struct oriel_device_v1 {
      * epoch then counts as having had no operation. Without this entry, or if it gives
      * ORIEL_DECLINED, the shim refuses the programs that need it, all of which bend a rule. */
     oriel_status_t (*MPID_Win_drain)(oriel_dev_win_t *win);
+    /* The window's views, or NULL. A layer that lacks this entry sees every call. */
+    const oriel_views_t *(*MPID_Win_views)(oriel_dev_win_t *win);
+    /* Called as the process exits: after its exit handlers, and before the host's libraries, or any
+     * that the device has loaded, are finalised. The place to stop a thread. */
+    void (*MPID_Exit)(void);
 };
 
 ORIEL_EXPORT extern const oriel_device_v1_t oriel_device_v1; /* a device's only export */

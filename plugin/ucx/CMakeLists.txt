@@ -1,6 +1,14 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(UCX REQUIRED IMPORTED_TARGET ucx)
-pkg_check_modules(PMIX REQUIRED IMPORTED_TARGET pmix)
+# Both libraries are loaded at first use, so only their headers and directories are needed here.
+pkg_check_modules(UCX REQUIRED ucx>=1.13)
+pkg_check_modules(PMIX QUIET pmix)
+option(ORIEL_PMIX "Exchange addresses by PMIx in jobs that have a server" ${PMIX_FOUND})
+if(ORIEL_PMIX)
+    pkg_check_modules(PMIX REQUIRED pmix)
+    set(unused_pmix absent)
+else()
+    set(unused_pmix client)
+endif()
 
 # Every instruction set must give the same sums, so none may fuse a multiply with an add.
 add_library(oriel_ucx_kernels OBJECT data/kernels.c)
@@ -12,17 +20,18 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(APPEND kernels oriel_ucx_kernels_avx2)
 endif()
 
-# A folder includes only those before it.
-set(folders base data fabric wireup state route api)
+# Each folder includes only base, memory and those before it.
+set(folders data fabric wireup state route api)
 list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-list(FILTER sources EXCLUDE REGEX "/(base/[a-z_]+|data/kernels|api/device)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(data/kernels|wireup/pmix_${unused_pmix}|api/device)\\.c$")
 file(GLOB base_sources CONFIGURE_DEPENDS base/*.c)
 
 add_library(oriel_ucx_base STATIC ${base_sources})
 target_include_directories(oriel_ucx_base PUBLIC .)
 target_include_directories(oriel_ucx_base SYSTEM PUBLIC ${UCX_INCLUDE_DIRS})
-target_link_libraries(oriel_ucx_base PUBLIC oriel_headers Threads::Threads)
+target_link_libraries(oriel_ucx_base PUBLIC oriel_headers Threads::Threads ${CMAKE_DL_LIBS})
+add_subdirectory(memory)
 
 add_library(oriel_ucx_core STATIC ${sources})
 foreach(kernel IN LISTS kernels)
@@ -31,15 +40,16 @@ foreach(kernel IN LISTS kernels)
     target_compile_options(${kernel} PRIVATE -ffp-contract=off)
     target_sources(oriel_ucx_core PRIVATE $<TARGET_OBJECTS:${kernel}>)
 endforeach()
-target_link_libraries(oriel_ucx_core
-    PUBLIC oriel_ucx_base PkgConfig::UCX PRIVATE PkgConfig::PMIX)
+target_link_libraries(oriel_ucx_core PUBLIC oriel_ucx_memory)
+target_include_directories(oriel_ucx_core SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
+target_compile_definitions(oriel_ucx_core PRIVATE
+    ORIEL_UCX_LIBDIR="${UCX_LIBDIR}" ORIEL_PMIX_LIBDIR="${PMIX_LIBDIR}")
 
 add_library(oriel_ucx MODULE api/device.c)
 target_link_libraries(oriel_ucx PRIVATE oriel_ucx_core)
 target_link_options(oriel_ucx PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
 set_target_properties(oriel_ucx PROPERTIES
-    PREFIX "" OUTPUT_NAME ucx LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${ORIEL_DEVICES_DIR}"
-    INSTALL_RPATH_USE_LINK_PATH ON)
+    PREFIX "" OUTPUT_NAME ucx LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${ORIEL_DEVICES_DIR}")
 install(TARGETS oriel_ucx LIBRARY DESTINATION "${ORIEL_DEVICES_DIR}")
 
 if(ORIEL_TESTS)

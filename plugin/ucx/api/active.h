@@ -2,10 +2,7 @@
 #ifndef ORIEL_UCX_API_ACTIVE_H
 #define ORIEL_UCX_API_ACTIVE_H
 
-#include "state/peer.h"
-
-/* A barrier over the wait's window, in log p steps. It returns once its own notices are out. */
-void oriel_barrier(oriel_wait_t *wait);
+#include <oriel/device.h>
 
 oriel_status_t oriel_win_fence(oriel_dev_win_t *win, int mode);
 oriel_status_t oriel_win_post(oriel_dev_win_t *win, const int *ranks, int count, int mode);

@@ -1,34 +1,36 @@
-/* Makes and frees windows. */
-#include "state/window.h"
+#include "api/create.h"
 
-#include "api/active.h"
 #include "api/expose.h"
 #include "api/shared.h"
-#include "fabric/link.h"
-#include "fabric/pool.h"
-#include "route/agent.h"
-#include "route/flush.h"
-#include "route/serve.h"
+#include "base/agent_thread.h"
+#include "fabric/nearlink.h"
+#include "memory/pool.h"
+#include "route/batch.h"
+#include "route/completion.h"
+#include "route/dispatch.h"
+#include "route/keys.h"
+#include "route/notice.h"
 #include "wireup/bootstrap.h"
+#include "wireup/collective.h"
+#include "wireup/trouble.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 /* What each rank tells the others, in the one allgather that makes a window. */
 typedef struct offer {
-    oriel_badge_t badge;
+    oriel_membership_t membership;
     uint64_t id; /* rank 0's is the window's */
     oriel_extent_t extent;
     oriel_place_t control;
     uint8_t status, flavor, alignment_bits;
-    bool noncontiguous, has_trouble, has_warned;
-    uint8_t unused[2];
+    uint8_t noncontiguous, trouble, unused[3];
 } offer_t;
 
-static oriel_status_t allocate(int64_t size, int64_t alignment, void **base)
+static oriel_status_t allocate(int64_t size, int64_t alignment, oriel_owner_t owner, void **base)
 {
     const char *cause;
-    *base = oriel_pool_alloc(size, alignment, &cause);
+    *base = oriel_pool_alloc(size, alignment, owner, &cause);
     if (*base == NULL)
         return oriel_fail(ORIEL_ERR_NO_MEM, "cannot allocate %" PRId64 " bytes: %s", size, cause);
     return ORIEL_OK;
@@ -36,11 +38,11 @@ static oriel_status_t allocate(int64_t size, int64_t alignment, void **base)
 
 static oriel_status_t start_serving(void)
 {
-    oriel_progress_lock();
-    oriel_status_t status = oriel_link_start();
+    oriel_engine_lock();
+    oriel_status_t status = oriel_nearlink_start(oriel_dispatch);
     if (status == ORIEL_OK)
         status = oriel_agent_start();
-    oriel_progress_unlock();
+    oriel_engine_unlock();
     return status == ORIEL_OK ? oriel_bootstrap_check() : status;
 }
 
@@ -51,19 +53,18 @@ static oriel_status_t prepare(oriel_dev_win_t *win, oriel_win_params_t *params)
     void *control = NULL;
     oriel_status_t status = start_serving();
     if (status == ORIEL_OK)
-        status = allocate(sizeof *win->control, 1, &control);
+        status = allocate(sizeof *win->control, 1, ORIEL_OWNER_DEVICE, &control);
     if (status != ORIEL_OK)
         return status;
     win->control = memset(control, 0, sizeof *win->control);
     win->exposure.memory.stripes = &win->control->stripes;
-    win->registers = oriel_config.force == ORIEL_FORCE_RKEY;
     if (win->flavor == ORIEL_DYNAMIC)
         win->exposure.regions = &win->control->regions;
     if (win->flavor == ORIEL_ALLOCATED) {
         if (params->size > 0)
-            status = allocate(params->size, win->hints.alignment, &win->allocation);
-        if (status == ORIEL_OK)
-            oriel_pool_settle(params->base = win->allocation, params->size);
+            status =
+                allocate(params->size, win->hints.alignment, ORIEL_OWNER_WINDOW, &win->allocation);
+        params->base = win->allocation;
     }
     if (status == ORIEL_OK && (win->flavor == ORIEL_ALLOCATED || win->flavor == ORIEL_CREATED))
         status = oriel_expose(win, params->base, params->size);
@@ -74,7 +75,7 @@ static offer_t make_offer(const oriel_dev_win_t *win, oriel_status_t status)
 {
     static _Atomic(uint64_t) serial;
     return (offer_t){
-        .badge = oriel_group_badge(),
+        .membership = oriel_group_membership(),
         .id = oriel_mix(oriel_config.uid + atomic_fetch_add(&serial, 1)),
         .extent = win->extent,
         .control = oriel_segment_place(win->control, sizeof *win->control),
@@ -82,8 +83,7 @@ static offer_t make_offer(const oriel_dev_win_t *win, oriel_status_t status)
         .flavor = (uint8_t)win->flavor,
         .alignment_bits = (uint8_t)__builtin_ctzll((uint64_t)oriel_max(win->hints.alignment, 1)),
         .noncontiguous = win->hints.noncontiguous,
-        .has_trouble = oriel_mapping_has_trouble(),
-        .has_warned = oriel_mapping_has_warned(),
+        .trouble = oriel_trouble_note(),
     };
 }
 
@@ -98,20 +98,6 @@ static oriel_status_t judge(const oriel_dev_win_t *win, const offer_t *offers)
                               rank);
     }
     return ORIEL_OK;
-}
-
-/* Only a rank that shares its node loses anything by a refused mapping. */
-static void warn_of_trouble(const oriel_dev_win_t *win, const offer_t *offers)
-{
-    int speaker = -1;
-    bool has_warned = false;
-    for (int rank = win->size - 1; rank >= 0; rank--) {
-        speaker = offers[rank].has_trouble ? rank : speaker;
-        has_warned |= offers[rank].has_warned;
-    }
-    oriel_mapping_note_rank(win->rank);
-    if (has_warned || (speaker >= 0 && (speaker != win->rank || win->group->neighbour_count > 1)))
-        oriel_mapping_warn(!has_warned && speaker == win->rank);
 }
 
 static void adopt(oriel_dev_win_t *win, const offer_t *offers)
@@ -136,22 +122,32 @@ static void adopt(oriel_dev_win_t *win, const offer_t *offers)
         for (int rank = 0; rank < win->size; rank++)
             win->extents[rank] = offers[rank].extent;
     }
-    if (win->size > 1)
-        warn_of_trouble(win, offers);
+    /* Only a rank that shares its node loses anything by a refused mapping. */
+    if (group->neighbour_count > 1)
+        oriel_trouble_compare(&offers->trouble, sizeof *offers, win->size, win->rank);
 }
 
-static void destroy(oriel_dev_win_t *win)
+static void destroy(oriel_wait_t *wait, oriel_dev_win_t *win)
 {
-    oriel_progress_lock();
-    oriel_serve_withdraw(win);
+    oriel_engine_lock();
+    oriel_dispatch_close(win);
+    /* A thread that once put off a lock here may be finding out that it is gone. */
+    while (ORIEL_UNLIKELY(oriel_acquire(&win->lock_takers) > 0))
+        oriel_wait_step_locked(wait, "another thread's lock", -1);
+    oriel_peer_t *peer;
+    for (uint32_t position = 0; (peer = oriel_peer_next(win, &position)) != NULL;) {
+        oriel_batch_forget(peer);
+        oriel_keys_forget(peer);
+    }
     oriel_peers_destroy(win);
     if (win->group != NULL)
         oriel_group_leave(win->group);
-    oriel_progress_unlock();
     oriel_expose_end(win);
+    oriel_engine_unlock();
     oriel_shared_destroy(win);
-    oriel_pool_free(win->allocation);
-    oriel_pool_free(win->control);
+    if (win->flavor == ORIEL_ALLOCATED)
+        oriel_pool_free(win->allocation, ORIEL_OWNER_WINDOW);
+    oriel_pool_free(win->control, ORIEL_OWNER_DEVICE);
     free(win->controls);
     free(win->extents);
     free(win->targets);
@@ -174,25 +170,27 @@ static oriel_status_t make(const char *call, oriel_flavor_t flavor, oriel_win_pa
     oriel_status_t status = params->refused != ORIEL_OK ? params->refused : prepare(win, params);
 
     offer_t mine = make_offer(win, status);
-    offer_t *offers = oriel_must(malloc((size_t)comm->size * sizeof *offers));
-    oriel_serve_expect();
-    oriel_wait_allgather(&wait, comm, &mine, offers, sizeof mine);
+    oriel_engine_lock();
+    oriel_dispatch_expect();
+    oriel_engine_unlock();
+    offer_t *offers = oriel_allgather(&wait, comm, &mine, sizeof mine);
     if (status == ORIEL_OK)
         status = judge(win, offers);
-    if (status == ORIEL_OK) {
-        win->group = oriel_group_join(&wait, comm, &offers[0].badge, sizeof *offers);
-        adopt(win, offers);
-        if (flavor == ORIEL_SHARED)
-            status = oriel_shared_create(&wait, comm, win, &params->base);
-    }
-    free(offers);
     if (status == ORIEL_OK)
-        oriel_expose_to_network(win);
-    oriel_serve_open(status == ORIEL_OK ? win : NULL);
+        status = oriel_group_join(&wait, comm, &offers->membership, sizeof *offers, oriel_dispatch,
+                                  &win->group);
+    if (status == ORIEL_OK)
+        adopt(win, offers);
+    if (status == ORIEL_OK && flavor == ORIEL_SHARED)
+        status = oriel_shared_create(&wait, comm, win, &params->base);
+    free(offers);
+    oriel_engine_lock();
+    oriel_dispatch_open(status == ORIEL_OK ? win : NULL);
+    oriel_engine_unlock();
     if (status == ORIEL_OK)
         *made = win;
     else
-        destroy(win);
+        destroy(&wait, win);
     return status;
 }
 
@@ -218,9 +216,9 @@ oriel_status_t oriel_win_create_dynamic(oriel_win_params_t *params, oriel_dev_wi
 
 oriel_status_t oriel_win_free(oriel_dev_win_t *win)
 {
-    oriel_wait_t wait = {.call = "MPI_Win_free", .win = win};
-    oriel_status_t status = oriel_flush_pending(&wait, ORIEL_GOAL_REMOTE);
-    oriel_barrier(&wait);
-    destroy(win);
+    oriel_wait_t wait = {.call = "MPI_Win_free", .subject = win};
+    oriel_status_t status = oriel_complete_window(&wait, win, ORIEL_GOAL_CLOSE);
+    oriel_barrier(&wait, win);
+    destroy(&wait, win);
     return status;
 }

@@ -1,13 +1,15 @@
 #include "api/describe.h"
 
+#include "base/engine.h"
+#include "base/memlock.h"
 #include "data/apply.h"
-#include "fabric/segment.h"
+#include "fabric/farlink.h"
+#include "route/dispatch.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/shm.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -39,34 +41,44 @@ static void describe_copy_route(char *text)
         snprintf(text, TEXT, "available");
 }
 
-static void describe_rkey_route(char *text)
+static const char *rkey_route(void)
 {
-    int64_t least = oriel_transport_rkey_min(false);
     if (oriel_config.force == ORIEL_FORCE_RKEY)
-        snprintf(text, TEXT, "forced for every put and get");
-    else if (least != INT64_MAX)
-        snprintf(text, TEXT, "between nodes, from %" PRId64 " bytes, by RDMA", least);
-    else
-        snprintf(text, TEXT, "not used: %s",
-                 oriel_transport.has_rdma
-                     ? "ORIEL_ROUTE forces messages"
-                     : "UCX has no RDMA transport, so nodes exchange messages");
+        return "forced for every put and get";
+    if (!oriel_transport.has_rdma)
+        return "not used: UCX has no RDMA transport, so nodes exchange messages";
+    return oriel_config.force == ORIEL_FORCE_MESSAGE ? "not used: ORIEL_ROUTE forces messages"
+                                                     : "between nodes, by RDMA";
 }
 
-static void describe_segments(char *text)
+static void describe_network(oriel_emit_fn *emit, void *context)
 {
-    struct shminfo limits = {0};
-    struct shm_info use = {0};
-    shmctl(0, IPC_INFO, (struct shmid_ds *)&limits);
-    shmctl(0, SHM_INFO, (struct shmid_ds *)&use);
-    snprintf(text, TEXT, "%d of %lu in use; a rank needs about 8", use.used_ids, limits.shmmni);
+    oriel_engine_lock();
+    bool has_started = oriel_farlink_start(1, oriel_dispatch) == ORIEL_OK;
+    oriel_engine_unlock();
+    emit(context, "UCX version",
+         oriel_ucp.release != 0 ? oriel_ucp.get_version_string()
+                                : "none: libucp.so.0 does not load");
+    emit(context, "UCX transports",
+         has_started ? oriel_transport.resources
+                     : "none: UCX does not start, so only jobs on one node will run");
+    emit(context, "rkey route", rkey_route());
+}
+
+static void describe_memlock(char *text)
+{
+    char amount[ORIEL_MEMLOCK_TEXT];
+    oriel_memlock_describe(amount);
+    snprintf(text, TEXT, "%s%s", amount,
+             !oriel_memlock_is_low() ? ""
+             : oriel_transport.has_rdma
+                 ? ", too low for RDMA: memory beyond it is reached by messages; raise ulimit -l"
+                 : ", which would be too low on an RDMA network");
 }
 
 void oriel_describe(oriel_emit_fn *emit, void *context)
 {
     char text[TEXT];
-    emit(context, "UCX version", ucp_get_version_string());
-    emit(context, "UCX transports", oriel_transport.resources);
     emit(context, "vector instructions", oriel_kernels->name);
     const char *trouble = oriel_config.force != ORIEL_FORCE_NOTHING
                               ? "ORIEL_ROUTE forces a slower route"
@@ -75,8 +87,7 @@ void oriel_describe(oriel_emit_fn *emit, void *context)
     emit(context, "mapped route", text);
     describe_copy_route(text);
     emit(context, "copy route", text);
-    describe_rkey_route(text);
-    emit(context, "rkey route", text);
-    describe_segments(text);
-    emit(context, "System V segments", text);
+    describe_network(emit, context);
+    describe_memlock(text);
+    emit(context, "RLIMIT_MEMLOCK", text);
 }

@@ -1,16 +1,19 @@
 /* The exported table, and the entries that belong to no window. */
 #include "api/active.h"
+#include "api/create.h"
 #include "api/describe.h"
 #include "api/expose.h"
+#include "api/flush.h"
 #include "api/info.h"
 #include "api/passive.h"
 #include "api/rma.h"
 #include "api/shared.h"
-#include "fabric/pool.h"
-#include "route/flush.h"
+#include "api/stall.h"
+#include "memory/pool.h"
+#include "route/completion.h"
+#include "route/parking.h"
+#include "route/unsent.h"
 #include "wireup/pmix_client.h"
-
-#include <inttypes.h>
 
 static oriel_status_t init(const oriel_host_t *host, const oriel_device_v1_t *inner)
 {
@@ -18,35 +21,20 @@ static oriel_status_t init(const oriel_host_t *host, const oriel_device_v1_t *in
     oriel_config_read(host);
     oriel_kernels_select();
     oriel_expose_init();
-    oriel_status_t status = oriel_transport_init();
-    return status == ORIEL_OK ? oriel_segments_init() : status;
+    oriel_status_t status = oriel_self_init();
+    if (status != ORIEL_OK)
+        return status;
+    oriel_unsent_init(oriel_complete_soon);
+    oriel_parking_init();
+    oriel_wait_on_stall(oriel_stall_report);
+    return ORIEL_OK;
 }
 
 static oriel_status_t alloc_mem(int64_t size, oriel_hints_t given, void **base)
 {
-    const char *cause = "it is another kind of memory";
     oriel_win_hints_t hints = {0};
     oriel_hints_read(&hints, given);
-    void *memory = hints.wants_other_kind ? NULL : oriel_pool_alloc(size, hints.alignment, &cause);
-    /* MPICH would report success for this, with a wild pointer. */
-    if (memory == NULL && !hints.wants_other_kind && size > oriel_pool_limit())
-        return oriel_fail(ORIEL_ERR_NO_MEM, "cannot allocate %" PRId64 " bytes: %s", size, cause);
-    if (memory == NULL) {
-        oriel_log(ORIEL_LOG_INFO, "the host serves MPI_Alloc_mem of %" PRId64 " bytes: %s", size,
-                  cause);
-        return ORIEL_DECLINED;
-    }
-    oriel_pool_settle(*base = memory, size);
-    return ORIEL_OK;
-}
-
-static oriel_status_t free_mem(void *base)
-{
-    if (oriel_pool_free(base))
-        return ORIEL_OK;
-    if (oriel_segment_find(oriel_address(base), 0) == NULL)
-        return ORIEL_DECLINED;
-    return oriel_fail(ORIEL_ERR_BASE, "%p is not the start of a live allocation", base);
+    return hints.wants_other_kind ? ORIEL_DECLINED : oriel_alloc_mem(size, hints.alignment, base);
 }
 
 static void finalize(const oriel_comm_t *job)
@@ -94,9 +82,10 @@ const oriel_device_v1_t oriel_device_v1 = {
     .MPID_Win_flush_local_all = oriel_win_flush_local_all,
     .MPID_Win_sync = oriel_win_sync,
     .MPID_Alloc_mem = alloc_mem,
-    .MPID_Free_mem = free_mem,
-    .MPID_Progress = oriel_progress_for_host,
+    .MPID_Free_mem = oriel_free_mem,
+    .MPID_Progress = oriel_visit_for_host,
     .MPID_Win_set_name = oriel_win_set_name,
     .MPID_Finalize = finalize,
     .MPID_Describe = oriel_describe,
+    .MPID_Win_drain = oriel_win_flush_all,
 };

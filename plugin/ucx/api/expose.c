@@ -1,5 +1,8 @@
 #include "api/expose.h"
 
+#include "memory/checker.h"
+#include "route/grant.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -35,36 +38,6 @@ static oriel_status_t check(const void *base, int64_t size, oriel_status_t error
     return ORIEL_OK;
 }
 
-/* Without a registration the memory is reached by messages, which only a forced route forbids. */
-static oriel_status_t enroll(oriel_dev_win_t *win, void *base, int64_t size, oriel_status_t error)
-{
-    /* A window from MPI_BOTTOM spans unmapped addresses, so no route could register it. */
-    if (size == 0 || base == NULL || oriel_segment_find(oriel_address(base), size) != NULL)
-        return ORIEL_OK;
-    oriel_registration_t *registration = oriel_must(calloc(1, sizeof *registration));
-    ucs_status_t rc =
-        oriel_transport_map(&base, size, false, &registration->handle, &registration->key);
-    if (rc == UCS_OK) {
-        oriel_progress_lock();
-        oriel_table_put(&win->exposure.registrations, (uint64_t)oriel_address(base), registration);
-        oriel_progress_unlock();
-        return ORIEL_OK;
-    }
-    free(registration);
-    if (oriel_config.force == ORIEL_FORCE_RKEY)
-        return oriel_fail(error, "cannot register %" PRId64 " bytes at %p: %s", size, base,
-                          ucs_status_string(rc));
-    oriel_log(ORIEL_LOG_INFO, "cannot register %" PRId64 " bytes at %p (%s); messages serve them",
-              size, base, ucs_status_string(rc));
-    return ORIEL_OK;
-}
-
-static void deregister(void *registration)
-{
-    oriel_transport_unmap(((oriel_registration_t *)registration)->handle);
-    free(registration);
-}
-
 oriel_status_t oriel_expose(oriel_dev_win_t *win, void *base, int64_t size)
 {
     oriel_status_t status = win->flavor == ORIEL_CREATED ? check(base, size, ORIEL_ERR_BASE) : 0;
@@ -73,21 +46,14 @@ oriel_status_t oriel_expose(oriel_dev_win_t *win, void *base, int64_t size)
     win->control->memory = oriel_segment_place(base, size);
     win->exposure.memory.base = oriel_address(base);
     win->exposure.size = size;
-    return win->registers ? enroll(win, base, size, ORIEL_ERR_NO_MEM) : ORIEL_OK;
-}
-
-void oriel_expose_to_network(oriel_dev_win_t *win)
-{
-    if (win->registers || win->group->neighbour_count == win->size ||
-        oriel_transport_rkey_min(false) == INT64_MAX)
-        return;
-    win->registers = true;
-    enroll(win, oriel_pointer(win->exposure.memory.base), win->exposure.size, ORIEL_OK);
+    if (base != NULL)
+        oriel_checker_written(base, size);
+    return ORIEL_OK;
 }
 
 void oriel_expose_end(oriel_dev_win_t *win)
 {
-    oriel_table_clear(&win->exposure.registrations, deregister);
+    oriel_grants_end(&win->exposure);
     oriel_table_clear(&win->empty_regions, NULL);
     if (win->exposure.regions != NULL)
         oriel_regions_destroy(win->exposure.regions);
@@ -97,11 +63,11 @@ void oriel_expose_end(oriel_dev_win_t *win)
 static ORIEL_OUT_OF_LINE bool count_empty(oriel_dev_win_t *win, const void *base, int change)
 {
     uint64_t key = (uint64_t)oriel_address(base);
-    oriel_progress_lock();
+    oriel_engine_lock();
     int64_t count = oriel_address(oriel_table_take(&win->empty_regions, key)) + change;
     if (count > 0)
         oriel_table_put(&win->empty_regions, key, oriel_pointer(count));
-    oriel_progress_unlock();
+    oriel_engine_unlock();
     return count >= 0;
 }
 
@@ -114,30 +80,28 @@ oriel_status_t oriel_win_attach(oriel_dev_win_t *win, void *base, int64_t size)
         count_empty(win, base, 1);
         return ORIEL_OK;
     }
+    oriel_checker_written(base, size);
     oriel_place_t place = oriel_segment_place(base, size);
-    status =
-        oriel_regions_add(win->exposure.regions,
-                          (oriel_region_t){place.address, place.address + size, place.segment});
-    if (ORIEL_UNLIKELY(win->registers) && status == ORIEL_OK) {
-        status = enroll(win, base, size, ORIEL_ERR_RMA_ATTACH);
-        if (status != ORIEL_OK)
-            oriel_regions_remove(win->exposure.regions, place.address);
-    }
-    return status;
+    return oriel_regions_add(win->exposure.regions,
+                             (oriel_region_t){place.address, place.address + size, place.segment});
+}
+
+/* Taking the lock outlasts any record that is being applied. */
+static ORIEL_OUT_OF_LINE void shut_out_origins(oriel_dev_win_t *win, const void *base)
+{
+    oriel_engine_lock();
+    oriel_grant_revoke(&(oriel_wait_t){.call = "MPI_Win_detach", .subject = win}, &win->exposure,
+                       oriel_address(base));
+    oriel_engine_unlock();
 }
 
 oriel_status_t oriel_win_detach(oriel_dev_win_t *win, const void *base)
 {
-    if (ORIEL_UNLIKELY(win->registers)) {
-        oriel_progress_lock();
-        void *registration =
-            oriel_table_take(&win->exposure.registrations, (uint64_t)oriel_address(base));
-        oriel_progress_unlock();
-        if (registration != NULL)
-            deregister(registration);
-    }
-    if (ORIEL_LIKELY(oriel_regions_remove(win->exposure.regions, oriel_address(base))) ||
-        count_empty(win, base, -1))
-        return ORIEL_OK;
-    return oriel_fail(ORIEL_ERR_ARG, "no region is attached at %p", base);
+    if (ORIEL_UNLIKELY(!oriel_regions_remove(win->exposure.regions, oriel_address(base))))
+        return count_empty(win, base, -1)
+                   ? ORIEL_OK
+                   : oriel_fail(ORIEL_ERR_ARG, "no region is attached at %p", base);
+    if (atomic_load(&win->exposure.is_served))
+        shut_out_origins(win, base);
+    return ORIEL_OK;
 }

@@ -1,4 +1,4 @@
-/* What a rank exposes: a window's own memory or its attached regions, and their registrations. */
+/* What a rank exposes: a window's own memory or its attached regions. */
 #ifndef ORIEL_UCX_API_EXPOSE_H
 #define ORIEL_UCX_API_EXPOSE_H
 
@@ -6,8 +6,6 @@
 
 /* Sets the memory of a window that is not dynamic. */
 oriel_status_t oriel_expose(oriel_dev_win_t *win, void *base, int64_t size);
-/* Once the group is known: registers the window if other nodes will reach it by RDMA. */
-void oriel_expose_to_network(oriel_dev_win_t *win);
 void oriel_expose_end(oriel_dev_win_t *win);
 
 oriel_status_t oriel_win_attach(oriel_dev_win_t *win, void *base, int64_t size);

@@ -1,21 +1,19 @@
 #include "api/info.h"
 
-#include "state/window.h"
+#include "state/peer.h"
 
 #include <stdlib.h>
 
-int64_t oriel_process_messages;
-
 oriel_status_t oriel_win_set_info(oriel_dev_win_t *win, oriel_hints_t hints)
 {
-    oriel_progress_lock();
+    oriel_engine_lock();
     oriel_win_hints_t old = win->hints;
     oriel_hints_read(&win->hints, hints);
     /* The memory stays where it is. */
     win->hints.alignment = old.alignment;
     if (win->flavor == ORIEL_SHARED)
         win->hints.noncontiguous = old.noncontiguous;
-    oriel_progress_unlock();
+    oriel_engine_unlock();
     return ORIEL_OK;
 }
 
@@ -29,7 +27,7 @@ static int64_t bytes_for_untouched_peers(const oriel_dev_win_t *win)
 
 oriel_status_t oriel_win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, void *context)
 {
-    oriel_progress_lock();
+    oriel_engine_lock();
     oriel_win_hints_t hints = win->hints;
     const struct {
         const char *key;
@@ -46,7 +44,7 @@ oriel_status_t oriel_win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, voi
         {"oriel_endpoints", oriel_transport.endpoints},
         {"oriel_segments", oriel_segment_count()},
     };
-    oriel_progress_unlock();
+    oriel_engine_unlock();
     oriel_hints_emit(&hints, emit, context);
     for (size_t i = 0; hints.counters && i < sizeof counters / sizeof *counters; i++)
         oriel_emit_number(emit, context, counters[i].key, counters[i].value);
@@ -63,8 +61,8 @@ oriel_status_t oriel_win_get_group(oriel_dev_win_t *win, int *members)
 
 void oriel_win_set_name(oriel_dev_win_t *win, const char *name)
 {
-    oriel_progress_lock();
+    oriel_engine_lock();
     free(win->name);
     win->name = strdup(name);
-    oriel_progress_unlock();
+    oriel_engine_unlock();
 }

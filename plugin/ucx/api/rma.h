@@ -1,4 +1,4 @@
-/* The six operations: the range check, the choice of route, and the mapped path. */
+/* The six operations: the mapped path, and the way to all others. */
 #ifndef ORIEL_UCX_API_RMA_H
 #define ORIEL_UCX_API_RMA_H
 

@@ -1,8 +1,9 @@
 #include "api/shared.h"
 
+#include "api/admission.h"
 #include "api/expose.h"
-#include "api/passive.h"
-#include "fabric/pool.h"
+#include "memory/pool.h"
+#include "wireup/collective.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,29 +32,27 @@ static int64_t lay_out(oriel_dev_win_t *win)
 /* Tells all ranks of an errno, and returns the first that is not 0, and whose it is. */
 static int first_error(oriel_wait_t *wait, const oriel_comm_t *comm, int mine, int *rank)
 {
-    int error = 0, *errors = oriel_must(calloc((size_t)comm->size, sizeof *errors));
-    oriel_wait_allgather(wait, comm, &mine, errors, sizeof mine);
+    int error = 0, *errors = oriel_allgather(wait, comm, &mine, sizeof mine);
     for (int i = 0; i < comm->size && error == 0; i++)
         error = errors[ *rank = i];
     free(errors);
     return error;
 }
 
-static bool share_by_rkey(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_dev_win_t *win,
+static bool share_by_pool(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_dev_win_t *win,
                           int64_t total)
 {
     const char *cause;
     int rank;
     if (win->rank == 0)
-        win->allocation = oriel_pool_alloc(total, win->hints.alignment, &cause);
+        win->allocation = oriel_pool_alloc(total, win->hints.alignment, ORIEL_OWNER_SHARED, &cause);
     oriel_place_t mine = oriel_segment_place(win->allocation, total);
-    oriel_place_t *places = oriel_must(calloc((size_t)comm->size, sizeof *places));
-    oriel_wait_allgather(wait, comm, &mine, places, sizeof mine);
-    win->shared.base = oriel_mapping_reach(win->group->members[0], places[0]);
+    oriel_place_t *places = oriel_allgather(wait, comm, &mine, sizeof mine);
+    win->shared.base = oriel_process_reach(win->group->members[0], places[0]);
     free(places);
     if (first_error(wait, comm, win->shared.base == NULL, &rank) == 0)
         return true;
-    oriel_pool_free(win->allocation);
+    oriel_pool_free(win->allocation, ORIEL_OWNER_SHARED);
     win->allocation = win->shared.base = NULL;
     return false;
 }
@@ -129,22 +128,21 @@ oriel_status_t oriel_shared_create(oriel_wait_t *wait, const oriel_comm_t *comm,
         return oriel_fail(ORIEL_ERR_NO_MEM, "the ranks' sizes add up to more than any memory");
     /* A segment is mapped at a different address in each process, aligned only to a page. */
     if (total > 0 &&
-        (win->hints.alignment > oriel_config.page || !share_by_rkey(wait, comm, win, total))) {
+        (win->hints.alignment > oriel_config.page || !share_by_pool(wait, comm, win, total))) {
         oriel_status_t status = share_by_posix(wait, comm, win, total);
         if (status != ORIEL_OK)
             return status;
     }
     *base = part_of(win, win->rank);
-    oriel_pool_settle(*base, win->extent.size);
-    /* It is too late to fail together, and messages serve a part that is not registered. */
-    (void)oriel_expose(win, *base, win->extent.size);
-    return ORIEL_OK;
+    return oriel_expose(win, *base, win->extent.size);
 }
 
 void oriel_shared_destroy(oriel_dev_win_t *win)
 {
     if (win->shared.posix_size > 0)
         munmap(win->shared.base, (size_t)win->shared.posix_size);
+    if (win->flavor == ORIEL_SHARED)
+        oriel_pool_free(win->allocation, ORIEL_OWNER_SHARED);
     free(win->shared.offsets);
 }
 
@@ -161,7 +159,7 @@ static void *base_of(oriel_dev_win_t *win, int rank)
     oriel_poke(&peer->is_queried, true);
     oriel_poke(&win->is_queried, true);
     if (win->entry == ORIEL_ENTRY_LOCK)
-        oriel_peer_admit(&(oriel_wait_t){.call = "MPI_Win_shared_query", .win = win}, peer);
+        oriel_peer_admit(&(oriel_wait_t){.call = "MPI_Win_shared_query", .subject = win}, peer);
     return oriel_pointer(peer->memory.base);
 }
 
@@ -169,7 +167,7 @@ oriel_status_t oriel_win_shared_query(oriel_dev_win_t *win, int rank, int64_t *s
                                       int64_t *disp_unit, void **base)
 {
     for (int other = 0; rank < 0 && other < win->size; other++)
-        if (oriel_win_extent(win, other).size > 0 && base_of(win, other) != NULL)
+        if (oriel_win_extent(win, other).size > 0)
             rank = other;
     rank = rank < 0 ? 0 : rank;
     *base = base_of(win, rank);

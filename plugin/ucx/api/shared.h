@@ -2,6 +2,7 @@
 #ifndef ORIEL_UCX_API_SHARED_H
 #define ORIEL_UCX_API_SHARED_H
 
+#include "base/poller.h"
 #include "state/window.h"
 
 /* Collective; succeeds or fails on all ranks. Gives this rank's part. */

@@ -1,7 +1,6 @@
 #include "api/stall.h"
 
-#include "route/serve.h"
-#include "route/stream.h"
+#include "state/peer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -37,23 +36,22 @@ static void list_locks(list_t *list, oriel_dev_win_t *win)
         oriel_hold_t hold = oriel_acquire(&peer->hold);
         if (hold == ORIEL_HOLD_NOTHING || !add_item(list))
             continue;
-        bool is_asked =
-            hold == ORIEL_HOLD_REMOTE && oriel_peek(&peer->stream.answered) < peer->lock_mark;
         fprintf(list->out, "%s%s on rank %d of ",
                 peer->lock_kind == ORIEL_LOCK_SHARED ? "shared" : "exclusive",
-                is_asked ? " (asked for)" : "", peer->rank);
+                oriel_peer_owes_lock(peer) ? " (asked for)" : "", peer->rank);
         print_window(list->out, win);
     }
 }
 
 static void list_pending(list_t *list, oriel_dev_win_t *win)
 {
-    for (oriel_peer_t *peer = oriel_peek(&win->pending); peer != NULL; peer = peer->next_pending) {
+    oriel_peer_t *peer;
+    ucs_list_for_each (peer, &win->pending, pending) {
         if (!add_item(list))
             continue;
-        fprintf(list->out, "%" PRIu64 " message bytes and %d transfers to rank %d of ",
+        fprintf(list->out, "%" PRIu64 " message bytes and %" PRIu64 " transfers to rank %d of ",
                 peer->stream.written - oriel_peek(&peer->stream.answered),
-                oriel_peek(&peer->transfers), peer->rank);
+                peer->rdma.started - oriel_peek(&peer->rdma.finished), peer->rank);
         print_window(list->out, win);
     }
     if (oriel_table_count(&win->parked) > 0 && add_item(list)) {
@@ -65,11 +63,10 @@ static void list_pending(list_t *list, oriel_dev_win_t *win)
 
 static void print_list(FILE *out, const char *title, void (*fill)(list_t *, oriel_dev_win_t *))
 {
-    const oriel_table_t *windows = oriel_serve_windows();
     list_t list = {out, 0};
     fprintf(out, "; %s: ", title);
     oriel_dev_win_t *win;
-    for (size_t position = 0; (win = oriel_table_next(windows, &position)) != NULL;)
+    for (size_t position = 0; (win = oriel_table_next(&oriel_windows, &position)) != NULL;)
         fill(&list, win);
     if (list.count == 0)
         fputs("none", out);
@@ -79,14 +76,15 @@ static void print_list(FILE *out, const char *title, void (*fill)(list_t *, orie
 
 void oriel_stall_report(const oriel_wait_t *wait, const char *what, int rank, int64_t waited)
 {
+    const oriel_dev_win_t *win = wait->subject;
     char *text;
     size_t length;
     FILE *out = oriel_must(open_memstream(&text, &length));
-    oriel_progress_lock();
+    oriel_engine_lock();
     fputs(wait->call, out);
-    if (wait->win != NULL) {
-        fprintf(out, " by rank %d of ", wait->win->rank);
-        print_window(out, wait->win);
+    if (win != NULL) {
+        fprintf(out, " by rank %d of ", win->rank);
+        print_window(out, win);
     }
     fprintf(out, " has waited %.1f s for ", (double)waited / (double)ORIEL_SECOND);
     if (rank >= 0)
@@ -95,7 +93,7 @@ void oriel_stall_report(const oriel_wait_t *wait, const char *what, int rank, in
         fputs(what, out);
     print_list(out, "locks held", list_locks);
     print_list(out, "pending", list_pending);
-    oriel_progress_unlock();
+    oriel_engine_unlock();
     fclose(out);
     /* It was asked for, so no ORIEL_LOG hides it. */
     oriel_log(ORIEL_LOG_ERROR, "%s", text);

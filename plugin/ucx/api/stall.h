@@ -2,7 +2,7 @@
 #ifndef ORIEL_UCX_API_STALL_H
 #define ORIEL_UCX_API_STALL_H
 
-#include "route/progress.h"
+#include "base/poller.h"
 
 /* Prints what a wait is for, the locks that this rank holds, and what it has pending. */
 void oriel_stall_report(const oriel_wait_t *wait, const char *what, int rank, int64_t waited);

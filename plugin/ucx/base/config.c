@@ -3,6 +3,7 @@
 #include <internal/settings.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -40,8 +41,8 @@ void oriel_die(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    oriel_log(ORIEL_LOG_ERROR, "%s", text);
-    _exit(EXIT_FAILURE); /* exit handlers would wait for locks that this thread may hold */
+    oriel_config.host->stop(text);
+    abort();
 }
 
 void *oriel_must(void *allocation)

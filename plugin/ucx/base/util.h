@@ -56,6 +56,14 @@ static inline void oriel_fence(void)
 #endif
 }
 
+/* What a full fence needs besides the atomic read-modify-write just made: on x86, nothing. */
+static inline void oriel_fence_after_atomic(void)
+{
+#if !defined(__x86_64__)
+    atomic_thread_fence(memory_order_seq_cst);
+#endif
+}
+
 /* One step of waiting for a short critical section, whose holder may share this core. */
 void oriel_back_off(unsigned *attempts);
 

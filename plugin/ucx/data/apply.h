@@ -16,7 +16,7 @@ typedef enum oriel_action {
     ORIEL_ACTION_FETCH, /* get-accumulate */
     ORIEL_ACTION_SWAP,  /* compare-and-swap */
     ORIEL_ACTION_CHECK, /* only in messages: refuse this operation unless the range is exposed */
-    ORIEL_ACTION_KEY,   /* only in messages: fetch the range's rkey */
+    ORIEL_ACTION_KEY,   /* only in messages: fetch the rkey of the window or region */
     ORIEL_ACTION_COUNT
 } oriel_action_t;
 

@@ -1,4 +1,4 @@
-/* Buffers for messages, and queues of them. Used under the progress lock. */
+/* Buffers for messages. Used under the engine's lock. */
 #ifndef ORIEL_UCX_FABRIC_MESSAGE_H
 #define ORIEL_UCX_FABRIC_MESSAGE_H
 
@@ -9,21 +9,27 @@ typedef struct oriel_envelope {
     uint64_t sender, sequence;
 } oriel_envelope_t;
 
-struct oriel_message {
-    oriel_message_t *next;
+typedef struct oriel_message {
+    ucs_list_link_t link; /* for whoever holds it */
     oriel_process_t *process;
+    oriel_side_t side;
     oriel_envelope_t envelope;
     int64_t length, capacity;
     char data[];
-};
+} oriel_message_t;
+
+/* Takes each message that arrives, under the engine's lock. The bytes last only for the call. */
+typedef void oriel_receive_fn(const char *message, int64_t length);
 
 /* An empty message with room for `capacity` bytes, at most ORIEL_NETWORK_MESSAGE_MAX. */
 oriel_message_t *oriel_message_new(int64_t capacity);
 oriel_message_t *oriel_message_copy(const void *data, int64_t length, int64_t capacity);
 void oriel_message_free(oriel_message_t *message);
 
-void oriel_queue_push(oriel_queue_t *queue, oriel_message_t *message);
-/* The oldest message, or NULL. */
-oriel_message_t *oriel_queue_pop(oriel_queue_t *queue);
+/* Takes the first message off a list, or gives NULL. */
+static inline oriel_message_t *oriel_message_pop(ucs_list_link_t *list)
+{
+    return ucs_list_is_empty(list) ? NULL : ucs_list_extract_head(list, oriel_message_t, link);
+}
 
 #endif

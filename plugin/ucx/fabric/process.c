@@ -1,13 +1,15 @@
 #include "fabric/process.h"
 
+#include "base/engine.h"
 #include "base/table.h"
 
-#include <stdio.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-oriel_process_t oriel_self = {.is_neighbour = true};
+oriel_process_t oriel_self;
 
 static oriel_table_t processes;
 
@@ -16,53 +18,75 @@ static uint64_t node_id(void)
 {
     char boot[64] = "";
     struct utsname names;
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (file != NULL) {
-        boot[fread(boot, 1, sizeof boot - 1, file)] = '\0';
-        fclose(file);
+    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        (void)!read(fd, boot, sizeof boot - 1);
+        close(fd);
     }
     uname(&names);
     return oriel_hash_text(oriel_hash_text(0, boot), names.nodename);
 }
 
-static const char *address_of(const oriel_card_t *card, oriel_side_t side)
+static void enter(oriel_process_t *process, uint64_t uid)
 {
-    return (const char *)(card + 1) + (side == ORIEL_SERVICE ? card->address_lengths[0] : 0);
+    ucs_list_head_init(&process->backlog);
+    ucs_list_head_init(&process->watched);
+    for (oriel_side_t side = 0; side < ORIEL_SIDES; side++)
+        ucs_list_head_init(&process->overtakers[side]);
+    oriel_table_put(&processes, uid, process);
 }
 
-const void *oriel_card_key(const oriel_card_t *card)
+static bool has_mail(void)
 {
-    return address_of(card, ORIEL_SERVICE) + card->address_lengths[ORIEL_SERVICE];
+    return oriel_inbox_has_message(&oriel_self.mailbox->inbox);
 }
 
-size_t oriel_card_size(const oriel_card_t *card)
+oriel_status_t oriel_self_init(void)
 {
-    return sizeof *card + card->address_lengths[0] + card->address_lengths[1] + card->key_length;
+    void *header;
+    oriel_status_t status = oriel_segments_init(sizeof(oriel_mailbox_t), &header);
+    if (status != ORIEL_OK)
+        return status;
+    oriel_self.mailbox = header;
+    oriel_self.mailbox->uid = oriel_config.uid;
+    oriel_self.is_neighbour = true;
+    oriel_self.contact = (oriel_contact_t){oriel_config.uid, node_id(), oriel_address(header),
+                                           getpid(), oriel_segments_locator()};
+    enter(&oriel_self, oriel_config.uid);
+    oriel_engine_init(&oriel_self.mailbox->heartbeat, has_mail);
+    return ORIEL_OK;
 }
 
-oriel_status_t oriel_process_make_card(void)
+static char *address_of(const oriel_addresses_t *addresses, oriel_side_t side)
 {
-    const oriel_segment_t *home = &oriel_home->segments[0];
-    oriel_card_t *card = oriel_must(malloc(sizeof *card));
-    *card = (oriel_card_t){oriel_config.uid, node_id(), oriel_address(oriel_home), .pid = getpid(),
-                           .key_length = home->is_shared ? home->key.length : 0};
+    return (char *)(addresses + 1) + (side == ORIEL_SERVICE ? addresses->lengths[ORIEL_ORIGIN] : 0);
+}
+
+size_t oriel_addresses_size(const oriel_addresses_t *addresses)
+{
+    return sizeof *addresses + addresses->lengths[0] + addresses->lengths[1];
+}
+
+oriel_status_t oriel_self_make_addresses(void)
+{
+    oriel_addresses_t *mine = oriel_must(malloc(sizeof *mine));
+    *mine = (oriel_addresses_t){oriel_config.uid, .has_rdma = oriel_transport.has_rdma};
     for (oriel_side_t side = 0; side < ORIEL_SIDES; side++) {
+        ucp_worker_h worker = oriel_transport.workers[side];
         ucp_address_t *address;
         size_t length;
-        ucs_status_t rc = ucp_worker_get_address(oriel_transport.workers[side], &address, &length);
+        ucs_status_t rc = oriel_ucp.worker_get_address(worker, &address, &length);
         if (rc != UCS_OK) {
-            free(card);
+            free(mine);
             return oriel_fail(ORIEL_ERR_OTHER, "UCX gives no worker address: %s",
-                              ucs_status_string(rc));
+                              oriel_ucp.status_string(rc));
         }
-        card->address_lengths[side] = (uint32_t)length;
-        card = oriel_must(realloc(card, oriel_card_size(card)));
-        memcpy((char *)address_of(card, side), address, length);
-        ucp_worker_release_address(oriel_transport.workers[side], address);
+        mine->lengths[side] = (uint32_t)length;
+        mine = oriel_must(realloc(mine, oriel_addresses_size(mine)));
+        memcpy(address_of(mine, side), address, length);
+        oriel_ucp.worker_release_address(worker, address);
     }
-    memcpy((char *)oriel_card_key(card), home->key.bytes, card->key_length);
-    oriel_self.card = card;
-    oriel_table_put(&processes, card->uid, &oriel_self);
+    oriel_self.addresses = mine;
     return ORIEL_OK;
 }
 
@@ -74,46 +98,56 @@ oriel_process_t *oriel_process_find(uint64_t uid)
 oriel_process_t *oriel_process_add(uint64_t uid)
 {
     oriel_process_t *process = oriel_process_find(uid);
-    if (process == NULL) {
-        process = oriel_must(calloc(1, sizeof *process));
-        oriel_table_put(&processes, uid, process);
+    if (process == NULL)
+        enter(process = oriel_must(calloc(1, sizeof *process)), uid);
+    return process;
+}
+
+oriel_process_t *oriel_process_meet(const oriel_contact_t *contact)
+{
+    oriel_process_t *process = oriel_process_add(contact->uid);
+    if (process->contact.uid == 0) {
+        process->contact = *contact;
+        process->is_neighbour = contact->node == oriel_self.contact.node;
     }
     return process;
 }
 
-bool oriel_process_learn(uint64_t uid, const void *card, size_t size)
+bool oriel_process_learn_addresses(oriel_process_t *process, const void *addresses, size_t size)
 {
-    oriel_card_t head;
+    oriel_addresses_t head;
     if (size < sizeof head)
         return false;
-    memcpy(&head, card, sizeof head);
-    if (head.uid != uid || oriel_card_size(&head) > size)
+    memcpy(&head, addresses, sizeof head);
+    if (head.uid != process->contact.uid || oriel_addresses_size(&head) > size)
         return false;
-    oriel_process_t *process = oriel_process_add(uid);
-    if (process->card == NULL) {
-        size = oriel_card_size(&head);
-        process->card = memcpy(oriel_must(malloc(size)), card, size);
-        process->is_neighbour = head.node == oriel_self.card->node;
-    }
+    size = oriel_addresses_size(&head);
+    if (process->addresses == NULL)
+        process->addresses = memcpy(oriel_must(malloc(size)), addresses, size);
     return true;
-}
-
-ucp_ep_h oriel_process_try_endpoint(oriel_process_t *process, oriel_side_t side, ucs_status_t *rc)
-{
-    if (process->endpoints[side] == NULL)
-        *rc = oriel_transport_connect(side, address_of(process->card, !side),
-                                      &process->endpoints[side]);
-    return process->endpoints[side];
 }
 
 ucp_ep_h oriel_process_endpoint(oriel_process_t *process, oriel_side_t side)
 {
-    ucs_status_t rc = UCS_OK;
-    ucp_ep_h endpoint = oriel_process_try_endpoint(process, side, &rc);
-    if (endpoint == NULL)
-        oriel_die("UCX cannot connect to process %d on %s node: %s; check UCX_TLS, UCX_NET_DEVICES "
-                  "and the limit on open files",
-                  process->card->pid, process->is_neighbour ? "this" : "another",
-                  ucs_status_string(rc));
-    return endpoint;
+    if (ORIEL_LIKELY(process->endpoints[side] != NULL))
+        return process->endpoints[side];
+    ucs_status_t rc = oriel_transport_connect(side, address_of(process->addresses, !side),
+                                              &process->endpoints[side]);
+    if (rc != UCS_OK)
+        oriel_die("UCX cannot connect to process %" PRId64 " on %s node: %s; check UCX_TLS, "
+                  "UCX_NET_DEVICES and the limit on open files",
+                  process->contact.pid, process->is_neighbour ? "this" : "another",
+                  oriel_ucp.status_string(rc));
+    return process->endpoints[side];
+}
+
+bool oriel_process_has_rdma(oriel_process_t *process)
+{
+    if (oriel_peek(&process->rdma) == ORIEL_UNTRIED) {
+        bool both_could = oriel_transport.has_rdma && process->addresses->has_rdma != 0;
+        bool does = both_could && oriel_endpoint_has_rdma(
+                                      oriel_process_endpoint(process, ORIEL_ORIGIN)) != ORIEL_FAILS;
+        oriel_poke(&process->rdma, does ? ORIEL_WORKS : ORIEL_FAILS);
+    }
+    return oriel_peek(&process->rdma) == ORIEL_WORKS;
 }

@@ -1,61 +1,81 @@
 /* Another process, as all windows know it. Records last until exit, and change only under the
- * progress lock. */
+ * engine's lock. */
 #ifndef ORIEL_UCX_FABRIC_PROCESS_H
 #define ORIEL_UCX_FABRIC_PROCESS_H
 
-#include "fabric/segment.h"
+#include "base/list.h"
+#include "fabric/mailbox.h"
+#include "fabric/transport.h"
+#include "memory/mapping.h"
 
-/* What wire-up tells others about a process. Its origin worker's address, its service worker's and
- * its home's packed rkey follow, in that order. The key is empty if the home is private memory. */
-typedef struct oriel_card {
+/* Who and where a process is. */
+typedef struct oriel_contact {
     uint64_t uid, node;
-    int64_t home;
-    int32_t pid;
-    uint32_t address_lengths[ORIEL_SIDES], key_length;
-} oriel_card_t;
+    int64_t mailbox; /* its address there */
+    int64_t pid;
+    oriel_locator_t locator;
+} oriel_contact_t;
 
-typedef struct oriel_message oriel_message_t;
-typedef struct oriel_mapping oriel_mapping_t;
-
-typedef struct oriel_queue {
-    oriel_message_t *first, *last;
-} oriel_queue_t;
-
-typedef enum oriel_verdict { ORIEL_UNTRIED, ORIEL_WORKS, ORIEL_FAILS } oriel_verdict_t;
+/* How UCX reaches a process. Its workers' addresses follow, in the order of their sides. */
+typedef struct oriel_addresses {
+    uint64_t uid;
+    uint32_t lengths[ORIEL_SIDES];
+    uint64_t has_rdma;
+} oriel_addresses_t;
 
 typedef struct oriel_process {
-    oriel_card_t *card; /* NULL if its first message has outrun wire-up */
-    bool is_neighbour;  /* on this node; true of this process too */
-    _Atomic(oriel_verdict_t) copy;
-    ucp_ep_h endpoints[ORIEL_SIDES]; /* from this side's worker to its other one */
+    oriel_contact_t contact; /* all zeros if its first message has outrun wire-up */
+    bool is_neighbour;       /* on this node; true of this process too */
+    _Atomic(oriel_verdict_t) copy, rdma;
+    /* Bytes of messages that could not leave at once, and how many of those have left since. */
+    uint64_t queued;
+    _Atomic(uint64_t) drained;
 
-    oriel_verdict_t mapping;
-    oriel_home_t *home;
-    _Atomic(oriel_mapping_t *) mappings;
-    uint64_t retired; /* of its home's count, how many have been swept */
+    bool is_met;                /* the next two are settled */
+    oriel_mappings_t *mappings; /* NULL unless its memory can be mapped */
+    oriel_mailbox_t *mailbox;   /* NULL unless its doorbell is in reach too */
+    ucs_list_link_t backlog;    /* messages that wait for room in its inbox */
+    ucs_list_link_t watched;    /* among those whose inbox may hold ours; empty if it is not */
 
+    oriel_addresses_t *addresses;                      /* NULL until a window needs them */
+    ucp_ep_h endpoints[ORIEL_SIDES];                   /* from this side's worker to its other */
     uint32_t sent[ORIEL_SIDES], received[ORIEL_SIDES]; /* sequence numbers */
-    oriel_message_t *overtakers[ORIEL_SIDES];          /* arrived before their turn; in order */
-    oriel_queue_t backlog;                             /* waiting for room in its inbox */
-    _Atomic(int64_t) unsent;                           /* bytes there or inside UCX */
-    bool is_watched;                                   /* its inbox may hold our messages */
-    struct oriel_process *next_watched;
+    ucs_list_link_t overtakers[ORIEL_SIDES];           /* arrived before their turn; in order */
 } oriel_process_t;
 
-/* This process. Its card is there once the workers are. */
-extern oriel_process_t oriel_self;
+extern ORIEL_HIDDEN oriel_process_t oriel_self;
 
-oriel_status_t oriel_process_make_card(void);
-size_t oriel_card_size(const oriel_card_t *card);
-const void *oriel_card_key(const oriel_card_t *card);
+/* Makes this process's first shared segment, its mailbox and its record, and starts the engine. */
+oriel_status_t oriel_self_init(void);
+/* Once the workers exist. */
+oriel_status_t oriel_self_make_addresses(void);
 
 oriel_process_t *oriel_process_find(uint64_t uid);
 oriel_process_t *oriel_process_add(uint64_t uid);
-/* Copies a card of `size` bytes into its process's record. False if it is not the card of `uid`. */
-bool oriel_process_learn(uint64_t uid, const void *card, size_t size);
+oriel_process_t *oriel_process_meet(const oriel_contact_t *contact);
 
-/* Connects on first use. Gives NULL, or the second ends the job, if UCX cannot. */
-ucp_ep_h oriel_process_try_endpoint(oriel_process_t *process, oriel_side_t side, ucs_status_t *rc);
+size_t oriel_addresses_size(const oriel_addresses_t *addresses);
+/* Keeps a copy of `size` bytes. False if they are not this process's addresses. */
+bool oriel_process_learn_addresses(oriel_process_t *process, const void *addresses, size_t size);
+
+/* Connects on first use, or ends the job if UCX cannot. */
 ucp_ep_h oriel_process_endpoint(oriel_process_t *process, oriel_side_t side);
+/* Whether hardware carries puts and gets to it. Connects. */
+bool oriel_process_has_rdma(oriel_process_t *process);
+
+/* Needs no lock: a place in the process's memory, or NULL if it cannot be mapped. */
+ORIEL_INLINE void *oriel_process_reach(const oriel_process_t *process, oriel_place_t place)
+{
+    if (process == &oriel_self)
+        return oriel_pointer(place.address);
+    return process->mappings == NULL || place.segment == 0
+               ? NULL
+               : oriel_mappings_reach(process->mappings, place);
+}
+
+ORIEL_INLINE void oriel_process_count_drained(oriel_process_t *process, int64_t bytes)
+{
+    oriel_release(&process->drained, oriel_peek(&process->drained) + (uint64_t)bytes);
+}
 
 #endif

@@ -1,6 +1,7 @@
 #include "route/copy.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/uio.h>
 
 static bool move(pid_t pid, bool is_put, char *local, int64_t remote, int64_t bytes)
@@ -17,14 +18,15 @@ static bool move(pid_t pid, bool is_put, char *local, int64_t remote, int64_t by
 }
 
 /* In another PID namespace, the neighbour's pid names some other process. */
-static oriel_verdict_t try_out(const oriel_card_t *card)
+static oriel_verdict_t try_out(const oriel_contact_t *contact)
 {
-    oriel_stamp_t stamp;
+    uint64_t uid;
     errno = ESRCH;
-    if (move(card->pid, false, (char *)&stamp, card->home, sizeof stamp) &&
-        stamp.uid == card->uid && card->pid != oriel_self.card->pid)
+    if (move((pid_t)contact->pid, false, (char *)&uid, contact->mailbox, sizeof uid) &&
+        uid == contact->uid && contact->pid != oriel_self.contact.pid)
         return ORIEL_WORKS;
-    oriel_log(ORIEL_LOG_INFO, "no copy route to process %d: %s", card->pid, strerror(errno));
+    oriel_log(ORIEL_LOG_INFO, "no copy route to process %d: %s", (int)contact->pid,
+              strerror(errno));
     return ORIEL_FAILS;
 }
 
@@ -32,10 +34,10 @@ bool oriel_copy_across(oriel_process_t *process, bool is_put, void *local, int64
                        int64_t bytes)
 {
     if (oriel_peek(&process->copy) == ORIEL_UNTRIED)
-        oriel_poke(&process->copy, try_out(process->card));
+        oriel_poke(&process->copy, try_out(&process->contact));
     if (oriel_peek(&process->copy) == ORIEL_FAILS)
         return false;
-    if (move(process->card->pid, is_put, local, remote, bytes))
+    if (move((pid_t)process->contact.pid, is_put, local, remote, bytes))
         return true;
     if (errno != EFAULT) /* which is about this memory, not this process */
         oriel_poke(&process->copy, ORIEL_FAILS);

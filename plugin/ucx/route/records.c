@@ -1,5 +1,7 @@
 #include "route/records.h"
 
+#include "route/grant.h"
+
 typedef struct reader {
     const char *next, *end;
 } reader_t;
@@ -24,6 +26,10 @@ static const char *take(reader_t *reader, int64_t bytes)
 static bool is_sensible(const task_t *task)
 {
     const oriel_record_t *record = &task->record;
+    if (record->issuer >= ORIEL_ISSUERS)
+        return false;
+    if (record->action == ORIEL_ACTION_KEY)
+        return task->bytes <= (int64_t)sizeof(oriel_key_query_t);
     if (record->action != ORIEL_ACTION_ACCUMULATE && record->action != ORIEL_ACTION_FETCH &&
         record->action != ORIEL_ACTION_SWAP)
         return record->action < ORIEL_ACTION_COUNT;
@@ -62,7 +68,7 @@ static bool decode(reader_t *reader, task_t *task)
                     : oriel_action_fetches(action) ? task->bytes
                                                    : 0;
     task->data = NULL;
-    if (!oriel_action_sends(action, task->record.op))
+    if (action != ORIEL_ACTION_KEY && !oriel_action_sends(action, task->record.op))
         return true;
     /* A compare-and-swap carries the new value, then the expected one. */
     task->data = take(reader, action == ORIEL_ACTION_SWAP ? 2 * task->bytes : task->bytes);
@@ -75,25 +81,6 @@ static bool is_exposed(const oriel_exposure_t *exposure, const oriel_piece_t *pi
     if (exposure->regions != NULL)
         return oriel_regions_cover(exposure->regions, NULL, piece) == ORIEL_LOOKUP_FOUND;
     return oriel_piece_span(piece, &low, &high) && low >= 0 && high <= exposure->size;
-}
-
-/* A range that is not within one registration gets no key, and so comes back as a message. */
-static void grant(const oriel_exposure_t *exposure, const task_t *task, char *result)
-{
-    oriel_grant_t grant = {.base = exposure->memory.base};
-    oriel_region_t region = {.start = grant.base, .end = grant.base + exposure->size};
-    const oriel_piece_t *piece = &task->piece;
-    if (exposure->regions == NULL ||
-        (oriel_regions_find(exposure->regions, NULL, piece->start, &region) == ORIEL_LOOKUP_FOUND &&
-         piece->length <= region.end - piece->start)) {
-        const oriel_registration_t *own =
-            oriel_table_get(&exposure->registrations, (uint64_t)region.start);
-        const oriel_segment_t *segment =
-            oriel_segment_find(region.start, region.end - region.start);
-        if (own != NULL || segment != NULL)
-            grant.key = own != NULL ? own->key : segment->key;
-    }
-    memcpy(result, &grant, sizeof grant);
 }
 
 static void execute(const oriel_exposure_t *exposure, const task_t *task, char *result)
@@ -136,21 +123,36 @@ static char *add_chunk(oriel_reply_t *reply, oriel_chunk_kind_t kind, int64_t le
     return data;
 }
 
-static void report(oriel_reply_t *reply, const oriel_piece_t *piece)
+static void report(oriel_reply_t *reply, const task_t *task)
 {
-    oriel_refusal_t refusal = {piece->start, piece->length};
+    oriel_refusal_t refusal = {task->piece.start, task->piece.length, 0};
     int64_t low, high;
-    if (reply->has_refusal)
-        return;
-    if (oriel_piece_span(piece, &low, &high) && low >= 0)
-        refusal = (oriel_refusal_t){low, high - low};
-    reply->has_refusal = true;
-    reply->end += ORIEL_REFUSAL_BYTES;
-    memcpy(add_chunk(reply, ORIEL_CHUNK_REFUSAL, sizeof refusal), &refusal, sizeof refusal);
+    if (reply->refusal != NULL) {
+        memcpy(&refusal, reply->refusal, sizeof refusal);
+    } else {
+        if (oriel_piece_span(&task->piece, &low, &high) && low >= 0)
+            refusal = (oriel_refusal_t){low, high - low, 0};
+        reply->end += ORIEL_REFUSAL_BYTES;
+        reply->refusal = add_chunk(reply, ORIEL_CHUNK_REFUSAL, sizeof refusal);
+    }
+    refusal.issuers |= UINT64_C(1) << task->record.issuer;
+    memcpy(reply->refusal, &refusal, sizeof refusal);
 }
 
-bool oriel_records_apply(const oriel_exposure_t *exposure, const char *records, size_t length,
-                         bool *refusing, oriel_reply_t *reply)
+static void answer_query(oriel_exposure_t *exposure, oriel_process_t *origin, const task_t *task,
+                         oriel_reply_t *reply)
+{
+    oriel_key_query_t query = {0};
+    oriel_grant_t grant;
+    memcpy(&query, task->data, (size_t)task->bytes);
+    if (oriel_grant_give(exposure, origin, task->piece.start, &query, &grant))
+        memcpy(add_chunk(reply, ORIEL_CHUNK_DATA, sizeof grant), &grant, sizeof grant);
+    else
+        add_chunk(reply, ORIEL_CHUNK_SKIPPED, sizeof grant);
+}
+
+bool oriel_records_apply(oriel_exposure_t *exposure, oriel_process_t *origin, const char *records,
+                         size_t length, uint64_t *refusing, oriel_reply_t *reply)
 {
     for (reader_t reader = {records, records + length}; reader.next != reader.end;) {
         task_t task;
@@ -158,18 +160,20 @@ bool oriel_records_apply(const oriel_exposure_t *exposure, const char *records, 
             return false;
         if (task.fetched > 0 && task.fetched > reply->end - reply->next - ORIEL_WIRE_UNIT)
             return false;
-        if (task.record.action == ORIEL_ACTION_KEY) {
-            grant(exposure, &task, add_chunk(reply, ORIEL_CHUNK_DATA, task.fetched));
+        if (ORIEL_UNLIKELY(task.record.action == ORIEL_ACTION_KEY)) {
+            answer_query(exposure, origin, &task, reply);
             continue;
         }
-        *refusing &= !task.record.is_first;
-        if (!*refusing && !is_exposed(exposure, &task.piece)) {
-            *refusing = true;
-            report(reply, &task.piece);
+        uint64_t issuer = UINT64_C(1) << task.record.issuer;
+        *refusing &= task.record.is_first ? ~issuer : UINT64_MAX;
+        if ((*refusing & issuer) == 0 && !is_exposed(exposure, &task.piece)) {
+            *refusing |= issuer;
+            report(reply, &task);
         }
-        oriel_chunk_kind_t kind = *refusing ? ORIEL_CHUNK_SKIPPED : ORIEL_CHUNK_DATA;
+        bool is_refused = (*refusing & issuer) != 0;
+        oriel_chunk_kind_t kind = is_refused ? ORIEL_CHUNK_SKIPPED : ORIEL_CHUNK_DATA;
         char *result = task.fetched > 0 ? add_chunk(reply, kind, task.fetched) : NULL;
-        if (!*refusing)
+        if (!is_refused)
             execute(exposure, &task, result);
     }
     return true;

@@ -1,21 +1,20 @@
-/* Takes each message that arrives to its window: the target's side of the message route. */
+/* The target's side of the message route: applies a batch and replies. Under the engine's lock. */
 #ifndef ORIEL_UCX_ROUTE_SERVE_H
 #define ORIEL_UCX_ROUTE_SERVE_H
 
+#include "data/wire.h"
 #include "state/window.h"
 
-/* A rank that leaves the allgather first may send at once. So between these two calls, messages
- * for unknown windows are kept. The second begins to serve `win`, unless that is NULL. */
-void oriel_serve_expect(void);
-void oriel_serve_open(oriel_dev_win_t *win);
+/* For a batch whose lock request, if it has one, has been granted. */
+void oriel_serve_batch(oriel_dev_win_t *win, oriel_header_t header, const char *records,
+                       int64_t length);
 
-/* The rest run under the progress lock. */
-void oriel_serve_withdraw(oriel_dev_win_t *win);
-bool oriel_serve_expects_strangers(void);
-void oriel_serve(const char *message, int64_t length);
-/* Grants the parked lock requests that can be, and returns how many. */
-int oriel_serve_parked(void);
-/* The windows being served, by id. */
-const oriel_table_t *oriel_serve_windows(void);
+/* Logs that something which no honest rank would send has been ignored. */
+void oriel_serve_drop(const char *what, int rank);
+
+static inline oriel_lock_kind_t oriel_header_lock_kind(const oriel_header_t *header)
+{
+    return (header->flags & ORIEL_FLAG_EXCLUSIVE) != 0 ? ORIEL_LOCK_EXCLUSIVE : ORIEL_LOCK_SHARED;
+}
 
 #endif

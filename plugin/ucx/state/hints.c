@@ -1,6 +1,6 @@
 #include "state/hints.h"
 
-#include "fabric/pool.h"
+#include "memory/pool.h"
 
 #include <internal/settings.h>
 #include <inttypes.h>

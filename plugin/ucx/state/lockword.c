@@ -68,5 +68,6 @@ bool oriel_lockword_release(oriel_lockword_t *lock, oriel_lock_kind_t kind)
                    (state & ALL(WAITING_READER)) / WAITING_READER * READER;
         while (!swap(lock, &state, next));
     }
+    oriel_fence_after_atomic();
     return (state & (ALL(WAITING_READER) | ALL(WAITING_WRITER))) != 0;
 }

@@ -8,7 +8,9 @@
 #ifndef ORIEL_UCX_STATE_LOCKWORD_H
 #define ORIEL_UCX_STATE_LOCKWORD_H
 
-#include "base/config.h"
+#include "base/util.h"
+
+#include <oriel/device.h>
 
 /* All zeros is unlocked. */
 typedef struct oriel_lockword {
@@ -27,7 +29,7 @@ typedef struct oriel_claim {
 /* Takes the lock, or else returns false and fills `claim`, to be retried until it succeeds. */
 bool oriel_lockword_take(oriel_lockword_t *lock, oriel_lock_kind_t kind, oriel_claim_t *claim);
 bool oriel_lockword_retry(oriel_lockword_t *lock, const oriel_claim_t *claim);
-/* Returns whether anyone was waiting. */
+/* A full fence. Returns whether anyone was waiting. */
 bool oriel_lockword_release(oriel_lockword_t *lock, oriel_lock_kind_t kind);
 
 #endif

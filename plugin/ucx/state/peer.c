@@ -1,6 +1,7 @@
 #include "state/peer.h"
 
-#include "fabric/mapping.h"
+#include "base/engine.h"
+#include "wireup/trouble.h"
 
 #include <stdlib.h>
 
@@ -19,6 +20,7 @@ static oriel_peer_table_t *new_table(uint32_t slots, oriel_peer_table_t *outgrow
 void oriel_peers_init(oriel_dev_win_t *win)
 {
     atomic_init(&win->peers, new_table(8, NULL));
+    ucs_list_head_init(&win->pending);
 }
 
 /* Ranks a power of two apart, as in a barrier, share a first slot; each then goes its own way. */
@@ -75,16 +77,25 @@ static void map_peer(oriel_dev_win_t *win, oriel_peer_t *peer)
     if (!is_self && (!peer->process->is_neighbour || oriel_config.force != ORIEL_FORCE_NOTHING))
         return;
     int neighbour = oriel_group_neighbour(win->group, peer->rank);
-    peer->control = oriel_mapping_open(peer->process, win->controls[neighbour]);
+    peer->control = oriel_process_reach(peer->process, win->controls[neighbour]);
     if (peer->control == NULL)
         return;
     peer->memory.stripes = &peer->control->stripes;
     if (win->flavor == ORIEL_SHARED)
         peer->memory.base = oriel_address(win->shared.base) + win->shared.offsets[peer->rank];
     else if (peer->size > 0)
-        peer->memory.base = oriel_address(oriel_mapping_open(peer->process, peer->control->memory));
+        peer->memory.base =
+            oriel_address(oriel_process_reach(peer->process, peer->control->memory));
     if (is_self || peer->memory.base != 0)
         peer->mapped_size = peer->size;
+}
+
+static void note_trouble(const oriel_process_t *process)
+{
+    const char *cause =
+        process->mappings == NULL ? NULL : oriel_mappings_trouble(process->mappings);
+    if (cause != NULL)
+        oriel_trouble_add(cause);
 }
 
 oriel_peer_t *oriel_peer_get_locked(oriel_dev_win_t *win, int rank)
@@ -99,7 +110,13 @@ oriel_peer_t *oriel_peer_get_locked(oriel_dev_win_t *win, int rank)
                            .size = extent.size,
                            .win = win,
                            .process = win->group->members[rank]};
+    ucs_list_head_init(&peer->unsent);
+    ucs_list_head_init(&peer->stream.requests);
+    ucs_list_head_init(&peer->rdma.held);
+    ucs_list_head_init(&peer->rdma.running);
+    ucs_list_head_init(&peer->rdma.queries);
     map_peer(win, peer);
+    note_trouble(peer->process);
     /* A neighbour may reply through the inbox even where requests cannot go that way. */
     peer->stream.limit =
         peer->process->is_neighbour ? ORIEL_INBOX_MESSAGE_MAX : ORIEL_NETWORK_MESSAGE_MAX;
@@ -111,9 +128,9 @@ oriel_peer_t *oriel_peer_get(oriel_dev_win_t *win, int rank)
 {
     oriel_peer_t *peer = oriel_peer_find(win, rank);
     if (ORIEL_UNLIKELY(peer == NULL)) {
-        oriel_progress_lock();
+        oriel_engine_lock();
         peer = oriel_peer_get_locked(win, rank);
-        oriel_progress_unlock();
+        oriel_engine_unlock();
     }
     return peer;
 }
@@ -123,16 +140,11 @@ void oriel_peer_set_pending(oriel_peer_t *peer, bool is_pending)
     oriel_dev_win_t *win = peer->win;
     if (oriel_peek(&peer->is_pending) == is_pending)
         return;
-    oriel_peer_t *next = is_pending ? oriel_peek(&win->pending) : peer->next_pending;
-    oriel_peer_t *previous = is_pending ? NULL : peer->previous_pending;
-    peer->next_pending = next;
-    peer->previous_pending = previous;
-    if (next != NULL)
-        next->previous_pending = is_pending ? peer : previous;
-    if (previous != NULL)
-        previous->next_pending = next;
+    if (is_pending)
+        ucs_list_add_tail(&win->pending, &peer->pending);
     else
-        oriel_release(&win->pending, is_pending ? peer : next);
+        ucs_list_del(&peer->pending);
+    oriel_release(&win->has_pending, !ucs_list_is_empty(&win->pending));
     oriel_release(&peer->is_pending, is_pending);
 }
 
@@ -140,10 +152,8 @@ void oriel_peers_destroy(oriel_dev_win_t *win)
 {
     oriel_peer_t *peer;
     for (uint32_t position = 0; (peer = oriel_peer_next(win, &position)) != NULL;) {
-        oriel_mapping_sweep(peer->process);
-        if (peer->rkey != NULL)
-            ucp_rkey_destroy(peer->rkey);
-        oriel_stream_await(&peer->stream, false);
+        if (peer->process->mappings != NULL)
+            oriel_mappings_sweep(peer->process->mappings);
         free(peer->stream.landing.sites);
         free(peer);
     }

@@ -2,7 +2,8 @@
 #ifndef ORIEL_UCX_STATE_PEER_H
 #define ORIEL_UCX_STATE_PEER_H
 
-#include "route/landing.h"
+#include "data/landing.h"
+#include "fabric/message.h"
 #include "state/window.h"
 
 /* The messages to one target. Positions, or marks, count the bytes sent and asked for. */
@@ -11,26 +12,33 @@ typedef struct oriel_stream {
     int64_t chunk_bytes;    /* that its reply will hold */
     int64_t limit;          /* of either */
     uint8_t opening;        /* a lock request, which rides with the next batch */
-    bool is_busy;           /* a thread is part way through an operation */
     bool awaits_reply;      /* through UCX */
-    bool is_stale;          /* the agent has already seen this batch */
     uint64_t written;
     uint64_t asked;   /* a reply will come for this much */
-    uint64_t fetched; /* the end of the last record that fetches */
+    uint64_t fetched; /* the end of the last record that fetches for the program */
     uint64_t settled; /* this much needs no reply: its epoch has closed in the stream itself */
     _Atomic(uint64_t) answered;
     int64_t sent_at;
+    /* A bit for each issuer that is part way through an operation, or has one unflushed. */
+    uint64_t busy, unflushed;
     oriel_landing_t landing;
     oriel_refusal_t refusal; /* not yet reported */
-    oriel_dev_request_t *first_request, *last_request;
-    oriel_peer_t *next_open, **link_open; /* among all streams with a batch */
+    ucs_list_link_t requests;
 } oriel_stream_t;
 
-static inline void oriel_stream_await(oriel_stream_t *stream, bool awaits_reply)
-{
-    oriel_duties.replies += awaits_reply - stream->awaits_reply;
-    stream->awaits_reply = awaits_reply;
-}
+/* The transfers by rkey with one target. Each has a serial, from 1. */
+typedef struct oriel_rdma {
+    ucs_list_link_t held; /* short ones that have not started, and may yet join a batch */
+    int held_count;
+    ucs_list_link_t running; /* oldest first */
+    uint64_t started;
+    _Atomic(uint64_t) finished; /* all up to this serial have */
+    int unflushed_puts;
+
+    void *keys;              /* a search tree */
+    ucs_list_link_t queries; /* for more, oldest first */
+    int query_count;
+} oriel_rdma_t;
 
 typedef enum oriel_hold {
     ORIEL_HOLD_NOTHING,
@@ -43,7 +51,7 @@ struct oriel_peer {
     int64_t unit;
     int64_t mapped_size; /* 0 unless loads and stores reach all of the window */
     oriel_memory_t memory;
-    oriel_control_t *control; /* NULL if only messages reach it */
+    oriel_control_t *control; /* NULL if only messages and rkeys reach it */
     atomic_bool is_pending;
     _Atomic(oriel_hold_t) hold;
     oriel_lock_kind_t lock_kind;
@@ -56,40 +64,39 @@ struct oriel_peer {
     _Atomic(uint32_t) posts;
     uint32_t posts_due;
     oriel_peer_t *next_locked;
+    uint64_t listed_pass; /* of the last epoch that put it on that list */
 
-    /* Under the progress lock. */
-    oriel_peer_t *next_pending, *previous_pending;
+    /* Under the engine's lock. */
+    ucs_list_link_t pending;
+    ucs_list_link_t unsent; /* among all peers with a batch or held transfers; else empty */
+    bool is_stale;          /* the agent has seen it there */
+    uint64_t lock_mark;     /* a remote lock is held once the stream is answered this far */
     oriel_stream_t stream;
-    uint64_t lock_mark; /* a remote lock is held once the stream is answered this far */
-    _Atomic(oriel_verdict_t) keyed;
-    ucp_rkey_h rkey; /* of a window that is not dynamic */
-    int64_t rkey_base;
-    int unflushed_puts;
-    atomic_int transfers;
+    oriel_rdma_t rdma;
 };
 
-/* Complete when nothing is outstanding. Its holder frees it. */
-struct oriel_dev_request {
-    atomic_int outstanding;
-    int rank;
-    uint64_t mark;
-    oriel_dev_request_t *next;
-};
+/* The touched peers, by rank, with open addressing. Threads read it without a lock, which a general
+ * hash table does not allow, so an outgrown one stays readable. */
+typedef struct oriel_peer_table {
+    uint32_t mask, count;
+    struct oriel_peer_table *outgrown;
+    _Atomic(oriel_peer_t *) slots[];
+} oriel_peer_table_t;
 
 void oriel_peers_init(oriel_dev_win_t *win);
-/* Under the progress lock. */
+/* Under the engine's lock, once the routes have let go of each peer. */
 void oriel_peers_destroy(oriel_dev_win_t *win);
 
 /* The peer, or NULL if it is untouched. Takes no lock. */
 oriel_peer_t *oriel_peer_find(oriel_dev_win_t *win, int rank);
-/* These make it on first use: outside the progress lock, and under it. */
+/* These make it on first use: outside the engine's lock, and under it. */
 oriel_peer_t *oriel_peer_get(oriel_dev_win_t *win, int rank);
 oriel_peer_t *oriel_peer_get_locked(oriel_dev_win_t *win, int rank);
 
 /* Steps through the touched peers. Start with `*position` at 0. */
 oriel_peer_t *oriel_peer_next(oriel_dev_win_t *win, uint32_t *position);
 
-/* Under the progress lock: puts the peer on the window's pending list, or takes it off. */
+/* Under the engine's lock: puts the peer on the window's pending list, or takes it off. */
 void oriel_peer_set_pending(oriel_peer_t *peer, bool is_pending);
 
 /* The first slot that could hold `rank`. It may hold another peer, or one that is nobody. */
@@ -99,10 +106,30 @@ ORIEL_INLINE oriel_peer_t *oriel_peer_guess(oriel_dev_win_t *win, int rank)
     return oriel_acquire(&table->slots[(uint32_t)rank & table->mask]);
 }
 
+ORIEL_INLINE oriel_peer_t *oriel_peer_of(oriel_dev_win_t *win, int rank)
+{
+    oriel_peer_t *peer = oriel_peer_guess(win, rank);
+    return ORIEL_LIKELY(peer->rank == rank) ? peer : oriel_peer_get(win, rank);
+}
+
 /* Whether `peer` is that rank, and has been admitted in this epoch. */
 ORIEL_INLINE bool oriel_peer_is_open(const oriel_dev_win_t *win, const oriel_peer_t *peer, int rank)
 {
     return oriel_acquire(&peer->ticket) == win->pass + (uint32_t)rank;
+}
+
+/* Whether it has been asked for a lock, and has not yet granted it. */
+ORIEL_INLINE bool oriel_peer_owes_lock(const oriel_peer_t *peer)
+{
+    return oriel_peek(&peer->hold) == ORIEL_HOLD_REMOTE &&
+           oriel_acquire(&peer->stream.answered) < peer->lock_mark;
+}
+
+/* Under the engine's lock: whether the target has yet to confirm something. */
+ORIEL_INLINE bool oriel_stream_is_owed(const oriel_stream_t *stream)
+{
+    return stream->opening != 0 ||
+           (stream->written > oriel_peek(&stream->answered) && stream->written > stream->settled);
 }
 
 #endif

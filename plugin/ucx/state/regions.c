@@ -1,8 +1,9 @@
 #include "state/regions.h"
 
-#include "fabric/pool.h"
+#include "memory/pool.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { LOWER, HIGHER };
 
@@ -52,7 +53,7 @@ static bool grow(oriel_regions_t *regions, const char **cause)
     uint32_t old = oriel_peek(&regions->capacity), capacity = old == 0 ? 16 : 2 * old;
     int64_t size = capacity * (int64_t)sizeof(node_t);
     *cause = "a window holds at most 2,147,483,647 regions";
-    node_t *nodes = capacity < old ? NULL : oriel_pool_alloc(size, 1, cause);
+    node_t *nodes = capacity < old ? NULL : oriel_pool_alloc(size, 1, ORIEL_OWNER_DEVICE, cause);
     if (nodes == NULL)
         return false;
     if (old > 0)
@@ -147,7 +148,7 @@ void oriel_regions_destroy(oriel_regions_t *regions)
 {
     for (node_t *nodes = nodes_of(regions), *older; nodes != NULL; nodes = older) {
         older = (node_t *)oriel_pointer(oriel_peek(&nodes[0].start));
-        oriel_pool_free(nodes);
+        oriel_pool_free(nodes, ORIEL_OWNER_DEVICE);
     }
 }
 
@@ -169,7 +170,7 @@ oriel_lookup_t oriel_regions_find(const oriel_regions_t *regions, oriel_process_
         if (at == 0)
             return ORIEL_LOOKUP_MISSING;
         node_t *nodes = owner == NULL ? (node_t *)oriel_pointer(place.address)
-                                      : oriel_mapping_reach(owner, place);
+                                      : oriel_process_reach(owner, place);
         if (nodes == NULL)
             return ORIEL_LOOKUP_UNREADABLE;
         /* Links read during a change may lead anywhere, so each step is checked. */

@@ -4,7 +4,7 @@
 #define ORIEL_UCX_STATE_REGIONS_H
 
 #include "data/cursor.h"
-#include "fabric/mapping.h"
+#include "fabric/process.h"
 
 typedef struct oriel_region {
     int64_t start, end;

@@ -3,8 +3,8 @@
 #ifndef ORIEL_UCX_STATE_WINDOW_H
 #define ORIEL_UCX_STATE_WINDOW_H
 
-#include "route/records.h"
 #include "state/control.h"
+#include "state/exposure.h"
 #include "state/hints.h"
 #include "wireup/group.h"
 
@@ -28,13 +28,6 @@ typedef struct oriel_extent {
     int64_t size, unit;
 } oriel_extent_t;
 
-/* The touched peers, by rank, with open addressing. An outgrown table stays readable. */
-typedef struct oriel_peer_table {
-    uint32_t mask, count;
-    struct oriel_peer_table *outgrown;
-    _Atomic(oriel_peer_t *) slots[];
-} oriel_peer_table_t;
-
 typedef struct oriel_shared_memory {
     int64_t *offsets; /* of each rank's part */
     char *base;
@@ -47,10 +40,10 @@ typedef struct oriel_counters {
 } oriel_counters_t;
 
 struct oriel_dev_win {
-    _Atomic(oriel_peer_table_t *) peers;
-    uint64_t pass; /* a peer is open to access while its ticket is this plus its rank */
-    _Atomic(oriel_peer_t *) pending; /* a list of peers with work that no flush has completed */
-    atomic_bool has_local_work;      /* some of that may be unsent, or not locally complete */
+    _Atomic(struct oriel_peer_table *) peers;
+    uint64_t pass;           /* a peer is open to access while its ticket is this plus its rank */
+    atomic_bool has_pending; /* `pending` is not empty */
+    atomic_bool has_local_work; /* some of that may be unsent, or not locally complete */
     oriel_entry_t entry;
     oriel_flavor_t flavor;
     int rank, size;
@@ -64,16 +57,18 @@ struct oriel_dev_win {
     oriel_place_t *controls; /* the neighbours', in the group's order */
     oriel_shared_memory_t shared;
     void *allocation;            /* from the pool, to be freed with the window */
-    bool registers;              /* its private memory, for the rkey route */
     oriel_table_t empty_regions; /* attached with size 0: how many times, by address */
 
     _Atomic(oriel_peer_t *) locked; /* a list of those that MPI_Win_lock_all has locked */
+    _Atomic(uint64_t) lazy_pass;    /* of an MPI_Win_lock_all that lacks some of its locks, or 0 */
+    atomic_int lock_takers;         /* threads that are taking those */
     atomic_bool is_queried;         /* the program may load from peers and store to them */
     uint32_t barriers, completions_due;
     oriel_peer_t **targets; /* of MPI_Win_start */
     int target_count, target_capacity;
 
-    /* The target's side, under the progress lock. The maps are by origin. */
+    /* Under the engine's lock. The tables are the target's side, by origin. */
+    ucs_list_link_t pending; /* peers with work that no flush has completed */
     oriel_table_t parked, refusing;
     int lent[2]; /* locks held for other ranks, by kind */
 
@@ -87,8 +82,9 @@ static inline oriel_extent_t oriel_win_extent(const oriel_dev_win_t *win, int ra
     return win->extents == NULL ? win->extent : win->extents[rank];
 }
 
-/* Sent for all windows, freed ones too. Both under the progress lock. */
-extern int64_t oriel_process_messages;
+/* Under the engine's lock: the windows that are open, by id, and the messages ever sent for any. */
+extern ORIEL_HIDDEN oriel_table_t oriel_windows;
+extern ORIEL_HIDDEN int64_t oriel_process_messages;
 
 static inline void oriel_win_count_message(oriel_dev_win_t *win, int64_t bytes)
 {
@@ -96,11 +92,5 @@ static inline void oriel_win_count_message(oriel_dev_win_t *win, int64_t bytes)
     win->counters.messages++;
     win->counters.message_bytes += bytes;
 }
-
-oriel_status_t oriel_win_create(oriel_win_params_t *params, oriel_dev_win_t **win);
-oriel_status_t oriel_win_allocate(oriel_win_params_t *params, oriel_dev_win_t **win);
-oriel_status_t oriel_win_allocate_shared(oriel_win_params_t *params, oriel_dev_win_t **win);
-oriel_status_t oriel_win_create_dynamic(oriel_win_params_t *params, oriel_dev_win_t **win);
-oriel_status_t oriel_win_free(oriel_dev_win_t *win);
 
 #endif

@@ -4,17 +4,16 @@ target_link_libraries(ucx_test_support PUBLIC oriel_ucx_core GTest::gtest)
 target_compile_options(ucx_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 add_executable(ucx_tests
-    apply_test.cpp cursor_test.cpp hints_test.cpp pool_test.cpp regions_test.cpp inbox_test.cpp
-    lockword_test.cpp transport_test.cpp)
+    apply_test.cpp capability_test.cpp cursor_test.cpp expose_test.cpp hints_test.cpp inbox_test.cpp
+    lockword_test.cpp regions_test.cpp table_test.cpp)
 target_link_libraries(ucx_tests PRIVATE ucx_test_support GTest::gtest_main)
 add_executable(ucx_pair_tests pair_test.cpp)
 target_link_libraries(ucx_pair_tests PRIVATE ucx_test_support)
 
-# UCX's memory hooks and a sanitizer's cannot share a process.
 function(add_device_test name labels settings)
     add_test(NAME unit.ucx.${name} COMMAND ${ARGN})
     set_tests_properties(unit.ucx.${name} PROPERTIES
-        LABELS "${labels}" TIMEOUT 120 ENVIRONMENT "UCX_MEM_EVENTS=no;UCX_NET_DEVICES=lo;${settings}")
+        LABELS "${labels}" TIMEOUT 120 ENVIRONMENT "UCX_NET_DEVICES=lo;${settings}")
 endfunction()
 
 add_device_test(parts unit "" ucx_tests --gtest_filter=-*Concurrency.*)
@@ -25,8 +24,9 @@ endforeach()
 add_device_test(pair.rdma "unit;concurrency" UCX_TLS=tcp,self ucx_pair_tests --as-rdma-nodes)
 
 # libFuzzer comes with clang, whichever compiler builds the rest.
-set(fuzzed base/config base/table base/util data/apply data/cursor data/kernels fabric/message
-    state/lockword state/peer state/regions route/landing route/records route/serve route/stream)
+set(fuzzed base/config base/engine base/fairlock base/table base/util data/apply data/cursor
+    data/kernels data/landing fabric/message route/batch route/dispatch route/grant route/parking
+    route/records route/serve state/lockword state/peer state/regions state/window)
 list(TRANSFORM fuzzed REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/../\\0.c")
 add_library(ucx_fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz_host.c fuzz_layout.c fuzz_wire.c)
 target_link_libraries(ucx_fuzz_sources PRIVATE oriel_ucx_core) # so that they are linted

@@ -1,15 +1,15 @@
 /* Stands in for UCX, the pool and the host, so that the decoders can be fuzzed alone. */
 #include "fuzz_host.h"
 
+#include "base/engine.h"
 #include "fabric/link.h"
-#include "fabric/pool.h"
-#include "route/progress.h"
+#include "memory/pool.h"
+#include "route/parking.h"
 
 #include <stdlib.h>
 
-oriel_duties_t oriel_duties;
 oriel_process_t oriel_self;
-int64_t oriel_process_messages;
+oriel_ucp_t oriel_ucp;
 
 static oriel_status_t fail(oriel_status_t status, const char *format, ...)
 {
@@ -25,40 +25,36 @@ static void discard(oriel_log_level_t level, const char *format, ...)
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
-    static const oriel_host_t host = {sizeof host, fail, discard, NULL};
+    static const oriel_host_t host = {.size = sizeof host, .fail = fail, .log = discard};
     oriel_config.host = &host;
+    oriel_engine_init(NULL, NULL);
+    oriel_parking_init();
     return 0;
 }
 
-void oriel_link_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
+void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
 {
     (void)process, (void)side;
     fuzz_require(message->length <= message->capacity);
     oriel_message_free(message);
 }
 
-bool oriel_link_uses_inbox(oriel_process_t *process)
+void oriel_farlink_expect_strangers(int change)
 {
-    (void)process;
-    return false;
+    (void)change;
 }
 
-void *oriel_pool_alloc(int64_t size, int64_t alignment, const char **cause)
+void *oriel_pool_alloc(int64_t size, int64_t alignment, oriel_owner_t owner, const char **cause)
 {
-    (void)alignment, (void)cause;
+    (void)alignment, (void)owner, (void)cause;
     return calloc(1, (size_t)size);
 }
 
-bool oriel_pool_free(void *base)
+bool oriel_pool_free(void *base, oriel_owner_t owner)
 {
+    (void)owner;
     free(base);
     return true;
-}
-
-const oriel_segment_t *oriel_segment_find(int64_t address, int64_t size)
-{
-    (void)address, (void)size;
-    return NULL;
 }
 
 oriel_place_t oriel_segment_place(const void *address, int64_t size)
@@ -66,11 +62,3 @@ oriel_place_t oriel_segment_place(const void *address, int64_t size)
     (void)size;
     return (oriel_place_t){0, oriel_address(address)};
 }
-
-void oriel_mapping_sweep(oriel_process_t *process)
-{
-    (void)process;
-}
-
-void oriel_progress_lock(void) {}
-void oriel_progress_unlock(void) {}

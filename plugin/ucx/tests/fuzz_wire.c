@@ -2,8 +2,9 @@
  * between its regions, outside a pending get's buffer, or past the end of a message. */
 #include "fuzz_host.h"
 
-#include "route/serve.h"
-#include "route/stream.h"
+#include "base/engine.h"
+#include "route/dispatch.h"
+#include "state/peer.h"
 
 #include <sanitizer/asan_interface.h>
 
@@ -41,8 +42,8 @@ static void feed(fuzz_input_t *input)
     memcpy(mempcpy(message, &header, sizeof header), text, length - sizeof header);
     length -= cut > 240 && length > cut - 240U ? cut - 240U : 0;
     message = realloc(message, length);
-    oriel_serve(message, (int64_t)length);
-    oriel_serve_parked();
+    oriel_dispatch(message, (int64_t)length);
+    oriel_engine_poll(ORIEL_EFFORT_QUICK);
     free(message);
 }
 
@@ -81,15 +82,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         oriel_landing_expect(
             &stream->landing,
             (oriel_site_t){{oriel_address(fetched), 8, i + 1, 16}, oriel_kernels->copy});
-    oriel_serve_expect();
-    oriel_serve_open(&win);
+    oriel_dispatch_expect();
+    oriel_dispatch_open(&win);
 
     while (input.size > 0)
         feed(&input);
     for (size_t i = 0; i < sizeof control.stripes.locks / sizeof *control.stripes.locks; i++)
         fuzz_require(control.stripes.locks[i].held == 0);
 
-    oriel_serve_withdraw(&win);
+    oriel_dispatch_close(&win);
     oriel_peers_destroy(&win);
     oriel_regions_destroy(&control.regions);
     free(fetched);

@@ -13,6 +13,7 @@ namespace
 
 const oriel_device_v1_t &device = oriel_device_v1;
 int rank;
+bool as_rdma_nodes;
 
 struct Exchange {
     std::atomic<int> rounds[2];
@@ -46,8 +47,8 @@ bool gather_finished(void *)
 // ThreadSanitizer cannot follow. This shows it the same order.
 void meet_agent()
 {
-    oriel_progress_lock();
-    oriel_progress_unlock();
+    oriel_engine_lock();
+    oriel_engine_unlock();
 }
 
 constexpr int threads = 3, rounds = 150;
@@ -70,6 +71,8 @@ class Pair : public testing::TestWithParam<oriel_flavor_t>
                                                     : device.MPID_Win_create_dynamic;
         params.size = GetParam() == ORIEL_DYNAMIC ? 0 : params.size;
         ASSERT_EQ(make(&params, &win), ORIEL_OK) << last_message;
+        if (as_rdma_nodes)
+            win->group->members[1 - rank]->rdma = ORIEL_WORKS;
         own = static_cast<int64_t *>(params.base);
         std::fill_n(own, cells, 0);
         if (GetParam() == ORIEL_DYNAMIC) {
@@ -156,7 +159,7 @@ TEST_P(Pair, ThreadsReadBackTheirOwnLongPuts)
         }
     });
     device.MPID_Win_unlock_all(win);
-    bool is_by_rkey = oriel_config.force == ORIEL_FORCE_RKEY || oriel_transport.has_rdma;
+    bool is_by_rkey = oriel_config.force == ORIEL_FORCE_RKEY || as_rdma_nodes;
     EXPECT_EQ(counter("oriel_rkey_bytes"), is_by_rkey ? threads * 9 * 2 * 8 * bulk : 0);
 }
 
@@ -198,9 +201,8 @@ int main(int argc, char **argv)
     if (child == 0)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
     start_device();
-    oriel_transport.has_rdma = argc > 1 && std::string(argv[1]) == "--as-rdma-nodes";
-    if (oriel_transport.has_rdma && oriel_link_start() == ORIEL_OK)
-        oriel_self.card->node += rank;
+    as_rdma_nodes = argc > 1 && std::string(argv[1]) == "--as-rdma-nodes";
+    oriel_self.contact.node += as_rdma_nodes ? rank : 0;
     int failed = RUN_ALL_TESTS(), status = 0;
     if (child != 0 && waitpid(child, &status, 0) != child)
         return 1;

@@ -37,6 +37,12 @@ void note(oriel_log_level_t level, const char *format, ...)
     fprintf(stderr, "%s\n", last_message.c_str());
 }
 
+__attribute__((noreturn)) void stop(const char *text)
+{
+    fprintf(stderr, "%s\n", text);
+    abort();
+}
+
 } // namespace
 
 // UCX's workers last until exit, and it keeps some of their memory where LeakSanitizer cannot look.
@@ -45,7 +51,7 @@ extern "C" const char *__lsan_default_suppressions()
     return "leak:libucs.so\nleak:libuct.so\n";
 }
 
-const oriel_host_t test_host = {sizeof(oriel_host_t), fail, note, [] {}};
+const oriel_host_t test_host = {sizeof(oriel_host_t), fail, note, [] {}, stop};
 
 void start_device()
 {

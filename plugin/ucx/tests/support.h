@@ -17,23 +17,16 @@ using std::memory_order_acquire, std::memory_order_relaxed, std::memory_order_re
 
 extern "C" {
 #include "api/expose.h"
-#include "base/table.h"
-#include "data/apply.h"
-#include "fabric/inbox.h"
+#include "base/engine.h"
 #include "fabric/link.h"
-#include "fabric/pool.h"
-#include "route/landing.h"
-#include "route/records.h"
-#include "state/hints.h"
-#include "state/lockword.h"
-#include "state/regions.h"
+#include "state/peer.h"
 }
 
 extern const oriel_host_t test_host;
 // This thread's last failure or warning.
 extern thread_local std::string last_message;
 
-// Starts UCX and the pool, once.
+// Starts the device, once.
 void start_device();
 
 // Runs body(0) to body(count - 1) at once.

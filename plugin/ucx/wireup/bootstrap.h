@@ -1,13 +1,16 @@
-/* Wire-up: gives each member of a group the cards that it lacks, by PMIx or through the host. */
+/* Wire-up: the members of a group meet, and map their neighbours' mailboxes. Only if some pair is
+ * left without a link do they start UCX, and exchange addresses by PMIx or through the host. */
 #ifndef ORIEL_UCX_WIREUP_BOOTSTRAP_H
 #define ORIEL_UCX_WIREUP_BOOTSTRAP_H
 
-#include "route/progress.h"
+#include "base/poller.h"
+#include "fabric/message.h"
 
 /* Fails if ORIEL_BOOTSTRAP asks for what this job does not have. */
 oriel_status_t oriel_bootstrap_check(void);
 
-/* Collective. `uids` holds each rank's process. */
-void oriel_bootstrap(oriel_wait_t *wait, const oriel_comm_t *comm, const uint64_t *uids);
+/* Collective; succeeds or fails on all ranks. `receive` takes what arrives through UCX. */
+oriel_status_t oriel_bootstrap(oriel_wait_t *wait, const oriel_comm_t *comm,
+                               oriel_receive_fn *receive);
 
 #endif

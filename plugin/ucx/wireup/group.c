@@ -8,14 +8,14 @@
 static oriel_table_t groups;
 static oriel_group_t *recent[2];
 
-oriel_badge_t oriel_group_badge(void)
+oriel_membership_t oriel_group_membership(void)
 {
-    oriel_badge_t badge = {.uid = oriel_config.uid};
-    oriel_progress_lock();
+    oriel_membership_t membership = {.uid = oriel_config.uid};
+    oriel_engine_lock();
     for (int i = 0; i < 2; i++)
-        badge.recent[i] = recent[i] == NULL ? 0 : recent[i]->hash;
-    oriel_progress_unlock();
-    return badge;
+        membership.recent[i] = recent[i] == NULL ? 0 : recent[i]->hash;
+    oriel_engine_unlock();
+    return membership;
 }
 
 static oriel_group_t *create(uint64_t hash, const uint64_t *uids, int size)
@@ -48,37 +48,44 @@ static void remember(oriel_group_t *group)
     recent[0] = group;
 }
 
-static const oriel_badge_t *badge_of(const oriel_badge_t *badges, size_t stride, int rank)
+static const oriel_membership_t *membership_of(const oriel_membership_t *memberships, size_t stride,
+                                               int rank)
 {
-    return (const oriel_badge_t *)((const char *)badges + (size_t)rank * stride);
+    return (const oriel_membership_t *)((const char *)memberships + (size_t)rank * stride);
 }
 
-oriel_group_t *oriel_group_join(oriel_wait_t *wait, const oriel_comm_t *comm,
-                                const oriel_badge_t *badges, size_t stride)
+oriel_status_t oriel_group_join(oriel_wait_t *wait, const oriel_comm_t *comm,
+                                const oriel_membership_t *memberships, size_t stride,
+                                oriel_receive_fn *receive, oriel_group_t **joined)
 {
     uint64_t hash = 0, *uids = oriel_must(calloc((size_t)comm->size, sizeof *uids));
     for (int rank = 0; rank < comm->size; rank++) {
-        uids[rank] = badge_of(badges, stride, rank)->uid;
+        uids[rank] = membership_of(memberships, stride, rank)->uid;
         hash = oriel_mix(hash + uids[rank]);
     }
-    /* Every rank decides from the same badges, so all enter wire-up or none does. */
+    /* Every rank decides from the same memberships, so all enter wire-up or none does. */
     bool is_known = true;
     for (int rank = 0; rank < comm->size; rank++) {
-        const oriel_badge_t *badge = badge_of(badges, stride, rank);
-        is_known &= badge->recent[0] == hash || badge->recent[1] == hash;
+        const oriel_membership_t *membership = membership_of(memberships, stride, rank);
+        is_known &= membership->recent[0] == hash || membership->recent[1] == hash;
     }
-    if (!is_known && comm->size > 1)
-        oriel_bootstrap(wait, comm, uids);
+    oriel_status_t status =
+        is_known || comm->size == 1 ? ORIEL_OK : oriel_bootstrap(wait, comm, receive);
+    if (status != ORIEL_OK) {
+        free(uids);
+        return status;
+    }
 
-    oriel_progress_lock();
+    oriel_engine_lock();
     oriel_group_t *group = oriel_table_get(&groups, hash);
     if (group == NULL)
         group = create(hash, uids, comm->size);
     group->references++;
     remember(group);
-    oriel_progress_unlock();
+    oriel_engine_unlock();
     free(uids);
-    return group;
+    *joined = group;
+    return ORIEL_OK;
 }
 
 void oriel_group_leave(oriel_group_t *group)

@@ -2,8 +2,8 @@
 #ifndef ORIEL_UCX_WIREUP_GROUP_H
 #define ORIEL_UCX_WIREUP_GROUP_H
 
-#include "fabric/process.h"
-#include "route/progress.h"
+#include "base/poller.h"
+#include "fabric/message.h"
 
 typedef struct oriel_group {
     uint64_t hash;
@@ -13,17 +13,18 @@ typedef struct oriel_group {
 } oriel_group_t;
 
 /* A rank's part in making a group. It rides in the allgather that makes a window. */
-typedef struct oriel_badge {
+typedef struct oriel_membership {
     uint64_t uid;
     uint64_t recent[2]; /* groups whose every address it has, which saves asking again */
-} oriel_badge_t;
+} oriel_membership_t;
 
-oriel_badge_t oriel_group_badge(void);
+oriel_membership_t oriel_group_membership(void);
 
-/* Collective, and cannot fail. The badges of all ranks lie `stride` bytes apart. */
-oriel_group_t *oriel_group_join(oriel_wait_t *wait, const oriel_comm_t *comm,
-                                const oriel_badge_t *badges, size_t stride);
-/* Under the progress lock. */
+/* Collective; succeeds or fails on all ranks. Their memberships lie `stride` bytes apart. */
+oriel_status_t oriel_group_join(oriel_wait_t *wait, const oriel_comm_t *comm,
+                                const oriel_membership_t *memberships, size_t stride,
+                                oriel_receive_fn *receive, oriel_group_t **joined);
+/* Under the engine's lock. */
 void oriel_group_leave(oriel_group_t *group);
 
 /* The position of `rank` among the neighbours, or -1. */

@@ -1,10 +1,26 @@
 #include "wireup/pmix_client.h"
 
+#include "base/config.h"
+#include "base/library.h"
+
 #include <pmix.h>
 #include <pthread.h>
 #include <stdlib.h>
 
-static const char card_key[] = "oriel.card";
+static const char addresses_key[] = "oriel.addresses";
+
+enum {
+    TIMEOUT_SECONDS = 20,
+    FENCE_PENDING = 1 /* PMIx's own codes are not positive */
+};
+
+#define ROUTINES(X) X(Commit) X(Error_string) X(Fence_nb) X(Finalize) X(Get) X(Init) X(Put)
+
+static struct {
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name */
+#define MEMBER(name) __typeof__(PMIx_##name) *name;
+    ROUTINES(MEMBER)
+} pmix;
 
 static struct {
     pthread_once_t once;
@@ -12,7 +28,23 @@ static struct {
     pmix_proc_t self;
     atomic_bool is_claimed;
     bool has_published;
+    atomic_int fence; /* the outcome of the last */
 } client = {.once = PTHREAD_ONCE_INIT, .obstacle = "not connected"};
+
+/* Returns NULL, or the reason why it cannot. */
+static const char *load(void)
+{
+    const char *cause = NULL;
+    void *library = oriel_library_find("PMIx_Init");
+    if (library == NULL)
+        library = oriel_library_load("libpmix.so.2", ORIEL_PMIX_LIBDIR, &cause);
+#define FIND(name)                                                                                 \
+    if (cause == NULL &&                                                                           \
+        (pmix.name = (__typeof__(pmix.name))oriel_library_symbol(library, "PMIx_" #name)) == NULL) \
+        cause = "its library lacks PMIx_" #name;
+    ROUTINES(FIND)
+    return cause;
+}
 
 static void connect_once(void)
 {
@@ -21,8 +53,13 @@ static void connect_once(void)
         client.obstacle = "PMIX_NAMESPACE is not set";
         return;
     }
-    pmix_status_t rc = PMIx_Init(&client.self, NULL, 0);
-    client.obstacle = rc == PMIX_SUCCESS ? NULL : PMIx_Error_string(rc);
+    const char *cause = load();
+    if (cause != NULL) {
+        client.obstacle = cause;
+        return;
+    }
+    pmix_status_t rc = pmix.Init(&client.self, NULL, 0);
+    client.obstacle = rc == PMIX_SUCCESS ? NULL : pmix.Error_string(rc);
 }
 
 const char *oriel_pmix_open(void)
@@ -35,13 +72,17 @@ const char *oriel_pmix_open(void)
 void oriel_pmix_close(void)
 {
     if (!atomic_exchange(&client.is_claimed, true) && client.obstacle == NULL)
-        PMIx_Finalize(NULL, 0);
+        pmix.Finalize(NULL, 0);
 }
 
 bool oriel_pmix_claim(uint64_t *job, uint32_t *rank)
 {
     if (atomic_exchange(&client.is_claimed, true) || oriel_pmix_open() != NULL)
         return false;
+    if (atomic_load(&client.fence) == FENCE_PENDING) { /* one that ran out of time */
+        oriel_pmix_release();
+        return false;
+    }
     *job = oriel_hash_text(1, client.self.nspace) | 1;
     *rank = client.self.rank;
     return true;
@@ -58,8 +99,6 @@ static pmix_proc_t name_of(uint32_t rank)
     name.rank = rank;
     return name;
 }
-
-enum { FENCE_PENDING = 1 }; /* PMIx's own codes are not positive */
 
 static void on_fence(pmix_status_t rc, void *outcome)
 {
@@ -80,22 +119,28 @@ static bool fence(oriel_wait_t *wait, uint32_t *ranks, size_t count)
     pmix_proc_t *names = oriel_must(calloc(count, sizeof *names));
     for (size_t i = 0; i < count; i++)
         names[i] = name_of(ranks[i]);
-    pmix_info_t collect = {.key = PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
-    atomic_int outcome = FENCE_PENDING;
-    pmix_status_t rc = PMIx_Fence_nb(names, count, &collect, 1, on_fence, &outcome);
-    while (rc == PMIX_SUCCESS && atomic_load(&outcome) == FENCE_PENDING)
+    static const pmix_info_t directives[] = {
+        {.key = PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}},
+        {.key = PMIX_TIMEOUT, .value = {PMIX_INT, .data.integer = TIMEOUT_SECONDS}}};
+    atomic_store(&client.fence, FENCE_PENDING);
+    pmix_status_t rc = pmix.Fence_nb(names, count, directives, 2, on_fence, &client.fence);
+    if (rc != PMIX_SUCCESS)
+        atomic_store(&client.fence, rc == PMIX_OPERATION_SUCCEEDED ? PMIX_SUCCESS : rc);
+    /* A server need not honour the timeout. */
+    for (int64_t deadline = oriel_now() + TIMEOUT_SECONDS * ORIEL_SECOND;
+         atomic_load(&client.fence) == FENCE_PENDING && oriel_now() < deadline;)
         oriel_wait_step(wait, "the PMIx fence of wire-up", -1);
-    free(names);
-    return rc == PMIX_OPERATION_SUCCEEDED || (rc == PMIX_SUCCESS && outcome == PMIX_SUCCESS);
+    free(names); /* they were packed at once */
+    return atomic_load(&client.fence) == PMIX_SUCCESS;
 }
 
-bool oriel_pmix_share(oriel_wait_t *wait, const void *card, size_t size, uint32_t *ranks, int count)
+bool oriel_pmix_share(oriel_wait_t *wait, const void *data, size_t size, uint32_t *ranks, int count)
 {
     /* A key that is written twice may be read stale. */
     if (!client.has_published) {
-        pmix_value_t value = {PMIX_BYTE_OBJECT, .data.bo = {(char *)card, size}};
-        client.has_published = PMIx_Put(PMIX_GLOBAL, card_key, &value) == PMIX_SUCCESS &&
-                               PMIx_Commit() == PMIX_SUCCESS;
+        pmix_value_t value = {PMIX_BYTE_OBJECT, .data.bo = {(char *)data, size}};
+        client.has_published = pmix.Put(PMIX_GLOBAL, addresses_key, &value) == PMIX_SUCCESS &&
+                               pmix.Commit() == PMIX_SUCCESS;
     }
     return fence(wait, ranks, (size_t)count) && client.has_published;
 }
@@ -103,15 +148,14 @@ bool oriel_pmix_share(oriel_wait_t *wait, const void *card, size_t size, uint32_
 void *oriel_pmix_fetch(uint32_t rank, size_t *size)
 {
     pmix_proc_t name = name_of(rank);
-    pmix_info_t timeout = {.key = PMIX_TIMEOUT, .value = {PMIX_INT, .data.integer = 10}};
+    pmix_info_t timeout = {.key = PMIX_TIMEOUT,
+                           .value = {PMIX_INT, .data.integer = TIMEOUT_SECONDS}};
     pmix_value_t *value = NULL;
-    void *card = NULL;
-    if (PMIx_Get(&name, card_key, &timeout, 1, &value) != PMIX_SUCCESS)
+    if (pmix.Get(&name, addresses_key, &timeout, 1, &value) != PMIX_SUCCESS)
         return NULL;
-    if (value->type == PMIX_BYTE_OBJECT) {
-        *size = value->data.bo.size;
-        card = memcpy(oriel_must(malloc(*size)), value->data.bo.bytes, *size);
-    }
-    PMIX_VALUE_RELEASE(value);
-    return card;
+    /* Both come from malloc. PMIX_VALUE_RELEASE would need a routine that is new in PMIx 4.2. */
+    void *data = value->type == PMIX_BYTE_OBJECT ? value->data.bo.bytes : NULL;
+    *size = data != NULL ? value->data.bo.size : 0;
+    free(value);
+    return data;
 }

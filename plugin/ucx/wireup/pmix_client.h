@@ -1,8 +1,9 @@
-/* The device's own use of PMIx, beside whatever use the host makes of it. */
+/* The device's own use of PMIx, beside whatever use the host makes of it. Its library is loaded
+ * only under a PMIx server. */
 #ifndef ORIEL_UCX_WIREUP_PMIX_CLIENT_H
 #define ORIEL_UCX_WIREUP_PMIX_CLIENT_H
 
-#include "route/progress.h"
+#include "base/poller.h"
 
 /* Connects to the job's server, once. Returns NULL, or the reason why it cannot. */
 const char *oriel_pmix_open(void);
@@ -13,10 +14,10 @@ void oriel_pmix_close(void);
 bool oriel_pmix_claim(uint64_t *job, uint32_t *rank);
 void oriel_pmix_release(void);
 
-/* Collective over `ranks`, which it sorts: publishes a card, and waits until all have. */
-bool oriel_pmix_share(oriel_wait_t *wait, const void *card, size_t size, uint32_t *ranks,
+/* Collective over `ranks`, which it sorts: publishes `data`, and waits a while for all to. */
+bool oriel_pmix_share(oriel_wait_t *wait, const void *data, size_t size, uint32_t *ranks,
                       int count);
-/* A copy of that rank's card for the caller to free, or NULL. */
+/* A copy of what that rank published, for the caller to free, or NULL. */
 void *oriel_pmix_fetch(uint32_t rank, size_t *size);
 
 #endif

@@ -1,0 +1,26 @@
+/* A target is admitted to an epoch at its first use, so an epoch costs nothing for the others. */
+#ifndef ORIEL_UCX_API_ADMISSION_H
+#define ORIEL_UCX_API_ADMISSION_H
+
+#include "base/poller.h"
+#include "state/peer.h"
+
+/* Makes every peer pass through `entry` again before it is next accessed. */
+static inline void oriel_win_begin_epoch(oriel_dev_win_t *win, oriel_entry_t entry)
+{
+    win->entry = entry;
+    win->pass += (uint64_t)win->size;
+}
+
+/* Waits for the peer's post, or takes its lock, if the epoch needs that and it has not happened. */
+void oriel_peer_admit(oriel_wait_t *wait, oriel_peer_t *peer);
+
+/* Under MPI_Win_lock_all one thread at a time deals with a peer's lock, between these two. The
+ * first also lists the peer for MPI_Win_unlock_all. */
+void oriel_peer_enter(oriel_wait_t *wait, oriel_peer_t *peer);
+static inline void oriel_peer_leave(oriel_peer_t *peer)
+{
+    oriel_release(&peer->is_entering, false);
+}
+
+#endif

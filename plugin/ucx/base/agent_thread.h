@@ -1,0 +1,10 @@
+/* The thread that runs the agent, and the descriptors that it sleeps on. */
+#ifndef ORIEL_UCX_BASE_AGENT_THREAD_H
+#define ORIEL_UCX_BASE_AGENT_THREAD_H
+
+#include <oriel/device.h>
+
+/* Under the engine's lock. Does nothing if the agent runs or is switched off. */
+oriel_status_t oriel_agent_start(void);
+
+#endif

@@ -1,0 +1,41 @@
+#include "base/memlock.h"
+
+#include "base/config.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static rlim_t limit(void)
+{
+    struct rlimit memlock;
+    getrlimit(RLIMIT_MEMLOCK, &memlock);
+    return memlock.rlim_cur;
+}
+
+void oriel_memlock_describe(char text[ORIEL_MEMLOCK_TEXT])
+{
+    if (limit() == RLIM_INFINITY)
+        snprintf(text, ORIEL_MEMLOCK_TEXT, "unlimited");
+    else
+        snprintf(text, ORIEL_MEMLOCK_TEXT, "%llu KiB", (unsigned long long)limit() >> 10);
+}
+
+bool oriel_memlock_is_low(void)
+{
+    return limit() / (rlim_t)oriel_config.page < (rlim_t)sysconf(_SC_PHYS_PAGES);
+}
+
+void oriel_memlock_warn(const char *format, ...)
+{
+    static atomic_bool has_warned;
+    char what[256], amount[ORIEL_MEMLOCK_TEXT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+    oriel_memlock_describe(amount);
+    oriel_log(atomic_exchange(&has_warned, true) ? ORIEL_LOG_INFO : ORIEL_LOG_WARN,
+              "%s; RLIMIT_MEMLOCK (ulimit -l) is %s", what, amount);
+}

@@ -1,0 +1,179 @@
+#include "base/poller.h"
+
+#include "base/config.h"
+#include "base/pace.h"
+
+#include <sched.h>
+
+enum { CROWDING_MAX = 8 };
+
+static atomic_uint visits;
+static _Atomic(int64_t) last_thorough, last_request;
+static atomic_int crowding; /* above 0 while other threads seem to want this core */
+static oriel_stall_fn *explain_stall;
+
+void oriel_wait_on_stall(oriel_stall_fn *explain)
+{
+    explain_stall = explain;
+}
+
+bool oriel_heartbeat_is_fresh(const _Atomic(int64_t) *heartbeat, int64_t now)
+{
+    int64_t age = now - oriel_peek(heartbeat);
+    return age < ORIEL_BEAT_FRESH && age > -ORIEL_BEAT_FRESH; /* time namespaces may differ */
+}
+
+static int64_t beat(void)
+{
+    int64_t now = oriel_now();
+    oriel_poke(oriel_engine.heartbeat, now);
+    return now;
+}
+
+/* Whether quick polls include a source that takes a system call, or a network's round trip. */
+static bool polls_far(void)
+{
+    uint32_t needs = oriel_peek(&oriel_engine.needs);
+    return ((needs | needs / ORIEL_NEED_LENT) & oriel_peek(&oriel_engine.lendable)) != 0;
+}
+
+static int64_t waiter_patience(void)
+{
+    return polls_far() ? ORIEL_PATIENCE_FAR : ORIEL_PATIENCE_NEAR;
+}
+
+static int try_poll(oriel_effort_t effort)
+{
+    /* The host may never yield, and the holder may need this core to finish with the lock. */
+    if (!oriel_engine_try_lock()) {
+        sched_yield();
+        return 0;
+    }
+    int done = oriel_engine_poll(effort);
+    oriel_engine_unlock();
+    return done;
+}
+
+/* A lost count does no harm, and an atomic increment would slow the host's loop. */
+ORIEL_INLINE bool beat_is_due(void)
+{
+    unsigned count = oriel_peek(&visits) + 1;
+    oriel_poke(&visits, count);
+    return count % ORIEL_POLLS_PER_BEAT == 0;
+}
+
+static bool has_slow_duties(void)
+{
+    return (oriel_peek(&oriel_engine.needs) | oriel_peek(&oriel_engine.lendable)) != 0;
+}
+
+static ORIEL_OUT_OF_LINE int visit(bool is_due, int64_t patience)
+{
+    if (is_due) {
+        int64_t now = beat();
+        if (has_slow_duties() && now - oriel_peek(&last_thorough) >= patience) {
+            oriel_poke(&last_thorough, now);
+            return try_poll(ORIEL_EFFORT_THOROUGH);
+        }
+        if (!oriel_engine_has_work())
+            return 0;
+    }
+    int done = try_poll(ORIEL_EFFORT_VISIT);
+    if (done > 0 || polls_far()) /* either is slow enough to need a beat of its own */
+        beat();
+    return done;
+}
+
+int oriel_visit(void)
+{
+    bool is_due = beat_is_due();
+    return ORIEL_UNLIKELY(is_due || oriel_engine_has_work()) ? visit(is_due, ORIEL_PATIENCE_VISITOR)
+                                                             : 0;
+}
+
+void oriel_visit_to_test(void)
+{
+    bool is_due = beat_is_due();
+    if (is_due || oriel_engine_has_work())
+        visit(is_due, 4 * waiter_patience());
+}
+
+/* A turn of a host's loop can take several round trips through shared memory. A lone request does
+ * not keep the host waiting, for it may well be followed by a message to the host. */
+static ORIEL_OUT_OF_LINE int visit_through_burst(bool is_due)
+{
+    unsigned requests = oriel_peek(&oriel_engine.requests);
+    int done = visit(is_due, ORIEL_PATIENCE_VISITOR);
+    if (requests == oriel_peek(&oriel_engine.requests))
+        return done;
+    int64_t start = oriel_now(), last = start;
+    bool is_burst = start - oriel_peek(&last_request) < 4 * ORIEL_HOOK_GAP;
+    for (int64_t now = start;
+         is_burst && now - last < ORIEL_HOOK_GAP && now - start < ORIEL_HOOK_STAY;
+         now = oriel_now()) {
+        int more = oriel_engine_has_work() ? visit(false, 0) : 0;
+        done += more;
+        last = more > 0 ? now : last;
+    }
+    oriel_poke(&last_request, last);
+    return done;
+}
+
+int oriel_visit_for_host(void)
+{
+    bool is_due = beat_is_due();
+    return ORIEL_UNLIKELY(is_due || oriel_engine_has_work()) ? visit_through_burst(is_due) : 0;
+}
+
+static void yield(void)
+{
+    int64_t start = oriel_now();
+    sched_yield();
+    int level = oriel_peek(&crowding);
+    oriel_poke(&crowding, beat() - start > ORIEL_YIELD_CROWDED
+                              ? (int)oriel_min(level + 2, CROWDING_MAX)
+                              : level - (level > 0));
+}
+
+/* The part of waiting that is too slow for every turn, and that slows a neighbour by looking at its
+ * memory. A wait that will end by itself must not get this far. */
+static ORIEL_OUT_OF_LINE void wait_longer(oriel_wait_t *wait, const char *what, int rank)
+{
+    int64_t now = beat();
+    bool is_crowded = oriel_peek(&crowding) > CROWDING_MAX / 2;
+    if (wait->since == 0)
+        wait->since = wait->checked = wait->reported = now;
+    if (!is_crowded && now - wait->checked < waiter_patience())
+        return;
+    wait->checked = now;
+    try_poll(ORIEL_EFFORT_THOROUGH);
+    oriel_config.host->progress();
+    if (oriel_config.stall > 0 && now - wait->reported >= oriel_config.stall) {
+        wait->reported = now;
+        explain_stall(wait, what, rank, now - wait->since);
+    }
+    if (is_crowded || now - wait->since >= ORIEL_YIELD_AFTER)
+        yield();
+}
+
+void oriel_wait_step(oriel_wait_t *wait, const char *what, int rank)
+{
+    bool has_work = oriel_engine_has_work();
+    if (has_work)
+        try_poll(ORIEL_EFFORT_QUICK);
+    else
+        oriel_pause();
+    /* A poll may take a system call or a long copy, and so counts for several spins. */
+    wait->spins += has_work ? ORIEL_POLLS_PER_BEAT / 2 : 1;
+    if (ORIEL_UNLIKELY(wait->spins > ORIEL_POLLS_PER_BEAT)) {
+        wait->spins = 0;
+        wait_longer(wait, what, rank);
+    }
+}
+
+void oriel_wait_step_locked(oriel_wait_t *wait, const char *what, int rank)
+{
+    oriel_engine_unlock();
+    oriel_wait_step(wait, what, rank);
+    oriel_engine_lock();
+}

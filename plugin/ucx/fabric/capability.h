@@ -1,0 +1,23 @@
+/* What UCX's transports can do, which only their names tell. */
+#ifndef ORIEL_UCX_FABRIC_CAPABILITY_H
+#define ORIEL_UCX_FABRIC_CAPABILITY_H
+
+#include "fabric/ucx.h"
+
+typedef enum oriel_verdict { ORIEL_UNTRIED, ORIEL_WORKS, ORIEL_FAILS } oriel_verdict_t;
+
+/* A context's resources, as "transport/device" with spaces between. No routine of UCX lists them,
+ * so the first reads the report that the second parses. The caller frees the list. */
+char *oriel_resources_of(ucp_context_h context);
+char *oriel_resources_parse(const char *report);
+
+/* Whether such a list names a transport that does RMA in hardware. */
+bool oriel_resources_have_rdma(const char *resources);
+/* Whether each transport in it that may carry messages is known to wake a sleeper. UCX picks
+ * message lanes for that ability only in a context that matches tags. */
+bool oriel_resources_all_wake(const char *resources);
+
+/* Whether the endpoint has a lane that does RMA in hardware. Untried before UCX 1.14. */
+oriel_verdict_t oriel_endpoint_has_rdma(ucp_ep_h endpoint);
+
+#endif

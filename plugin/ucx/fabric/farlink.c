@@ -1,0 +1,174 @@
+#include "fabric/farlink.h"
+
+#include "base/engine.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { OVERTAKERS_MAX = 65536 }; /* more than an honest sender has in flight */
+
+static oriel_receive_fn *deliver;
+static int errands[ORIEL_SIDES][ORIEL_ERRANDS];
+static uint32_t standing_needs;
+static int strangers_expected;
+
+static int poll_origin(oriel_effort_t effort)
+{
+    (void)effort;
+    return (int)oriel_ucp.worker_progress(oriel_transport.workers[ORIEL_ORIGIN]);
+}
+
+static int poll_service(oriel_effort_t effort)
+{
+    (void)effort;
+    return (int)oriel_ucp.worker_progress(oriel_transport.workers[ORIEL_SERVICE]);
+}
+
+static bool arm_origin(void)
+{
+    return oriel_ucp.worker_arm(oriel_transport.workers[ORIEL_ORIGIN]) == UCS_OK;
+}
+
+static bool arm_service(void)
+{
+    return oriel_ucp.worker_arm(oriel_transport.workers[ORIEL_SERVICE]) == UCS_OK;
+}
+
+static oriel_duty_t duties[ORIEL_SIDES] = {
+    {.poll = poll_origin, .arm = arm_origin},
+    {.poll = poll_service, .arm = arm_service, .has_requests = true}};
+
+void oriel_farlink_count(oriel_side_t side, oriel_errand_t errand, int change)
+{
+    const int *counts = errands[side];
+    errands[side][errand] += change;
+    uint32_t needs = counts[ORIEL_ERRAND_SEND] > 0       ? ORIEL_NEED_POLLS | ORIEL_NEED_AGENT
+                     : counts[ORIEL_ERRAND_TRANSFER] > 0 ? ORIEL_NEED_POLLS | ORIEL_NEED_TICKS
+                     : counts[ORIEL_ERRAND_REPLY] > 0    ? ORIEL_NEED_POLLS
+                                                         : 0;
+    oriel_duty_need(&duties[side], needs | standing_needs);
+}
+
+void oriel_farlink_expect_strangers(int change)
+{
+    strangers_expected += change;
+}
+
+static uint32_t lead_of(const oriel_process_t *process, oriel_side_t side,
+                        oriel_envelope_t envelope)
+{
+    return (uint32_t)envelope.sequence - process->received[side];
+}
+
+static void hold_until_turn(oriel_process_t *process, oriel_side_t side, oriel_envelope_t envelope,
+                            const void *data, int64_t length)
+{
+    uint32_t lead = lead_of(process, side, envelope);
+    oriel_message_t *later;
+    ucs_list_for_each (later, &process->overtakers[side], link) {
+        if (lead_of(process, side, later->envelope) == lead)
+            return;
+        if (lead_of(process, side, later->envelope) > lead)
+            break;
+    }
+    oriel_message_t *message = oriel_message_copy(data, length, length);
+    message->envelope = envelope;
+    ucs_list_insert_before(&later->link, &message->link);
+}
+
+static void accept_in_order(oriel_process_t *process, oriel_side_t side, oriel_envelope_t envelope,
+                            const void *data, int64_t length)
+{
+    if (ORIEL_UNLIKELY(lead_of(process, side, envelope) != 0)) {
+        if (lead_of(process, side, envelope) < OVERTAKERS_MAX)
+            hold_until_turn(process, side, envelope, data, length);
+        return;
+    }
+    process->received[side]++;
+    deliver(data, length);
+    ucs_list_link_t *held = &process->overtakers[side];
+    while (!ucs_list_is_empty(held) &&
+           lead_of(process, side, ucs_list_head(held, oriel_message_t, link)->envelope) == 0) {
+        oriel_message_t *message = oriel_message_pop(held);
+        process->received[side]++;
+        deliver(message->data, message->length);
+        oriel_message_free(message);
+    }
+}
+
+static ucs_status_t on_arrival(void *side, const void *header, size_t header_length, void *data,
+                               size_t length, const ucp_am_recv_param_t *param)
+{
+    oriel_envelope_t envelope;
+    if (header_length != sizeof envelope || length > ORIEL_NETWORK_MESSAGE_MAX ||
+        (param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0)
+        return UCS_OK;
+    memcpy(&envelope, header, sizeof envelope);
+    oriel_process_t *process = oriel_process_find(envelope.sender);
+    if (process == NULL && strangers_expected > 0)
+        process = oriel_process_add(envelope.sender);
+    if (process != NULL)
+        accept_in_order(process, (oriel_side_t)oriel_address(side), envelope, data,
+                        (int64_t)length);
+    return UCS_OK;
+}
+
+oriel_status_t oriel_farlink_start(int ranks, oriel_receive_fn *receive)
+{
+    if (oriel_transport.context == NULL) {
+        oriel_status_t status = oriel_transport_start(ranks, on_arrival);
+        if (status != ORIEL_OK)
+            return status;
+        deliver = receive;
+        standing_needs = oriel_resources_all_wake(oriel_transport.resources) ? 0 : ORIEL_NEED_TICKS;
+        for (oriel_side_t side = 0; side < ORIEL_SIDES; side++) {
+            duties[side].fd = oriel_transport.event_fds[side];
+            oriel_duty_add(&duties[side]);
+            oriel_duty_need(&duties[side], standing_needs);
+        }
+    }
+    return oriel_self.addresses == NULL ? oriel_self_make_addresses() : ORIEL_OK;
+}
+
+static void check_sent(const oriel_process_t *process, ucs_status_t rc)
+{
+    if (rc != UCS_OK)
+        oriel_die("a message to process %" PRId64 " failed: %s; it may have ended",
+                  process->contact.pid, oriel_ucp.status_string(rc));
+}
+
+static void on_sent(void *request, ucs_status_t rc, void *context)
+{
+    oriel_message_t *message = context;
+    check_sent(message->process, rc);
+    oriel_farlink_count(message->side, ORIEL_ERRAND_SEND, -1);
+    oriel_process_count_drained(message->process, message->length);
+    oriel_message_free(message);
+    oriel_ucp.request_free(request);
+}
+
+void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
+{
+    ucp_request_param_t params = {
+        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                        UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+        .flags = UCP_AM_SEND_FLAG_EAGER,
+        .cb.send = on_sent,
+        .user_data = message,
+        .memory_type = UCS_MEMORY_TYPE_HOST,
+    };
+    message->process = process;
+    message->side = side;
+    message->envelope = (oriel_envelope_t){oriel_config.uid, process->sent[side]++};
+    oriel_duty_note_work(&duties[side]);
+    ucs_status_ptr_t request = oriel_ucp.am_send_nbx(
+        oriel_process_endpoint(process, side), 0, &message->envelope, sizeof message->envelope,
+        message->data, (size_t)message->length, &params);
+    if (UCS_PTR_IS_PTR(request)) {
+        oriel_farlink_count(side, ORIEL_ERRAND_SEND, 1);
+        process->queued += (uint64_t)message->length;
+    } else {
+        check_sent(process, UCS_PTR_STATUS(request));
+        oriel_message_free(message);
+    }
+}

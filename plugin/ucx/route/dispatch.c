@@ -1,0 +1,71 @@
+#include "route/dispatch.h"
+
+#include "fabric/farlink.h"
+#include "route/batch.h"
+#include "route/parking.h"
+#include "route/serve.h"
+
+/* Far more than honest origins send to the windows being made. */
+#define EARLY_MAX (INT64_C(4) << 30)
+
+static int creations;
+static UCS_LIST_HEAD(early);
+static int64_t early_bytes;
+
+void oriel_dispatch(const char *message, int64_t length)
+{
+    oriel_header_t header;
+    if (length < (int64_t)sizeof header)
+        return;
+    memcpy(&header, message, sizeof header);
+    oriel_dev_win_t *win = oriel_table_get(&oriel_windows, header.window);
+    oriel_peer_t *peer;
+    if (win == NULL) {
+        /* Otherwise it is a reply that nobody waited for, to a window that is gone. */
+        if (creations > 0 && header.kind != ORIEL_KIND_REPLY &&
+            (early_bytes += length) <= EARLY_MAX)
+            ucs_list_add_tail(&early, &oriel_message_copy(message, length, length)->link);
+    } else if (header.rank < 0 || header.rank >= win->size || header.rank == win->rank) {
+        oriel_serve_drop("a message", header.rank);
+    } else if (header.kind == ORIEL_KIND_BATCH) {
+        oriel_parking_admit(win, message, length);
+    } else if (header.kind == ORIEL_KIND_REPLY && (peer = oriel_peer_find(win, header.rank))) {
+        oriel_batch_take_reply(peer, header.mark, message + sizeof header,
+                               (size_t)length - sizeof header);
+    } else if (header.kind == ORIEL_KIND_POST) {
+        atomic_fetch_add(&oriel_peer_get_locked(win, header.rank)->posts, 1);
+    } else if (header.kind == ORIEL_KIND_ARRIVAL && header.extra < ORIEL_BARRIER_ROUNDS) {
+        oriel_release(&win->control->arrivals[header.extra], (uint32_t)header.mark);
+    } else {
+        oriel_serve_drop("a message of no known kind", header.rank);
+    }
+}
+
+void oriel_dispatch_expect(void)
+{
+    creations++;
+    oriel_farlink_expect_strangers(1);
+}
+
+void oriel_dispatch_open(oriel_dev_win_t *win)
+{
+    if (win != NULL)
+        oriel_table_put(&oriel_windows, win->id, win);
+    UCS_LIST_HEAD(messages);
+    ucs_list_splice_tail(&messages, &early);
+    ucs_list_head_init(&early);
+    early_bytes = 0;
+    creations--;
+    oriel_farlink_expect_strangers(-1);
+    for (oriel_message_t *message; (message = oriel_message_pop(&messages)) != NULL;) {
+        oriel_dispatch(message->data, message->length);
+        oriel_message_free(message);
+    }
+}
+
+void oriel_dispatch_close(oriel_dev_win_t *win)
+{
+    oriel_table_take(&oriel_windows, win->id);
+    oriel_parking_clear(win);
+    oriel_table_clear(&win->refusing, NULL);
+}

@@ -1,0 +1,65 @@
+#include "route/notice.h"
+
+#include "fabric/link.h"
+#include "state/peer.h"
+
+/* Returns whether anything for that rank is still queued. */
+static bool notify(oriel_dev_win_t *win, int rank, oriel_kind_t kind, int round)
+{
+    oriel_header_t header = {win->id, win->barriers, win->rank, (uint8_t)kind, 0, (uint16_t)round};
+    oriel_process_t *process = win->group->members[rank];
+    oriel_engine_lock();
+    oriel_win_count_message(win, sizeof header);
+    oriel_link_send(process, ORIEL_ORIGIN,
+                    oriel_message_copy(&header, sizeof header, sizeof header));
+    bool is_queued = process->queued != oriel_peek(&process->drained);
+    oriel_engine_unlock();
+    return is_queued;
+}
+
+static void see_off(oriel_wait_t *wait, const oriel_dev_win_t *win, int rank)
+{
+    const oriel_process_t *process = win->group->members[rank];
+    oriel_engine_lock();
+    for (uint64_t queued = process->queued; oriel_peek(&process->drained) < queued;)
+        oriel_wait_step_locked(wait, "a notice to leave", rank);
+    oriel_engine_unlock();
+}
+
+void oriel_notice_post(oriel_wait_t *wait, oriel_dev_win_t *win, const int *ranks, int count)
+{
+    bool is_queued = false;
+    for (int i = 0; i < count; i++) {
+        if (ranks[i] == win->rank)
+            atomic_fetch_add(&oriel_peer_get(win, win->rank)->posts, 1);
+        else
+            is_queued |= notify(win, ranks[i], ORIEL_KIND_POST, 0);
+    }
+    for (int i = 0; is_queued && i < count; i++)
+        see_off(wait, win, ranks[i]);
+}
+
+static int rank_at(const oriel_dev_win_t *win, int64_t distance)
+{
+    int64_t rank = win->rank + distance;
+    return (int)(rank < 0 ? rank + win->size : rank >= win->size ? rank - win->size : rank);
+}
+
+void oriel_barrier(oriel_wait_t *wait, oriel_dev_win_t *win)
+{
+    bool is_queued = false;
+    win->barriers++;
+    for (int round = 0; INT64_C(1) << round < win->size; round++) {
+        int to = rank_at(win, INT64_C(1) << round), from = rank_at(win, -(INT64_C(1) << round));
+        oriel_control_t *control =
+            win->group->members[to]->is_neighbour ? oriel_peer_of(win, to)->control : NULL;
+        if (control != NULL)
+            oriel_release(&control->arrivals[round], win->barriers);
+        else
+            is_queued |= notify(win, to, ORIEL_KIND_ARRIVAL, round);
+        while (!oriel_count_has_reached(&win->control->arrivals[round], win->barriers))
+            oriel_wait_step(wait, "its turn in this collective call", from);
+    }
+    for (int round = 0; is_queued && INT64_C(1) << round < win->size; round++)
+        see_off(wait, win, rank_at(win, INT64_C(1) << round));
+}

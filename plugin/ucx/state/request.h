@@ -1,0 +1,25 @@
+/* The request of MPI_Rget or its kin. Its holder frees it once it is complete. */
+#ifndef ORIEL_UCX_STATE_REQUEST_H
+#define ORIEL_UCX_STATE_REQUEST_H
+
+#include "base/config.h"
+#include "base/list.h"
+
+#include <stdlib.h>
+
+struct oriel_dev_request {
+    atomic_bool is_complete;
+    int rank;
+    uint64_t mark; /* in the stream whose list it is on */
+    ucs_list_link_t link;
+};
+
+static inline oriel_dev_request_t *oriel_request_new(int rank)
+{
+    oriel_dev_request_t *request = (oriel_dev_request_t *)oriel_must(malloc(sizeof *request));
+    oriel_poke(&request->is_complete, false);
+    request->rank = rank;
+    return request;
+}
+
+#endif
