@@ -61,7 +61,7 @@ oriel_status_t oriel_win_complete(oriel_dev_win_t *win)
             if (win->entry == ORIEL_ENTRY_POST &&
                 !oriel_count_has_reached(&peer->posts, peer->posts_due))
                 win->targets[left++] = peer;
-            else if (peer->control == NULL || oriel_acquire(&peer->is_pending))
+            else if (peer->control == NULL || oriel_acquire_field(peer->view.is_pending))
                 oriel_awaited_add(&awaited, peer);
             else
                 atomic_fetch_add(&peer->control->completions, 1);

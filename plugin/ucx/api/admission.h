@@ -9,7 +9,7 @@
 static inline void oriel_win_begin_epoch(oriel_dev_win_t *win, oriel_entry_t entry)
 {
     win->entry = entry;
-    win->pass += (uint64_t)win->size;
+    win->views.pass += (uint64_t)win->size;
 }
 
 /* Waits for the peer's post, or takes its lock, if the epoch needs that and it has not happened. */

@@ -161,8 +161,7 @@ static oriel_status_t make(const char *call, oriel_flavor_t flavor, oriel_win_pa
     const oriel_comm_t *comm = &params->comm;
     oriel_wait_t wait = {.call = call};
     oriel_dev_win_t *win = oriel_must(malloc(sizeof *win));
-    *win = (oriel_dev_win_t){.pass = 1,
-                             .flavor = flavor,
+    *win = (oriel_dev_win_t){.flavor = flavor,
                              .rank = comm->rank,
                              .size = comm->size,
                              .extent = {params->size, params->disp_unit}};

@@ -27,14 +27,16 @@ static ORIEL_OUT_OF_LINE oriel_status_t flush_slowly(oriel_dev_win_t *win, int r
     oriel_peer_t *peer = oriel_peer_get(win, rank);
     oriel_peer_admit(&wait, peer);
     oriel_fence();
-    return oriel_acquire(&peer->is_pending) ? oriel_complete_peer(&wait, peer, ORIEL_GOAL_REMOTE)
-                                            : idle();
+    return oriel_acquire_field(peer->view.is_pending)
+               ? oriel_complete_peer(&wait, peer, ORIEL_GOAL_REMOTE)
+               : idle();
 }
 
 oriel_status_t oriel_win_flush(oriel_dev_win_t *win, int rank)
 {
     oriel_peer_t *peer = oriel_peer_guess(win, rank);
-    if (ORIEL_UNLIKELY(!oriel_peer_is_open(win, peer, rank) || oriel_acquire(&peer->is_pending)))
+    if (ORIEL_UNLIKELY(!oriel_peer_is_open(win, peer, rank) ||
+                       oriel_acquire_field(peer->view.is_pending)))
         return flush_slowly(win, rank);
     oriel_fence();
     return idle();
@@ -49,7 +51,7 @@ static ORIEL_OUT_OF_LINE oriel_status_t flush_all(const char *call, oriel_dev_wi
 oriel_status_t oriel_win_flush_all(oriel_dev_win_t *win)
 {
     oriel_fence();
-    if (ORIEL_UNLIKELY(oriel_acquire(&win->has_pending)))
+    if (ORIEL_UNLIKELY(oriel_acquire_field(win->views.has_pending)))
         return flush_all("MPI_Win_flush_all", win, ORIEL_GOAL_REMOTE);
     return idle();
 }
@@ -57,7 +59,7 @@ oriel_status_t oriel_win_flush_all(oriel_dev_win_t *win)
 static ORIEL_OUT_OF_LINE oriel_status_t flush_locally(oriel_dev_win_t *win, int rank)
 {
     oriel_peer_t *peer = oriel_peer_find(win, rank);
-    if (peer == NULL || !oriel_acquire(&peer->is_pending))
+    if (peer == NULL || !oriel_acquire_field(peer->view.is_pending))
         return idle();
     return oriel_complete_peer(&(oriel_wait_t){.call = "MPI_Win_flush_local", .subject = win}, peer,
                                ORIEL_GOAL_LOCAL);
@@ -67,13 +69,14 @@ static ORIEL_OUT_OF_LINE oriel_status_t flush_locally(oriel_dev_win_t *win, int 
 oriel_status_t oriel_win_flush_local(oriel_dev_win_t *win, int rank)
 {
     atomic_thread_fence(memory_order_acquire);
-    return ORIEL_UNLIKELY(oriel_acquire(&win->has_local_work)) ? flush_locally(win, rank) : idle();
+    return ORIEL_UNLIKELY(oriel_acquire_field(win->views.has_local_work)) ? flush_locally(win, rank)
+                                                                          : idle();
 }
 
 oriel_status_t oriel_win_flush_local_all(oriel_dev_win_t *win)
 {
     atomic_thread_fence(memory_order_acquire);
-    if (ORIEL_UNLIKELY(oriel_acquire(&win->has_local_work)))
+    if (ORIEL_UNLIKELY(oriel_acquire_field(win->views.has_local_work)))
         return flush_all("MPI_Win_flush_local_all", win, ORIEL_GOAL_LOCAL);
     return idle();
 }

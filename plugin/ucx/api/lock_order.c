@@ -35,8 +35,8 @@ void oriel_order_forget_lock(const oriel_peer_t *peer)
 void oriel_order_note_lock_all(oriel_dev_win_t *win)
 {
     atomic_fetch_add(&oriel_locks_put_off, 1);
-    oriel_release(&win->lazy_pass, win->pass);
-    put_off = (__typeof__(put_off)){true, EVERY_RANK, win->id, win->pass};
+    oriel_release(&win->lazy_pass, win->views.pass);
+    put_off = (__typeof__(put_off)){true, EVERY_RANK, win->id, win->views.pass};
 }
 
 static void end_laziness(oriel_dev_win_t *win)

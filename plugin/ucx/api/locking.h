@@ -32,7 +32,8 @@ ORIEL_INLINE void oriel_lock_take(const char *call, oriel_peer_t *peer, oriel_lo
 /* Whether ORIEL_GOAL_UNLOCK has to be reached before oriel_lock_let_go. */
 ORIEL_INLINE bool oriel_lock_needs_messages(const oriel_peer_t *peer)
 {
-    return oriel_acquire(&peer->is_pending) || oriel_peek(&peer->hold) == ORIEL_HOLD_REMOTE;
+    return oriel_acquire_field(peer->view.is_pending) ||
+           oriel_peek(&peer->hold) == ORIEL_HOLD_REMOTE;
 }
 
 /* Ends whatever hold is left once the peer's operations are complete. A full fence. */

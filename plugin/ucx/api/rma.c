@@ -18,7 +18,7 @@ static ORIEL_OUT_OF_LINE oriel_status_t operate(oriel_dev_win_t *win, oriel_acce
     if (reach != ORIEL_REACH_MAPPED)
         return oriel_forward(&wait, peer, action, access, reach, &aim);
     access->route = ORIEL_ROUTE_MAPPED;
-    oriel_apply((oriel_memory_t){aim.base, peer->memory.stripes}, aim.offset, action, access);
+    oriel_apply((oriel_memory_t){aim.base, &peer->control->stripes}, aim.offset, action, access);
     return ORIEL_OK;
 }
 
@@ -28,8 +28,8 @@ ORIEL_INLINE oriel_peer_t *mapped_peer(oriel_dev_win_t *win, oriel_access_t *acc
 {
     oriel_peer_t *peer = oriel_peer_guess(win, access->rank);
     if (ORIEL_UNLIKELY(!oriel_peer_is_open(win, peer, access->rank) ||
-                       __builtin_mul_overflow(access->disp, peer->unit, offset) || *offset < 0 ||
-                       *offset > peer->mapped_size - bytes))
+                       __builtin_mul_overflow(access->disp, peer->view.unit, offset) ||
+                       *offset < 0 || *offset > peer->view.size - bytes))
         return NULL;
     access->route = ORIEL_ROUTE_MAPPED;
     return peer;
@@ -51,7 +51,7 @@ ORIEL_INLINE oriel_status_t move(oriel_dev_win_t *win, oriel_access_t *access,
     if (ORIEL_UNLIKELY(!oriel_access_is_flat(action, access) ||
                        (peer = mapped_peer(win, access, bytes, &offset)) == NULL))
         return operate(win, access, action, call);
-    char *window = oriel_pointer(peer->memory.base + offset);
+    char *window = oriel_pointer(peer->view.base + offset);
     char *to = action == ORIEL_ACTION_PUT ? window : local->address;
     const char *from = action == ORIEL_ACTION_PUT ? local->address : window;
     if (ORIEL_LIKELY(bytes == 8))
@@ -69,8 +69,8 @@ ORIEL_INLINE bool update_word(oriel_dev_win_t *win, oriel_access_t *access, orie
     int64_t offset;
     oriel_peer_t *peer = mapped_peer(win, access, width, &offset);
     return ORIEL_LIKELY(peer != NULL) &&
-           oriel_apply_word(oriel_pointer(peer->memory.base + offset),
-                            oriel_stripe_of(peer->memory.stripes, offset), action, access,
+           oriel_apply_word(oriel_pointer(peer->view.base + offset),
+                            oriel_stripe_of(&peer->control->stripes, offset), action, access,
                             (size_t)width);
 }
 

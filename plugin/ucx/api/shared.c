@@ -153,14 +153,14 @@ static void *base_of(oriel_dev_win_t *win, int rank)
     if (!win->group->members[rank]->is_neighbour)
         return NULL;
     oriel_peer_t *peer = oriel_peer_get(win, rank);
-    if (peer->mapped_size == 0)
+    if (peer->view.size == 0)
         return NULL;
     /* Loads and stores need the lock that MPI_Win_lock_all would take only for an operation. */
     oriel_poke(&peer->is_queried, true);
     oriel_poke(&win->is_queried, true);
     if (win->entry == ORIEL_ENTRY_LOCK)
         oriel_peer_admit(&(oriel_wait_t){.call = "MPI_Win_shared_query", .subject = win}, peer);
-    return oriel_pointer(peer->memory.base);
+    return oriel_pointer(peer->view.base);
 }
 
 oriel_status_t oriel_win_shared_query(oriel_dev_win_t *win, int rank, int64_t *size,

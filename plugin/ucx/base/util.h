@@ -23,6 +23,10 @@
 #define oriel_acquire(object) atomic_load_explicit(object, memory_order_acquire)
 #define oriel_release(object, value) atomic_store_explicit(object, value, memory_order_release)
 
+/* The same two for a field of the public headers, which is not declared atomic. */
+#define oriel_acquire_field(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+#define oriel_release_field(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+
 enum { ORIEL_CACHE_LINE = 64 };
 
 /* Times are nanoseconds. */

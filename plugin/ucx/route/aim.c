@@ -42,7 +42,7 @@ static oriel_reach_t reach_regions(oriel_peer_t *peer, const oriel_access_t *acc
 oriel_reach_t oriel_aim_take(oriel_peer_t *peer, const oriel_access_t *access, oriel_aim_t *aim)
 {
     *aim = (oriel_aim_t){0};
-    if (__builtin_mul_overflow(access->disp, peer->unit, &aim->offset) ||
+    if (__builtin_mul_overflow(access->disp, peer->view.unit, &aim->offset) ||
         !oriel_buffer_span(&access->target, aim->offset, access->bytes, &aim->low, &aim->high)) {
         aim->low = aim->high = 0;
         return ORIEL_REACH_REFUSED;
@@ -55,8 +55,8 @@ oriel_reach_t oriel_aim_take(oriel_peer_t *peer, const oriel_access_t *access, o
         return ORIEL_REACH_REFUSED;
     if (peer->control == NULL)
         return ORIEL_REACH_REMOTE;
-    aim->base = peer->mapped_size > 0 ? peer->memory.base : peer->control->memory.address;
-    return peer->mapped_size > 0 ? ORIEL_REACH_MAPPED : ORIEL_REACH_PRIVATE;
+    aim->base = peer->view.size > 0 ? peer->view.base : peer->control->memory.address;
+    return peer->view.size > 0 ? ORIEL_REACH_MAPPED : ORIEL_REACH_PRIVATE;
 }
 
 oriel_status_t oriel_aim_refuse(const oriel_peer_t *peer, const oriel_access_t *access,
@@ -65,7 +65,7 @@ oriel_status_t oriel_aim_refuse(const oriel_peer_t *peer, const oriel_access_t *
     if (aim->low == aim->high)
         return oriel_fail(ORIEL_ERR_RMA_RANGE,
                           "displacement %" PRId64 " with unit %" PRId64 " at rank %d overflows",
-                          access->disp, peer->unit, peer->rank);
+                          access->disp, peer->view.unit, peer->rank);
     if (peer->win->flavor == ORIEL_DYNAMIC)
         return oriel_fail(ORIEL_ERR_RMA_RANGE,
                           "the bytes in [%#" PRIx64 ", %#" PRIx64

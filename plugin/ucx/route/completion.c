@@ -228,7 +228,7 @@ static bool has_local_work(const oriel_peer_t *peer)
 
 oriel_status_t oriel_complete_window(oriel_wait_t *wait, oriel_dev_win_t *win, oriel_goal_t goal)
 {
-    if (goal != ORIEL_GOAL_LOCAL && !oriel_acquire(&win->has_pending))
+    if (goal != ORIEL_GOAL_LOCAL && !oriel_acquire_field(win->views.has_pending))
         return ORIEL_OK;
     oriel_awaited_t awaited;
     oriel_awaited_init(&awaited);
@@ -240,6 +240,6 @@ oriel_status_t oriel_complete_window(oriel_wait_t *wait, oriel_dev_win_t *win, o
     }
     /* Not before it is all done: another thread's flush must not slip past. */
     if (awaited.count == 0)
-        oriel_release(&win->has_local_work, false);
+        oriel_release_field(win->views.has_local_work, false);
     return finish_awaited(wait, &awaited, goal);
 }

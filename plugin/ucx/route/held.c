@@ -18,7 +18,7 @@ void oriel_held_add(oriel_key_t *key, oriel_action_t action, int issuer, int64_t
     peer->rdma.held_count++;
     peer->stream.unflushed |= (uint64_t)(key->lease != NULL) << issuer;
     oriel_unsent_update(peer);
-    oriel_poke(&peer->win->has_local_work, true);
+    oriel_release_field(peer->win->views.has_local_work, true);
 }
 
 void oriel_held_release(oriel_peer_t *peer, bool by_rkey)

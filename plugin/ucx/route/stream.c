@@ -129,7 +129,7 @@ void oriel_stream_submit(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t 
         write_long(wait, peer, record, offset, access);
     stream->busy &= ~bit;
     stream->unflushed |= bit;
-    oriel_poke(&peer->win->has_local_work, true);
+    oriel_release_field(peer->win->views.has_local_work, true);
     if (access->request != NULL && oriel_action_fetches(action))
         *access->request = add_request(peer);
 }

@@ -35,7 +35,7 @@ static void enlist(oriel_transfer_t *transfer)
     ucs_list_add_tail(&peer->rdma.running, &transfer->link);
     oriel_farlink_count(ORIEL_ORIGIN, ORIEL_ERRAND_TRANSFER, 1);
     oriel_peer_set_pending(peer, true);
-    oriel_poke(&peer->win->has_local_work, true);
+    oriel_release_field(peer->win->views.has_local_work, true);
 }
 
 bool oriel_transfer_start(oriel_transfer_t *transfer)

@@ -8,26 +8,30 @@
 /* Fills empty slots, so that the fast path needs no test for NULL. */
 static oriel_peer_t nobody = {.rank = -1};
 
-static oriel_peer_table_t *new_table(uint32_t slots, oriel_peer_table_t *outgrown)
+/* An outgrown table stays readable, so the slot after a table's last remembers the one before. */
+static oriel_view_table_t *new_table(uint64_t slots, oriel_view_table_t *outgrown)
 {
-    oriel_peer_table_t *table = oriel_must(malloc(sizeof *table + slots * sizeof *table->slots));
-    *table = (oriel_peer_table_t){.mask = slots - 1, .outgrown = outgrown};
-    for (uint32_t i = 0; i < slots; i++)
-        atomic_init(&table->slots[i], &nobody);
+    oriel_view_table_t *table =
+        oriel_must(malloc(sizeof *table + (slots + 1) * sizeof *table->slots));
+    table->mask = slots - 1;
+    for (uint64_t i = 0; i < slots; i++)
+        table->slots[i] = &nobody.view;
+    table->slots[slots] = (void *)outgrown;
     return table;
 }
 
 void oriel_peers_init(oriel_dev_win_t *win)
 {
-    atomic_init(&win->peers, new_table(8, NULL));
+    win->views.table = new_table(8, NULL);
+    win->views.pass = 1;
     ucs_list_head_init(&win->pending);
 }
 
 /* Ranks a power of two apart, as in a barrier, share a first slot; each then goes its own way. */
-static _Atomic(oriel_peer_t *) *slot_for(oriel_peer_table_t *table, int rank, oriel_peer_t **peer)
+static oriel_view_t **slot_for(oriel_view_table_t *table, int rank, oriel_peer_t **peer)
 {
     for (uint32_t at = (uint32_t)rank;; at += (uint32_t)oriel_mix((uint64_t)rank) | 1) {
-        *peer = oriel_acquire(&table->slots[at & table->mask]);
+        *peer = (oriel_peer_t *)oriel_acquire_field(table->slots[at & table->mask]);
         if ((*peer)->rank == rank || *peer == &nobody)
             return &table->slots[at & table->mask];
     }
@@ -36,39 +40,38 @@ static _Atomic(oriel_peer_t *) *slot_for(oriel_peer_table_t *table, int rank, or
 oriel_peer_t *oriel_peer_find(oriel_dev_win_t *win, int rank)
 {
     oriel_peer_t *peer;
-    slot_for(oriel_acquire(&win->peers), rank, &peer);
+    slot_for(oriel_acquire_field(win->views.table), rank, &peer);
     return peer == &nobody ? NULL : peer;
 }
 
 oriel_peer_t *oriel_peer_next(oriel_dev_win_t *win, uint32_t *position)
 {
-    oriel_peer_table_t *table = oriel_acquire(&win->peers);
+    oriel_view_table_t *table = oriel_acquire_field(win->views.table);
     while (*position <= table->mask) {
-        oriel_peer_t *peer = oriel_acquire(&table->slots[(*position)++]);
-        if (peer != &nobody)
-            return peer;
+        oriel_view_t *view = oriel_acquire_field(table->slots[(*position)++]);
+        if (view != &nobody.view)
+            return (oriel_peer_t *)view;
     }
     return NULL;
 }
 
-static void place(oriel_peer_table_t *table, oriel_peer_t *peer)
+static void place(oriel_view_table_t *table, oriel_peer_t *peer)
 {
     oriel_peer_t *occupant;
-    oriel_release(slot_for(table, peer->rank, &occupant), peer);
-    table->count++;
+    oriel_release_field(*slot_for(table, peer->rank, &occupant), &peer->view);
 }
 
 static void insert(oriel_dev_win_t *win, oriel_peer_t *peer)
 {
-    oriel_peer_table_t *table = oriel_peek(&win->peers);
-    if (2 * table->count > table->mask) {
+    oriel_view_table_t *table = win->views.table;
+    if (2 * (uint64_t)win->peer_count++ > table->mask) {
         table = new_table(2 * (table->mask + 1), table);
         oriel_peer_t *old;
         for (uint32_t position = 0; (old = oriel_peer_next(win, &position)) != NULL;)
             place(table, old);
     }
     place(table, peer);
-    oriel_release(&win->peers, table);
+    oriel_release_field(win->views.table, table);
 }
 
 static void map_peer(oriel_dev_win_t *win, oriel_peer_t *peer)
@@ -80,14 +83,12 @@ static void map_peer(oriel_dev_win_t *win, oriel_peer_t *peer)
     peer->control = oriel_process_reach(peer->process, win->controls[neighbour]);
     if (peer->control == NULL)
         return;
-    peer->memory.stripes = &peer->control->stripes;
     if (win->flavor == ORIEL_SHARED)
-        peer->memory.base = oriel_address(win->shared.base) + win->shared.offsets[peer->rank];
+        peer->view.base = oriel_address(win->shared.base) + win->shared.offsets[peer->rank];
     else if (peer->size > 0)
-        peer->memory.base =
-            oriel_address(oriel_process_reach(peer->process, peer->control->memory));
-    if (is_self || peer->memory.base != 0)
-        peer->mapped_size = peer->size;
+        peer->view.base = oriel_address(oriel_process_reach(peer->process, peer->control->memory));
+    if (is_self || peer->view.base != 0)
+        peer->view.size = peer->size;
 }
 
 static void note_trouble(const oriel_process_t *process)
@@ -105,7 +106,7 @@ oriel_peer_t *oriel_peer_get_locked(oriel_dev_win_t *win, int rank)
         return peer;
     oriel_extent_t extent = oriel_win_extent(win, rank);
     peer = oriel_must(malloc(sizeof *peer));
-    *peer = (oriel_peer_t){.unit = extent.unit,
+    *peer = (oriel_peer_t){.view.unit = extent.unit,
                            .rank = rank,
                            .size = extent.size,
                            .win = win,
@@ -138,14 +139,14 @@ oriel_peer_t *oriel_peer_get(oriel_dev_win_t *win, int rank)
 void oriel_peer_set_pending(oriel_peer_t *peer, bool is_pending)
 {
     oriel_dev_win_t *win = peer->win;
-    if (oriel_peek(&peer->is_pending) == is_pending)
+    if (oriel_acquire_field(peer->view.is_pending) == is_pending)
         return;
     if (is_pending)
         ucs_list_add_tail(&win->pending, &peer->pending);
     else
         ucs_list_del(&peer->pending);
-    oriel_release(&win->has_pending, !ucs_list_is_empty(&win->pending));
-    oriel_release(&peer->is_pending, is_pending);
+    oriel_release_field(win->views.has_pending, !ucs_list_is_empty(&win->pending));
+    oriel_release_field(peer->view.is_pending, is_pending);
 }
 
 void oriel_peers_destroy(oriel_dev_win_t *win)
@@ -157,8 +158,8 @@ void oriel_peers_destroy(oriel_dev_win_t *win)
         free(peer->stream.landing.sites);
         free(peer);
     }
-    for (oriel_peer_table_t *table = oriel_peek(&win->peers), *next; table != NULL; table = next) {
-        next = table->outgrown;
+    for (oriel_view_table_t *table = win->views.table, *next; table != NULL; table = next) {
+        next = (void *)table->slots[table->mask + 1];
         free(table);
     }
 }

@@ -47,12 +47,8 @@ typedef enum oriel_hold {
 } oriel_hold_t;
 
 struct oriel_peer {
-    _Atomic(uint64_t) ticket;
-    int64_t unit;
-    int64_t mapped_size; /* 0 unless loads and stores reach all of the window */
-    oriel_memory_t memory;
+    oriel_view_t view;        /* its size is 0 unless loads and stores reach all of the window */
     oriel_control_t *control; /* NULL if only messages and rkeys reach it */
-    atomic_bool is_pending;
     _Atomic(oriel_hold_t) hold;
     oriel_lock_kind_t lock_kind;
     int rank;
@@ -75,14 +71,8 @@ struct oriel_peer {
     oriel_rdma_t rdma;
 };
 
-/* The touched peers, by rank, with open addressing. Threads read it without a lock, which a general
- * hash table does not allow, so an outgrown one stays readable. */
-typedef struct oriel_peer_table {
-    uint32_t mask, count;
-    struct oriel_peer_table *outgrown;
-    _Atomic(oriel_peer_t *) slots[];
-} oriel_peer_table_t;
-
+/* The touched peers lie in the window's table of views, with open addressing. Threads read it
+ * without a lock, which a general hash table does not allow. */
 void oriel_peers_init(oriel_dev_win_t *win);
 /* Under the engine's lock, once the routes have let go of each peer. */
 void oriel_peers_destroy(oriel_dev_win_t *win);
@@ -102,8 +92,8 @@ void oriel_peer_set_pending(oriel_peer_t *peer, bool is_pending);
 /* The first slot that could hold `rank`. It may hold another peer, or one that is nobody. */
 ORIEL_INLINE oriel_peer_t *oriel_peer_guess(oriel_dev_win_t *win, int rank)
 {
-    oriel_peer_table_t *table = oriel_acquire(&win->peers);
-    return oriel_acquire(&table->slots[(uint32_t)rank & table->mask]);
+    oriel_view_table_t *table = oriel_acquire_field(win->views.table);
+    return (oriel_peer_t *)oriel_acquire_field(table->slots[(uint32_t)rank & table->mask]);
 }
 
 ORIEL_INLINE oriel_peer_t *oriel_peer_of(oriel_dev_win_t *win, int rank)
@@ -115,7 +105,7 @@ ORIEL_INLINE oriel_peer_t *oriel_peer_of(oriel_dev_win_t *win, int rank)
 /* Whether `peer` is that rank, and has been admitted in this epoch. */
 ORIEL_INLINE bool oriel_peer_is_open(const oriel_dev_win_t *win, const oriel_peer_t *peer, int rank)
 {
-    return oriel_acquire(&peer->ticket) == win->pass + (uint32_t)rank;
+    return oriel_acquire_field(peer->view.ticket) == win->views.pass + (uint32_t)rank;
 }
 
 /* Whether it has been asked for a lock, and has not yet granted it. */

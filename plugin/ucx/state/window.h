@@ -40,16 +40,14 @@ typedef struct oriel_counters {
 } oriel_counters_t;
 
 struct oriel_dev_win {
-    _Atomic(struct oriel_peer_table *) peers;
-    uint64_t pass;           /* a peer is open to access while its ticket is this plus its rank */
-    atomic_bool has_pending; /* `pending` is not empty */
-    atomic_bool has_local_work; /* some of that may be unsent, or not locally complete */
+    oriel_views_t views; /* its table holds the touched peers; see peer.h */
     oriel_entry_t entry;
     oriel_flavor_t flavor;
     int rank, size;
     oriel_control_t *control;
     oriel_exposure_t exposure;
 
+    int peer_count;
     uint64_t id;
     oriel_group_t *group;
     oriel_extent_t extent;   /* this rank's */
