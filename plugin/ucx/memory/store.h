@@ -45,6 +45,7 @@ typedef struct oriel_store {
     bool has_tried[ORIEL_FILES], is_in_child;
     atomic_bool has_stale_pages;         /* some could not be given back */
     void *snapshots[ORIEL_SEGMENTS_MAX]; /* during a fork */
+    int hold[2]; /* a pipe that the child closes once it has its copy, or -1 */
 } oriel_store_t;
 
 /* The caller of the next five holds the lock. */

@@ -80,8 +80,10 @@ ISOLATED_TEST(Fork, NeedsNoAddressSpace)
     char *base = allocate(200 * MiB);
     base[MiB] = 7;
     limit_address_space(50 * MiB);
-    join(spawn([&] { EXPECT_EQ(base[MiB]++, 7); }));
-    EXPECT_EQ(base[MiB], 7);
+    pid_t child = spawn([&] { EXPECT_EQ(base[MiB]++, 7); });
+    base[MiB] = 1;
+    join(child);
+    EXPECT_EQ(base[MiB], 1);
 }
 
 ISOLATED_TEST(Fork, IsSafeWhileAnotherThreadAllocates)
