@@ -42,6 +42,7 @@ add_subdirectory(shim/front)
 add_subdirectory(shim/bindings)
 add_subdirectory(shim/launcher)
 add_subdirectory(plugin/ucx)
+add_subdirectory(plugin/heap)
 add_subdirectory(plugin/profile)
 
 if(ORIEL_TESTS)

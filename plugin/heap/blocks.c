@@ -1,0 +1,220 @@
+#include "blocks.h"
+
+#include "memory/arena.h"
+#include "memory/huge.h"
+#include "memory/parking.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MIB = 1 << 20, PARKED_MAX = 128 << 10, PARKINGS = 64, LIVE = 0 };
+
+/* From this size on glibc maps each block afresh, so programs expect calloc and realloc to leave
+ * untouched pages alone. */
+enum { SPARSE_MIN = 32 * MIB };
+
+#define LARGEST ((size_t)1 << 56)
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+oriel_store_t oriel_heap_store = {.lock = PTHREAD_MUTEX_INITIALIZER, .number = ORIEL_STORE_HEAP};
+atomic_bool oriel_heap_regions[ORIEL_HEAP_REGIONS];
+
+static int64_t keep, page;
+static oriel_arena_t arena;
+static oriel_parking_t parkings[PARKINGS];
+static THREAD_LOCAL oriel_parking_t *own_parking;
+/* MPI libraries hook mmap and madvise, and a hook may allocate. */
+static THREAD_LOCAL volatile bool is_inside;
+
+void oriel_heap_start(int64_t cap)
+{
+    keep = cap;
+    page = getpagesize();
+    arena.store = &oriel_heap_store;
+    arena.keep = &keep;
+    arena.page = &page;
+    arena.smallest_segment = 16 * MIB;
+}
+
+static int enter(void)
+{
+    int error = errno;
+    is_inside = true;
+    pthread_mutex_lock(&oriel_heap_store.lock);
+    return error;
+}
+
+static void leave(int error)
+{
+    pthread_mutex_unlock(&oriel_heap_store.lock);
+    is_inside = false;
+    errno = error;
+}
+
+static oriel_parking_t *parking(void)
+{
+    static atomic_uint threads;
+    if (ORIEL_UNLIKELY(own_parking == NULL))
+        own_parking = &parkings[atomic_fetch_add(&threads, 1) % PARKINGS];
+    return own_parking;
+}
+
+static void release(oriel_chunk_t *block)
+{
+    int error = enter();
+    oriel_arena_free(&arena, block);
+    leave(error);
+}
+
+/* A new block, with up to `spare` free bytes left above it. */
+static oriel_chunk_t *carve(int64_t size, int64_t alignment, int64_t spare)
+{
+    const char *cause;
+    int error = enter();
+    oriel_chunk_t *block = oriel_arena_alloc(&arena, size + spare, alignment, 0, &cause);
+    if (block != NULL) {
+        if (spare > 0)
+            oriel_arena_resize(&arena, block, size, true);
+        oriel_poke(&block->tag, LIVE);
+        oriel_poke(oriel_heap_region(oriel_pointer(block->start)), true);
+    }
+    leave(error);
+    return block;
+}
+
+static void zero(int64_t start, int64_t end)
+{
+    if (start < end)
+        memset(oriel_pointer(start), 0, (size_t)(end - start));
+}
+
+/* Clears a block that was just carved, touching only pages that may hold something. */
+static void clear(const oriel_chunk_t *block)
+{
+    int64_t end = block->start + block->size;
+    int64_t first = oriel_min(oriel_round_up(block->start, page), end);
+    int64_t last = oriel_max(end & -page, first), low = first, high = last;
+    zero(block->start, first);
+    zero(last, end);
+    if (!oriel_peek(&oriel_heap_store.has_stale_pages)) {
+        low = oriel_max(block->warm_start & -page, first);
+        high = oriel_min(oriel_round_up(block->warm_end, page), last);
+    }
+    bool is_discarded = false;
+    if (block->size >= SPARSE_MIN && low < high) {
+        int error = enter();
+        is_discarded = oriel_store_discard(&oriel_heap_store, block->segment, low, high - low);
+        leave(error);
+    }
+    if (!is_discarded)
+        zero(low, high);
+}
+
+/* A forked child has no neighbours. */
+static bool serves(size_t size)
+{
+    return size < LARGEST && !is_inside && !oriel_heap_store.is_in_child;
+}
+
+void *oriel_heap_alloc(size_t wanted, size_t alignment, bool is_zeroed)
+{
+    if (!serves(wanted | alignment))
+        return NULL;
+    int64_t size = oriel_round_up((int64_t)wanted, ORIEL_ARENA_GRAIN);
+    bool may_park = size <= PARKED_MAX && keep >= 8 * MIB;
+    oriel_chunk_t *block = may_park ? oriel_parking_swap(parking(), size, NULL) : NULL;
+    if (block != NULL && block->size == size && (block->start & (alignment - 1)) == 0) {
+        oriel_poke(&block->tag, LIVE);
+        if (is_zeroed)
+            zero(block->start, block->start + size);
+    } else {
+        if (block != NULL)
+            release(block);
+        if ((block = carve(size, oriel_max((int64_t)alignment, ORIEL_ARENA_GRAIN), 0)) == NULL)
+            return NULL;
+        if (is_zeroed)
+            clear(block);
+    }
+    if (may_park)
+        oriel_parking_note(parking(), block);
+    return oriel_pointer(block->start);
+}
+
+/* Called with the lock held. */
+static oriel_chunk_t *find(const void *base)
+{
+    oriel_chunk_t *block = oriel_arena_find(&arena, base);
+    if (block != NULL && oriel_peek(&block->tag) == LIVE)
+        return block;
+    leave(0);
+    fprintf(stderr, "oriel: %p lies in the shared heap, but was freed or never allocated\n", base);
+    abort();
+}
+
+static bool holds(const void *base)
+{
+    return oriel_store_find(&oriel_heap_store, oriel_address(base), 0) != NULL;
+}
+
+bool oriel_heap_free(void *base)
+{
+    if (is_inside)
+        return holds(base); /* a leak, where waiting for the lock would never end */
+    oriel_chunk_t *block = oriel_parking_claim(parking(), base);
+    if (block != NULL) {
+        if ((block = oriel_parking_swap(parking(), block->size, block)) != NULL)
+            release(block);
+        return true;
+    }
+    if (!holds(base))
+        return false;
+    int error = enter();
+    oriel_arena_free(&arena, find(base));
+    leave(error);
+    return true;
+}
+
+size_t oriel_heap_size(const void *base)
+{
+    if (!holds(base))
+        return 0;
+    if (is_inside)
+        return (size_t)find(base)->size;
+    int error = enter();
+    int64_t size = find(base)->size;
+    leave(error);
+    return (size_t)size;
+}
+
+void *oriel_heap_resize(void *base, size_t wanted)
+{
+    if (wanted >= LARGEST || is_inside)
+        return NULL;
+    int64_t size = oriel_round_up((int64_t)wanted, ORIEL_ARENA_GRAIN);
+    int error = enter();
+    oriel_chunk_t *old = find(base);
+    bool needs_huge_pages =
+        size >= oriel_huge_size(page) && (oriel_peek(&old->segment->kind) & ORIEL_KIND_HUGE) == 0;
+    bool is_done = !needs_huge_pages && oriel_arena_resize(&arena, old, size, false);
+    leave(error);
+    if (is_done || !serves(wanted))
+        return is_done ? base : NULL;
+    /* With room to grow, a block that keeps growing is copied only now and then. */
+    oriel_chunk_t *block = carve(size, ORIEL_ARENA_GRAIN, size);
+    if (block == NULL)
+        return NULL;
+    int64_t used = oriel_min(old->size, size);
+    if (used < SPARSE_MIN) {
+        memcpy(oriel_pointer(block->start), base, (size_t)used);
+    } else {
+        clear(block);
+        oriel_store_copy(&oriel_heap_store, old->segment, old->start, used,
+                         oriel_pointer(block->start));
+        errno = error;
+    }
+    release(old);
+    return oriel_pointer(block->start);
+}
