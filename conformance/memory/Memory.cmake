@@ -1,0 +1,47 @@
+# What docs/memory.md promises. A sanitized build would put MPI_Alloc_mem on malloc.
+if(ORIEL_SANITIZE)
+    return()
+endif()
+
+foreach(name pages_are_like_mallocs fork_gives_a_snapshot misuse_and_exhaustion_are_errors)
+    suite_program(memory/${name})
+    suite_test(memory/${name} all_hosts PROGRAM ${name})
+endforeach()
+suite_test(memory/fork_gives_a_snapshot.n2x2 debian_hosts PROGRAM fork_gives_a_snapshot NODES 2)
+
+set(heap "LD_PRELOAD=${PROJECT_BINARY_DIR}/${ORIEL_LIB_DIR}/liboriel-heap.so")
+suite_program(memory/malloc_windows_are_mapped)
+foreach(host IN LISTS all_hosts)
+    oriel_mpi_test(memory/malloc_windows_are_mapped.${host} HOST ${host} LABELS memory
+                   PROGRAM malloc_windows_are_mapped SETTINGS "${heap}")
+endforeach()
+suite_test(memory/fork_gives_a_snapshot.heap debian_hosts PROGRAM fork_gives_a_snapshot
+           SETTINGS "${heap}")
+suite_sweep_in_turn(heap all_hosts 2 1 ARGS --threads SETTINGS "${heap}")
+
+list(GET debian_hosts 0 host)
+oriel_mpi_program(memory_costs SOURCES memory/memory_costs.c)
+oriel_mpi_binary(memory_costs ${host} unused)
+
+oriel_mpi_program(under_asan SOURCES memory/under_a_checker.c FLAGS -g -O0 -fsanitize=address
+                  LINK -fsanitize=address)
+set(job HOST ${host} LABELS memory PROGRAM under_asan)
+set(quiet ASAN_OPTIONS=detect_leaks=0) # the hosts leak
+oriel_mpi_test(memory/asan.right ${job} SETTINGS ${quiet} EXPECT "^ok$" REJECT Sanitizer)
+oriel_mpi_test(memory/asan.overflow ${job} SETTINGS ${quiet} ARGS overflow RANKS 1 FAILS
+               EXPECT "SUMMARY.*heap-buffer-overflow.*under_a_checker.c:.* in mistake")
+oriel_mpi_test(memory/asan.freed ${job} SETTINGS ${quiet} "${heap}" ARGS freed RANKS 1 FAILS
+               EXPECT "SUMMARY.*heap-use-after-free.*under_a_checker.c:.* in mistake"
+                      "the shared heap is off")
+
+find_program(ORIEL_VALGRIND valgrind)
+if(NOT ORIEL_VALGRIND)
+    message(STATUS "valgrind is absent, so it is not tested")
+    return()
+endif()
+oriel_mpi_program(under_valgrind SOURCES memory/under_a_checker.c FLAGS -g -O0)
+oriel_mpi_binary(under_valgrind ${host} program)
+set(job HOST ${host} LABELS memory COMMAND "${ORIEL_VALGRIND}" -q "${program}")
+oriel_mpi_test(memory/valgrind.right ${job} EXPECT "^ok$" REJECT "under_a_checker.c")
+oriel_mpi_test(memory/valgrind.freed ${job} ARGS freed RANKS 1
+               EXPECT "Invalid write" "at .* mistake \\(under_a_checker.c" "block .* free'd")
