@@ -53,5 +53,6 @@ set_target_properties(oriel_ucx PROPERTIES
 install(TARGETS oriel_ucx LIBRARY DESTINATION "${ORIEL_DEVICES_DIR}")
 
 if(ORIEL_TESTS)
+    add_subdirectory(base/tests)
     add_subdirectory(tests)
 endif()
