@@ -9,7 +9,7 @@ foreach(name pages_are_like_mallocs fork_gives_a_snapshot misuse_and_exhaustion_
 endforeach()
 suite_test(memory/fork_gives_a_snapshot.n2x2 debian_hosts PROGRAM fork_gives_a_snapshot NODES 2)
 
-set(heap "LD_PRELOAD=${PROJECT_BINARY_DIR}/${ORIEL_LIB_DIR}/liboriel-heap.so")
+set(heap ORIEL_HEAP=shared)
 suite_program(memory/malloc_windows_are_mapped)
 foreach(host IN LISTS all_hosts)
     oriel_mpi_test(memory/malloc_windows_are_mapped.${host} HOST ${host} LABELS memory

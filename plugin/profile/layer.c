@@ -271,6 +271,11 @@ static oriel_status_t win_flush_local_all(oriel_dev_win_t *win)
                  inner.MPID_Win_flush_local_all(win->inner));
 }
 
+static oriel_status_t win_drain(oriel_dev_win_t *win)
+{
+    return TIMED(win->lanes, ORIEL_CALL_FLUSH_ALL, inner.MPID_Win_drain(win->inner));
+}
+
 static oriel_status_t win_sync(oriel_dev_win_t *win)
 {
     return TIMED(win->lanes, ORIEL_CALL_SYNC, inner.MPID_Win_sync(win->inner));
@@ -342,6 +347,7 @@ const oriel_device_v1_t oriel_device_v1 = {
     .MPID_Win_flush_local = win_flush_local,
     .MPID_Win_flush_local_all = win_flush_local_all,
     .MPID_Win_sync = win_sync,
+    .MPID_Win_drain = win_drain,
     .MPID_Request_test = request_test,
     .MPID_Request_wait = request_wait,
     .MPID_Alloc_mem = alloc_mem,

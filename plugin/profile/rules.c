@@ -2,6 +2,7 @@
  */
 #include "rules.h"
 
+#include <internal/settings.h>
 #include <inttypes.h>
 
 enum { SOME = 100, MANY = 1000, BULK_BYTES = 1 << 20, SMALL_CLASSES = 3, CROWD = 4 };
@@ -70,10 +71,14 @@ static double private_memory(const oriel_subject_t *subject, char *text)
                              ? "allocate it with MPI_Alloc_mem for the mapped route"
                              : "for the mapped route, look for an option that has the library "
                                "use MPI_Alloc_mem or MPI_Win_allocate";
+    const char *heap =
+        oriel_setting_value(ORIEL_SETTING_HEAP) > 0
+            ? ""
+            : "if it is a large block from malloc, run with oriel --share-heap; else ";
     snprintf(text, ORIEL_ADVICE_BYTES,
-             "the memory is private: %s. %" PRIu64 " of %" PRIu64 " operations reached a "
+             "the memory is private: %s%s. %" PRIu64 " of %" PRIu64 " operations reached a "
              "neighbour by a message or a kernel copy.",
-             remedy, unmapped_flow(subject->tally).operations,
+             heap, remedy, unmapped_flow(subject->tally).operations,
              oriel_tally_flow(subject->tally).operations);
     return mapping_saves(subject->tally);
 }

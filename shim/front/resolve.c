@@ -155,6 +155,15 @@ static oriel_status_t open_bindings(void)
     return ORIEL_OK;
 }
 
+/* This library comes before the host's, and so is finalised before them. The bindings are not. */
+__attribute__((destructor)) static void announce_exit(void)
+{
+    void (*leave)(void) =
+        bindings != NULL ? (void (*)(void))dlsym(bindings, "oriel_bindings_exit") : NULL;
+    if (leave != NULL)
+        leave();
+}
+
 static void try_bindings(void)
 {
     if (open_bindings() != ORIEL_OK)

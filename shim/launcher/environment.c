@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char library_name[] = "liboriel.so";
+static const char library_name[] = "liboriel.so", heap_name[] = "liboriel-heap.so";
 
 oriel_status_t oriel_installation_find(oriel_installation_t *installation)
 {
@@ -68,20 +68,29 @@ static oriel_status_t prepend(const char *name, const char *item)
     return set_list(name, item, getenv(name));
 }
 
+static oriel_status_t preload(const oriel_installation_t *installation, const char *name)
+{
+    char directory[sizeof installation->library], path[sizeof directory + sizeof heap_name];
+    snprintf(directory, sizeof directory, "%s/" LIB_DIR, installation->prefix);
+    snprintf(path, sizeof path, "%s/%s", directory, name);
+    if (strchr(path, ' ') == NULL)
+        return prepend("LD_PRELOAD", path);
+    oriel_status_t status = prepend("LD_LIBRARY_PATH", directory);
+    return status != ORIEL_OK ? status : prepend("LD_PRELOAD", name);
+}
+
 /* Oriel goes first, or a preloaded MPI would hide it. It hands calls on to the tools behind it. */
 oriel_status_t oriel_environment_preload(const oriel_installation_t *installation)
 {
-    char directory[sizeof installation->library];
+    const char *preloaded = getenv("LD_PRELOAD");
+    bool adds_heap = oriel_setting_value(ORIEL_SETTING_HEAP) > 0 && !oriel_settings_choose_host() &&
+                     (preloaded == NULL || strstr(preloaded, heap_name) == NULL);
     oriel_status_t status = oriel_installation_check(installation);
     if (status == ORIEL_OK)
         status = prepend("ASAN_OPTIONS", ORIEL_ASAN_OPTION);
-    if (status != ORIEL_OK)
-        return status;
-    if (strchr(installation->library, ' ') == NULL)
-        return prepend("LD_PRELOAD", installation->library);
-    memcpy(directory, installation->library, sizeof directory);
-    status = prepend("LD_LIBRARY_PATH", dirname(directory));
-    return status != ORIEL_OK ? status : prepend("LD_PRELOAD", library_name);
+    if (status == ORIEL_OK && adds_heap)
+        status = preload(installation, heap_name);
+    return status == ORIEL_OK ? preload(installation, library_name) : status;
 }
 
 /* The report is written when the job ends, which is too late to hear of a bad path. */

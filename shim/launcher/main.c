@@ -12,11 +12,12 @@ typedef enum action { RUN, SHOW_HELP, SHOW_VERSION, SHOW_INFO } action_t;
 typedef struct options {
     action_t action;
     const char *device, *json_file;
-    bool report;
+    bool report, shares_heap;
     char **command;
 } options_t;
 
-#define OPTION_NAMES "--device NAME, --report, --report-json FILE, --info, --help, --version"
+#define OPTION_NAMES                                                                               \
+    "--device NAME, --report, --report-json FILE, --share-heap, --info, --help, --version"
 
 static void print_help(void)
 {
@@ -28,6 +29,8 @@ static void print_help(void)
          "                        device's name or path\n"
          "  --report              at the end, print where the job's one-sided time went\n"
          "  --report-json FILE    the same, and write it to FILE as JSON\n"
+         "  --share-heap          let neighbours map large blocks from malloc, which makes\n"
+         "                        windows over them as fast as allocated ones\n"
          "  --info                list the devices, ABIs, transports and settings, and what on\n"
          "                        this machine forces a slower route; needs no MPI job\n"
          "  -h, --help            print this text\n"
@@ -54,6 +57,7 @@ static oriel_status_t parse_options(int argc, char **argv, options_t *options)
     static const struct option known[] = {{"device", required_argument, NULL, 'd'},
                                           {"report", no_argument, NULL, 'r'},
                                           {"report-json", required_argument, NULL, 'j'},
+                                          {"share-heap", no_argument, NULL, 's'},
                                           {"info", no_argument, NULL, 'i'},
                                           {"help", no_argument, NULL, 'h'},
                                           {"version", no_argument, NULL, 'v'},
@@ -70,6 +74,7 @@ static oriel_status_t parse_options(int argc, char **argv, options_t *options)
             options->device = optarg;
         if (key == 'j')
             options->json_file = optarg;
+        options->shares_heap |= key == 's';
         options->report |= key == 'r' || key == 'j';
         if (key == 'h' || key == 'v' || key == 'i')
             options->action = key == 'h' ? SHOW_HELP : key == 'v' ? SHOW_VERSION : SHOW_INFO;
@@ -141,6 +146,8 @@ int main(int argc, char **argv)
     oriel_status_t status = oriel_installation_find(&installation);
     if (status == ORIEL_OK && options.device != NULL)
         status = oriel_environment_set(oriel_setting(ORIEL_SETTING_DEVICE)->name, options.device);
+    if (status == ORIEL_OK && options.shares_heap)
+        status = oriel_environment_set(oriel_setting(ORIEL_SETTING_HEAP)->name, "shared");
     if (status == ORIEL_OK && options.report)
         status = oriel_environment_report(options.json_file);
     if (status == ORIEL_OK && options.action == SHOW_INFO)

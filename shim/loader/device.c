@@ -105,6 +105,14 @@ static void ignore_finalize(const oriel_comm_t *job)
     (void)job;
 }
 
+static const oriel_views_t *show_nothing(oriel_dev_win_t *win)
+{
+    (void)win;
+    return NULL;
+}
+
+static void do_nothing(void) {}
+
 static void describe_nothing(oriel_emit_fn *emit, void *context)
 {
     (void)emit, (void)context;
@@ -118,7 +126,8 @@ static void pad_table(oriel_device_v1_t *table, const oriel_device_v1_t *inner)
                                                .MPID_Free_mem = decline_free_mem,
                                                .MPID_Progress = serve_nothing,
                                                .MPID_Finalize = ignore_finalize,
-                                               .MPID_Describe = describe_nothing};
+                                               .MPID_Describe = describe_nothing,
+                                               .MPID_Exit = do_nothing};
     if (inner == NULL)
         inner = &defaults;
     if (table->MPID_Alloc_mem == NULL)
@@ -135,6 +144,10 @@ static void pad_table(oriel_device_v1_t *table, const oriel_device_v1_t *inner)
         table->MPID_Describe = inner->MPID_Describe;
     if (table->MPID_Win_drain == NULL)
         table->MPID_Win_drain = decline_drain;
+    if (table->MPID_Win_views == NULL)
+        table->MPID_Win_views = show_nothing;
+    if (table->MPID_Exit == NULL)
+        table->MPID_Exit = inner->MPID_Exit;
 }
 
 static oriel_status_t start_device(const char *path, const oriel_host_t *host,

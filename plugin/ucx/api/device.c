@@ -9,6 +9,7 @@
 #include "api/rma.h"
 #include "api/shared.h"
 #include "api/stall.h"
+#include "base/agent_thread.h"
 #include "memory/pool.h"
 #include "route/completion.h"
 #include "route/parking.h"
@@ -88,4 +89,6 @@ const oriel_device_v1_t oriel_device_v1 = {
     .MPID_Finalize = finalize,
     .MPID_Describe = oriel_describe,
     .MPID_Win_drain = oriel_win_flush_all,
+    .MPID_Win_views = oriel_win_views,
+    .MPID_Exit = oriel_agent_stop,
 };

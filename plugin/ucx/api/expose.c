@@ -82,8 +82,9 @@ oriel_status_t oriel_win_attach(oriel_dev_win_t *win, void *base, int64_t size)
     }
     oriel_checker_written(base, size);
     oriel_place_t place = oriel_segment_place(base, size);
-    return oriel_regions_add(win->exposure.regions,
-                             (oriel_region_t){place.address, place.address + size, place.segment});
+    return oriel_regions_add(
+        win->exposure.regions,
+        (oriel_region_t){place.address, place.address + size, place.segment, 0});
 }
 
 /* Taking the lock outlasts any record that is being applied. */

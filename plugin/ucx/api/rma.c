@@ -22,17 +22,15 @@ static ORIEL_OUT_OF_LINE oriel_status_t operate(oriel_dev_win_t *win, oriel_acce
     return ORIEL_OK;
 }
 
-/* The peer, if `bytes` adjacent bytes at the displacement are mapped and may be touched now. */
-ORIEL_INLINE oriel_peer_t *mapped_peer(oriel_dev_win_t *win, oriel_access_t *access, int64_t bytes,
-                                       int64_t *offset)
+/* Whether `bytes` adjacent bytes at the displacement are mapped and may be touched now. */
+ORIEL_INLINE bool is_in_view(oriel_dev_win_t *win, oriel_access_t *access, int64_t bytes,
+                             oriel_view_t **view, int64_t *offset, char **address)
 {
-    oriel_peer_t *peer = oriel_peer_guess(win, access->rank);
-    if (ORIEL_UNLIKELY(!oriel_peer_is_open(win, peer, access->rank) ||
-                       __builtin_mul_overflow(access->disp, peer->view.unit, offset) ||
-                       *offset < 0 || *offset > peer->view.size - bytes))
-        return NULL;
+    if (!oriel_view_find(&win->views, access->rank, view) ||
+        !oriel_view_locate(*view, access->disp, bytes, offset, address))
+        return false;
     access->route = ORIEL_ROUTE_MAPPED;
-    return peer;
+    return true;
 }
 
 static ORIEL_OUT_OF_LINE oriel_status_t copy_run(void *to, const void *from, int64_t bytes)
@@ -47,11 +45,11 @@ ORIEL_INLINE oriel_status_t move(oriel_dev_win_t *win, oriel_access_t *access,
 {
     const oriel_buffer_t *local = action == ORIEL_ACTION_PUT ? &access->origin : &access->result;
     int64_t offset, bytes = access->bytes;
-    oriel_peer_t *peer;
+    oriel_view_t *view;
+    char *window;
     if (ORIEL_UNLIKELY(!oriel_access_is_flat(action, access) ||
-                       (peer = mapped_peer(win, access, bytes, &offset)) == NULL))
+                       !is_in_view(win, access, bytes, &view, &offset, &window)))
         return operate(win, access, action, call);
-    char *window = oriel_pointer(peer->view.base + offset);
     char *to = action == ORIEL_ACTION_PUT ? window : local->address;
     const char *from = action == ORIEL_ACTION_PUT ? local->address : window;
     if (ORIEL_LIKELY(bytes == 8))
@@ -67,11 +65,12 @@ ORIEL_INLINE bool update_word(oriel_dev_win_t *win, oriel_access_t *access, orie
                               int64_t width)
 {
     int64_t offset;
-    oriel_peer_t *peer = mapped_peer(win, access, width, &offset);
-    return ORIEL_LIKELY(peer != NULL) &&
-           oriel_apply_word(oriel_pointer(peer->view.base + offset),
-                            oriel_stripe_of(&peer->control->stripes, offset), action, access,
-                            (size_t)width);
+    oriel_view_t *view;
+    char *address;
+    return ORIEL_LIKELY(is_in_view(win, access, width, &view, &offset, &address)) &&
+           oriel_apply_word(address,
+                            oriel_stripe_of(&((oriel_peer_t *)view)->control->stripes, offset),
+                            action, access, (size_t)width);
 }
 
 /* For an access with no layouts. */
@@ -83,6 +82,12 @@ ORIEL_INLINE oriel_status_t update(oriel_dev_win_t *win, oriel_access_t *access,
             : access->bytes == 4 && update_word(win, access, action, 4))
         return ORIEL_OK;
     return operate(win, access, action, call);
+}
+
+/* Without an agent each flush is a chance to serve others, so the device must see it. */
+const oriel_views_t *oriel_win_views(oriel_dev_win_t *win)
+{
+    return oriel_config.agent ? &win->views : NULL;
 }
 
 oriel_status_t oriel_put(oriel_dev_win_t *win, oriel_access_t *access)

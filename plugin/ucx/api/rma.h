@@ -4,6 +4,8 @@
 
 #include <oriel/device.h>
 
+const oriel_views_t *oriel_win_views(oriel_dev_win_t *win);
+
 oriel_status_t oriel_put(oriel_dev_win_t *win, oriel_access_t *access);
 oriel_status_t oriel_get(oriel_dev_win_t *win, oriel_access_t *access);
 oriel_status_t oriel_accumulate(oriel_dev_win_t *win, oriel_access_t *access);

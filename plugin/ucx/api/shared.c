@@ -2,6 +2,7 @@
 
 #include "api/admission.h"
 #include "api/expose.h"
+#include "memory/numa.h"
 #include "memory/pool.h"
 #include "wireup/collective.h"
 
@@ -134,6 +135,7 @@ oriel_status_t oriel_shared_create(oriel_wait_t *wait, const oriel_comm_t *comm,
             return status;
     }
     *base = part_of(win, win->rank);
+    oriel_numa_settle(*base, win->extent.size);
     return oriel_expose(win, *base, win->extent.size);
 }
 

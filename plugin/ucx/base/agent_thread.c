@@ -58,27 +58,27 @@ static void ask_for_prompt_wakes(void)
         attributes.runtime = 100 * ORIEL_MICROSECOND;
         syscall(SYS_sched_setattr, 0, &attributes, 0);
     }
-    prctl(PR_SET_TIMERSLACK, 5 * ORIEL_MICROSECOND);
+    prctl(PR_SET_TIMERSLACK, 5 * ORIEL_MICROSECOND, 0UL, 0UL, 0UL);
 }
 
 static void *run(void *unused)
 {
-    prctl(PR_SET_NAME, "oriel-agent");
+    prctl(PR_SET_NAME, "oriel-agent", 0UL, 0UL, 0UL);
     ask_for_prompt_wakes();
     agent.bed.rest = take_rest;
     oriel_agent_run(&agent.bed);
     return unused;
 }
 
-/* Windows may be used inside MPI_Finalize and in the program's exit handlers, so the agent runs
- * until after both. A library that is loaded later, as UCX is, is finalised later. */
-__attribute__((destructor)) static void stop(void)
+/* A destructor too, for a process that has loaded the device without the shim. */
+__attribute__((destructor)) void oriel_agent_stop(void)
 {
     if (agent.process != getpid())
         return;
     atomic_store(&agent.bed.must_stop, true);
     wake();
     pthread_join(agent.thread, NULL);
+    agent.process = -1;
 }
 
 static void pin(void)

@@ -23,6 +23,7 @@ void oriel_config_read(const oriel_host_t *host)
         .bootstrap = (oriel_bootstrap_t)whole(ORIEL_SETTING_BOOTSTRAP),
         .agent = whole(ORIEL_SETTING_AGENT) != 0,
         .ring = whole(ORIEL_SETTING_RING) != 0,
+        .shares_heap = whole(ORIEL_SETTING_HEAP) > 0,
         .agent_cpu = whole(ORIEL_SETTING_AGENT_CPU),
         .pool_keep = whole(ORIEL_SETTING_POOL_KEEP),
         .copy_min = whole(ORIEL_SETTING_COPY_MIN),

@@ -17,7 +17,7 @@ typedef struct oriel_config {
     const oriel_host_t *host;
     oriel_force_t force;
     oriel_bootstrap_t bootstrap;
-    bool agent, ring;
+    bool agent, ring, shares_heap;
     int64_t agent_cpu; /* or -1 */
     int64_t pool_keep, copy_min, rkey_min;
     int64_t stall; /* or 0 */

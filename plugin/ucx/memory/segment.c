@@ -29,9 +29,11 @@ static void in_child(void)
 
 static oriel_store_t *find_heap(void)
 {
-    if (&oriel_heap_v1 == NULL)
+    if (&oriel_heap_v1 == NULL && !oriel_config.shares_heap)
         return NULL;
-    const char *trouble = oriel_heap_v1.store_size != sizeof(oriel_store_t)
+    const char *trouble = &oriel_heap_v1 == NULL
+                              ? "liboriel-heap.so is not preloaded; start the program with oriel"
+                          : oriel_heap_v1.store_size != sizeof(oriel_store_t)
                               ? "its library comes from another build of Oriel"
                               : oriel_heap_v1.trouble;
     if (trouble == NULL)

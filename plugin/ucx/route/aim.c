@@ -19,6 +19,25 @@ static oriel_reach_t reach_many_regions(oriel_peer_t *peer, oriel_process_t *own
     return owner == NULL ? ORIEL_REACH_MAPPED : ORIEL_REACH_MIXED;
 }
 
+/* The next operation is nearly always on the same region, and then needs no search. */
+static oriel_reach_t remember(oriel_peer_t *peer, const oriel_region_t *found, int64_t base)
+{
+    oriel_view_region_t *last = &peer->view.region;
+    if (atomic_exchange_explicit(&peer->is_remembering, true, memory_order_acquire))
+        return ORIEL_REACH_MAPPED;
+    uint64_t odd = last->sequence | 1;
+    oriel_release_field(last->sequence, odd);
+    if (last->generation == NULL)
+        last->generation = (const uint64_t *)&peer->control->regions.generation;
+    oriel_release_field(last->start, found->start);
+    oriel_release_field(last->end, found->end);
+    oriel_release_field(last->base, base);
+    oriel_release_field(last->seen, found->generation);
+    oriel_release_field(last->sequence, odd + 1);
+    oriel_release(&peer->is_remembering, false);
+    return ORIEL_REACH_MAPPED;
+}
+
 static oriel_reach_t reach_regions(oriel_peer_t *peer, const oriel_access_t *access,
                                    oriel_aim_t *aim)
 {
@@ -31,12 +50,12 @@ static oriel_reach_t reach_regions(oriel_peer_t *peer, const oriel_access_t *acc
         aim->high > region.end)
         return reach_many_regions(peer, owner, access, aim);
     if (owner == NULL)
-        return ORIEL_REACH_MAPPED;
+        return remember(peer, &region, 0);
     void *start = oriel_process_reach(owner, (oriel_place_t){region.segment, region.start});
     if (start == NULL)
         return ORIEL_REACH_PRIVATE;
     aim->base = oriel_address(start) - region.start;
-    return ORIEL_REACH_MAPPED;
+    return remember(peer, &region, aim->base);
 }
 
 oriel_reach_t oriel_aim_take(oriel_peer_t *peer, const oriel_access_t *access, oriel_aim_t *aim)

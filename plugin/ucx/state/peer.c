@@ -106,7 +106,7 @@ oriel_peer_t *oriel_peer_get_locked(oriel_dev_win_t *win, int rank)
         return peer;
     oriel_extent_t extent = oriel_win_extent(win, rank);
     peer = oriel_must(malloc(sizeof *peer));
-    *peer = (oriel_peer_t){.view.unit = extent.unit,
+    *peer = (oriel_peer_t){.view = {.unit = extent.unit, .region.sequence = 1},
                            .rank = rank,
                            .size = extent.size,
                            .win = win,

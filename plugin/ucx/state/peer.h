@@ -56,7 +56,7 @@ struct oriel_peer {
     int64_t size;
     oriel_dev_win_t *win;
     oriel_process_t *process;
-    atomic_bool is_entering, is_queried;
+    atomic_bool is_entering, is_queried, is_remembering;
     _Atomic(uint32_t) posts;
     uint32_t posts_due;
     oriel_peer_t *next_locked;

@@ -176,7 +176,7 @@ oriel_lookup_t oriel_regions_find(const oriel_regions_t *regions, oriel_process_
         /* Links read during a change may lead anywhere, so each step is checked. */
         for (; at != 0 && at < capacity; at = oriel_peek(toward(&nodes[at], address))) {
             *region = (oriel_region_t){oriel_peek(&nodes[at].start), oriel_peek(&nodes[at].end),
-                                       oriel_peek(&nodes[at].segment)};
+                                       oriel_peek(&nodes[at].segment), generation};
             if (!is_current(regions, generation))
                 break;
             if (region->start <= address && address < region->end)

@@ -9,6 +9,7 @@
 typedef struct oriel_region {
     int64_t start, end;
     oriel_segment_id_t segment;
+    uint64_t generation; /* in which it was found */
 } oriel_region_t;
 
 typedef struct oriel_region_node {

@@ -55,7 +55,7 @@ static void attach_regions(oriel_dev_win_t *win, char *memory)
         if (start == 2 * REGION)
             ASAN_POISON_MEMORY_REGION(memory + start, REGION);
         else
-            oriel_regions_add(win->exposure.regions, (oriel_region_t){start, start + REGION, 0});
+            oriel_regions_add(win->exposure.regions, (oriel_region_t){start, start + REGION, 0, 0});
     }
 }
 

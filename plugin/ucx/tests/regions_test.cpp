@@ -18,7 +18,7 @@ class Regions : public testing::Test
     }
     bool add(int64_t start, int64_t end)
     {
-        return oriel_regions_add(&regions, {start, end, 7}) == ORIEL_OK;
+        return oriel_regions_add(&regions, {start, end, 7, 0}) == ORIEL_OK;
     }
     // The start of the region that holds `address`, or -1.
     int64_t start_of(int64_t address)

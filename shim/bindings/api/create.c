@@ -117,7 +117,7 @@ static int create_among(const creation_t *creation, oriel_members_t *members)
         return oriel_status_class(status);
     }
     oriel_finalize_barrier_note_window(creation->comm, members->size);
-    win->device = device;
+    oriel_win_set_device(win, device, oriel_device.MPID_Win_views(device));
     win->base = params.base;
     /* NOLINTBEGIN(clang-analyzer-core.NullDereference): check_arguments refused NULL */
     if (allocates(creation->flavor))

@@ -35,23 +35,59 @@ static ORIEL_COLD int flush_one_unusually(int rank, MPI_Win handle, const char *
                               : oriel_raise_status(call, win, status);
 }
 
-ORIEL_INLINE int flush_one(const char *call, int rank, MPI_Win handle,
-                           oriel_status_t (*const *entry)(oriel_dev_win_t *, int))
+/* A full fence. GCC's own locks the word that holds the return address, which delays the return. */
+ORIEL_INLINE void fence(void)
 {
+#if defined(__x86_64__)
+    __asm__ volatile("lock addl $0, -64(%%rsp)" ::: "memory", "cc");
+#else
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
+/* Ends a flush for which the device's views show nothing to do. The local one keeps a get's loads
+ * ahead of later stores. */
+ORIEL_INLINE int finish_idle(oriel_win_t *win, bool is_local)
+{
+    if (is_local)
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    else
+        fence();
+    return oriel_finish_polling(NULL, win, ORIEL_OK, ORIEL_PATIENCE_WORKING);
+}
+
+static ORIEL_OUTLINE int flush_in_device(int rank, MPI_Win handle, bool is_local)
+{
+    const char *call = is_local ? "MPI_Win_flush_local" : "MPI_Win_flush";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL || !oriel_win_is_passive(win) || !oriel_win_reaches(win, rank))
         return flush_one_unusually(rank, handle, call);
-    return oriel_finish_polling(call, win, (*entry)(win->device, rank), ORIEL_PATIENCE_WORKING);
+    oriel_status_t status = is_local ? oriel_device.MPID_Win_flush_local(win->device, rank)
+                                     : oriel_device.MPID_Win_flush(win->device, rank);
+    return oriel_finish_polling(call, win, status, ORIEL_PATIENCE_WORKING);
+}
+
+ORIEL_INLINE int flush_one(int rank, MPI_Win handle, bool is_local)
+{
+    oriel_win_t *win = oriel_win_lookup(handle);
+    oriel_view_t *view;
+    if (ORIEL_LIKELY(win != NULL) && ORIEL_LIKELY(oriel_win_is_passive(win)) &&
+        oriel_win_reaches(win, rank) &&
+        ORIEL_LIKELY(is_local ? !ORIEL_LOAD(win->views->has_local_work)
+                              : oriel_view_find(win->views, rank, &view) &&
+                                    !ORIEL_LOAD(view->is_pending)))
+        return finish_idle(win, is_local);
+    return flush_in_device(rank, handle, is_local);
 }
 
 ORIEL_EXPORT int oriel_MPI_Win_flush(int rank, MPI_Win handle)
 {
-    return flush_one("MPI_Win_flush", rank, handle, &oriel_device.MPID_Win_flush);
+    return flush_one(rank, handle, false);
 }
 
 ORIEL_EXPORT int oriel_MPI_Win_flush_local(int rank, MPI_Win handle)
 {
-    return flush_one("MPI_Win_flush_local", rank, handle, &oriel_device.MPID_Win_flush_local);
+    return flush_one(rank, handle, true);
 }
 
 static ORIEL_COLD int flush_window_unusually(MPI_Win handle, const char *call, bool is_sync)
@@ -69,9 +105,9 @@ static ORIEL_COLD int flush_window_unusually(MPI_Win handle, const char *call, b
                               : oriel_raise_status(call, win, status);
 }
 
-ORIEL_INLINE int flush_window(const char *call, MPI_Win handle,
-                              oriel_status_t (*const *entry)(oriel_dev_win_t *),
-                              oriel_patience_t patience)
+static ORIEL_OUTLINE int flush_window(const char *call, MPI_Win handle,
+                                      oriel_status_t (*const *entry)(oriel_dev_win_t *),
+                                      oriel_patience_t patience)
 {
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL || !oriel_win_is_passive(win))
@@ -81,12 +117,20 @@ ORIEL_INLINE int flush_window(const char *call, MPI_Win handle,
 
 ORIEL_EXPORT int oriel_MPI_Win_flush_all(MPI_Win handle)
 {
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (ORIEL_LIKELY(win != NULL && oriel_win_is_passive(win) &&
+                     !ORIEL_LOAD(win->views->has_pending)))
+        return finish_idle(win, false);
     return flush_window("MPI_Win_flush_all", handle, &oriel_device.MPID_Win_flush_all,
                         ORIEL_PATIENCE_WORKING);
 }
 
 ORIEL_EXPORT int oriel_MPI_Win_flush_local_all(MPI_Win handle)
 {
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (ORIEL_LIKELY(win != NULL && oriel_win_is_passive(win) &&
+                     !ORIEL_LOAD(win->views->has_local_work)))
+        return finish_idle(win, true);
     return flush_window("MPI_Win_flush_local_all", handle, &oriel_device.MPID_Win_flush_local_all,
                         ORIEL_PATIENCE_WORKING);
 }

@@ -11,6 +11,12 @@
 #include "object/request.h"
 #include "start.h"
 
+ORIEL_EXPORT void oriel_bindings_exit(void)
+{
+    if (ORIEL_LOAD(oriel_runtime.has_device))
+        oriel_device.MPID_Exit();
+}
+
 ORIEL_EXPORT oriel_start_fn oriel_bindings_start;
 
 void oriel_bindings_start(void *host, const char *devices)

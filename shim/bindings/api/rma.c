@@ -8,6 +8,8 @@
 #include "object/request.h"
 #include "operation.h"
 
+#include <string.h>
+
 /* Each function below is inlined into a routine where most of `operation` is constant, and no
  * such structure is ever built. */
 
@@ -78,6 +80,36 @@ ORIEL_INLINE oriel_win_t *prepare(const oriel_operation_t *operation, oriel_acce
     return win;
 }
 
+/* Makes a put or get of one word through the device's view, and gives the window; or does nothing.
+ */
+ORIEL_INLINE oriel_win_t *move_word(const oriel_operation_t *operation)
+{
+    const oriel_side_t *local =
+        operation->verb == ORIEL_VERB_PUT ? &operation->origin : &operation->result;
+    oriel_win_t *win = oriel_win_lookup(operation->handle);
+    oriel_view_t *view;
+    if (ORIEL_UNLIKELY(win == NULL) || !oriel_win_reaches(win, operation->rank) ||
+        !oriel_view_find(win->views, operation->rank, &view) || !is_like(local, &operation->target))
+        return NULL;
+    if (operation->has_request &&
+        ORIEL_UNLIKELY(operation->request == NULL || !oriel_win_is_passive(win)))
+        return NULL;
+    const oriel_dense_t *dense = oriel_dense_slot(local->type);
+    if (ORIEL_UNLIKELY(ORIEL_LOAD(dense->handle) != local->type) ||
+        ORIEL_UNLIKELY(local->count != (int)local->count))
+        return NULL;
+    int64_t bytes = local->count * dense->size, offset;
+    char *window, *buffer = (char *)local->address;
+    bool is_put = operation->verb == ORIEL_VERB_PUT;
+    if (ORIEL_LIKELY(bytes == 8) && oriel_view_locate(view, operation->disp, 8, &offset, &window))
+        memmove(is_put ? window : buffer, is_put ? buffer : window, 8);
+    else if (bytes == 4 && oriel_view_locate(view, operation->disp, 4, &offset, &window))
+        memmove(is_put ? window : buffer, is_put ? buffer : window, 4);
+    else
+        return NULL;
+    return win;
+}
+
 /* Only an operation that the device accepts opens a fence epoch. */
 static ORIEL_OUTLINE int perform_after_fence(const char *call, oriel_verb_t verb, oriel_win_t *win,
                                              oriel_access_t *access)
@@ -108,19 +140,18 @@ ORIEL_INLINE int perform(const oriel_operation_t *operation, oriel_win_t *win,
     return oriel_raise_status(operation->call, win, status);
 }
 
-/* The other path has the routine's own signature, so that leaving for it is a jump and the fast
- * path keeps nothing for its sake. `parameters` and `arguments` come in parentheses. */
+/* A routine tries three paths in turn. Each has the routine's own signature, so that leaving for it
+ * is a jump and the one before keeps nothing for its sake. `parameters` and `arguments` come in
+ * parentheses. */
 #define DEFINE_ROUTINE(name, parameters, arguments, ...)                                           \
     static ORIEL_OUTLINE int name##_general parameters                                             \
     {                                                                                              \
-        return oriel_operation_run(&(oriel_operation_t){                                           \
-            .call = #name, .rank = rank, .disp = disp, .handle = handle, __VA_ARGS__});            \
+        return oriel_operation_run(&OPERATION(name, __VA_ARGS__));                                 \
     }                                                                                              \
-    ORIEL_EXPORT int oriel_##name parameters                                                       \
+    static ORIEL_OUTLINE int name##_plain parameters                                               \
     {                                                                                              \
         {                                                                                          \
-            const oriel_operation_t operation = {                                                  \
-                .call = #name, .rank = rank, .disp = disp, .handle = handle, __VA_ARGS__};         \
+            const oriel_operation_t operation = OPERATION(name, __VA_ARGS__);                      \
             oriel_access_t access;                                                                 \
             oriel_win_t *win = prepare(&operation, &access);                                       \
             if (ORIEL_LIKELY(win != NULL) && ORIEL_LIKELY(oriel_win_reaches(win, rank)))           \
@@ -129,7 +160,21 @@ ORIEL_INLINE int perform(const oriel_operation_t *operation, oriel_win_t *win,
                 return perform_after_fence(#name, operation.verb, win, &access);                   \
         }                                                                                          \
         return name##_general arguments;                                                           \
+    }                                                                                              \
+    ORIEL_EXPORT int oriel_##name parameters                                                       \
+    {                                                                                              \
+        {                                                                                          \
+            const oriel_operation_t operation = OPERATION(name, __VA_ARGS__);                      \
+            oriel_win_t *win = operation.verb <= ORIEL_VERB_GET ? move_word(&operation) : NULL;    \
+            if (ORIEL_LIKELY(win != NULL))                                                         \
+                return operation.has_request ? oriel_request_issue(win, NULL, operation.request)   \
+                                             : MPI_SUCCESS;                                        \
+        }                                                                                          \
+        return name##_plain arguments;                                                             \
     }
+
+#define OPERATION(name, ...)                                                                       \
+    ((oriel_operation_t){.call = #name, .rank = rank, .disp = disp, .handle = handle, __VA_ARGS__})
 
 /* Every field is named, or the compiler would clear the structure first with a slow string store.
  */

@@ -9,6 +9,15 @@ static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t taken[WORDS];
 static unsigned first_with_room;
 
+void oriel_win_set_device(oriel_win_t *win, oriel_dev_win_t *device, const oriel_views_t *views)
+{
+    static oriel_view_t closed;
+    static oriel_view_table_t table = {0, {&closed}};
+    static const oriel_views_t none = {&table, 1, true, true};
+    win->device = device;
+    win->views = views != NULL ? views : &none;
+}
+
 bool oriel_win_register(oriel_win_t *win)
 {
     pthread_mutex_lock(&table_lock);

@@ -21,7 +21,8 @@ typedef enum oriel_epoch {
 typedef struct oriel_win {
     /* What the fast paths read. */
     oriel_dev_win_t *device;
-    unsigned open_ranks; /* `nranks` in a fence or lock-all epoch, and otherwise 0 */
+    const oriel_views_t *views; /* never NULL, once there is a device window */
+    unsigned open_ranks;        /* `nranks` in a fence or lock-all epoch, and otherwise 0 */
     unsigned nranks;
     oriel_epoch_t epoch;
     int flavor;
@@ -75,6 +76,9 @@ ORIEL_INLINE bool oriel_win_is_passive(const oriel_win_t *win)
 {
     return ORIEL_LOAD(win->epoch) >= ORIEL_EPOCH_LOCK;
 }
+
+/* Sets the device's window, and its views or else some that never serve. */
+void oriel_win_set_device(oriel_win_t *win, oriel_dev_win_t *device, const oriel_views_t *views);
 
 /* Gives `win` the lowest free handle, or returns false. */
 bool oriel_win_register(oriel_win_t *win);
