@@ -17,7 +17,7 @@ list(TRANSFORM size_rules REPLACE "\\.c$" "")
 set(support_sources support/check.c support/operation.c support/process.c support/window.c
     support/workers.c)
 set(random_sources random/element.c random/model.c random/random_model.c random/rounds.c
-    random/shape.c random/step.c)
+    random/notices.c random/shape.c random/step.c)
 
 if(standalone)
     include(cmake/Standalone.cmake)
@@ -36,4 +36,5 @@ if(ORIEL_HOSTS)
     add_subdirectory(dropin)
     include(memory/Memory.cmake)
     include(verbs/Verbs.cmake)
+    add_subdirectory(notify)
 endif()

@@ -6,6 +6,7 @@ oriel_mpi_program(hashtable SOURCES hashtable.c)
 oriel_mpi_program(costs SOURCES costs.c)
 oriel_mpi_program(growth SOURCES growth.c)
 oriel_mpi_program(transfers SOURCES transfers.c)
+oriel_mpi_program(notifybench SOURCES notifybench.c)
 
 if(ORIEL_HOSTS)
     list(GET ORIEL_HOSTS 0 host)
@@ -15,6 +16,8 @@ if(ORIEL_HOSTS)
                    ARGS create-allocmem 2000)
     oriel_mpi_test(bench.costs HOST ${host} PROGRAM costs LABELS bench ARGS threads 2)
     oriel_mpi_test(bench.growth HOST ${host} PROGRAM growth LABELS bench ARGS datatype 10000)
+    oriel_mpi_test(bench.notifybench HOST ${host} PROGRAM notifybench LABELS bench
+                   ARGS 0.001 send flag notify intel)
 endif()
 
 find_package(Python3 REQUIRED)

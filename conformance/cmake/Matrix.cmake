@@ -100,7 +100,7 @@ foreach(route auto rkey message)
         endif()
         suite_test(random/${route}.n${job} ${pool} PROGRAM random_model RANKS ${ranks}
                    NODES ${nodes} TIMEOUT 120 SETTINGS ORIEL_ROUTE=${route}
-                   ARGS --seed ${seed} --operations 20000 --refusals)
+                   ARGS --seed ${seed} --operations 20000 --refusals --notified)
     endforeach()
 endforeach()
 

@@ -1,10 +1,8 @@
 /* What differs between the three ABIs: handles as integers, assertion bits, lock kinds, error
- * classes and predefined keys; and the extensions of one host that take a window. An argument is a
+ * classes and predefined keys. An argument is a
  * piece of the path of the MPI library that must be the one in use. */
 #include "newer.h"
 #include "support.h"
-
-#include <dlfcn.h>
 
 static void handles_survive_as_integers(MPI_Win win, MPI_Win other)
 {
@@ -49,14 +47,6 @@ static void constants_keep_their_meaning(MPI_Win win, const long *cells)
     REQUIRE_CLASS(MPI_Win_attach(win, &found, sizeof found), MPI_ERR_RMA_FLAVOR);
 }
 
-/* Intel MPI's notified access. The host would read Oriel's handle as one of its own. */
-static void notifications_are_refused(MPI_Win win)
-{
-    int (*create_notify)(MPI_Win, int) = dlsym(RTLD_DEFAULT, "MPIX_Win_create_notify");
-    REQUIRE(create_notify != NULL);
-    REQUIRE_CLASS(create_notify(win, 1), MPI_ERR_UNSUPPORTED_OPERATION);
-}
-
 int main(int argc, char **argv)
 {
     long *cells, *other_cells;
@@ -67,7 +57,6 @@ int main(int argc, char **argv)
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
     handles_survive_as_integers(win, other);
     constants_keep_their_meaning(win, cells);
-    notifications_are_refused(win);
     require_working(MPI_Win_fromint(MPI_Win_toint(win)), MPI_COMM_WORLD);
     MPI_Win_free(&other);
     MPI_Win_free(&win);

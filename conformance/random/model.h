@@ -15,6 +15,8 @@ typedef struct zone {
     unsigned char *local; /* where this rank keeps it */
     MPI_Aint *starts;     /* each rank's displacement for it */
     bool moved, from_mpi; /* whether it has a region of its own, and that region's source */
+    int64_t notices;      /* what this rank's counter for it should come to */
+    bool has_plain_step;  /* at this rank in this round, of which the counter tells nothing */
 } zone_t;
 
 typedef struct pending pending_t;
@@ -27,6 +29,7 @@ typedef struct model {
     int64_t operations; /* by all ranks */
     int64_t ticket_sum; /* of the values that this rank fetched from counters */
     pending_t *pending; /* this rank's operations whose results are still unchecked */
+    int notifying;      /* which of this round's steps: 0 for none, 1 for some, 2 for all */
 } model_t;
 
 typedef struct step {
@@ -34,6 +37,7 @@ typedef struct step {
     routine_t routine;
     reduction_t reduction; /* REPLACE for a put, NO_OP for a get */
     bool racing;           /* other origins use the zone too, so what it fetches is unknown */
+    bool notifies;
 } step_t;
 
 MPI_Aint model_window_bytes(void);

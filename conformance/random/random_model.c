@@ -1,9 +1,11 @@
 /* Random windows, epochs, operations and datatypes, checked against a model.
  *
- *   random_model [--seed N] [--operations N] [--refusals]
+ *   random_model [--seed N] [--operations N] [--refusals] [--notified]
  *
  * The same seed and number of ranks give the same operations. --refusals adds accesses outside the
- * window, which the standard does not require an MPI to detect. */
+ * window, which the standard does not require an MPI to detect. --notified adds the notified
+ * operations of the MPI Forum's draft, with an MPIX_ prefix. */
+#include "notices.h"
 #include "rounds.h"
 
 #include <errno.h>
@@ -15,7 +17,7 @@
 enum { MAX_OPERATIONS_PER_WINDOW = 20000 };
 
 static int64_t seed = 1, operations = 20000;
-static bool with_refusals;
+static bool with_refusals, with_notices;
 static int64_t window_number, quota, done;
 
 static void check_tickets(const model_t *model)
@@ -32,6 +34,7 @@ static void exercise(window_t *w)
 {
     dice_t mixer = {seed};
     model_t model = model_make(w, roll_bits(&mixer) ^ window_number << 32);
+    notices_start(&model);
     for (int round = 0; model.operations < quota; round++) {
         int choice = roll(&model.dice, 12);
         check_case("seed %" PRId64 ", window %" PRId64 ", round %d", seed, window_number, round);
@@ -80,14 +83,21 @@ int main(int argc, char **argv)
         bool understood = false;
         if (strcmp(argv[i], "--refusals") == 0)
             understood = with_refusals = true;
+        else if (strcmp(argv[i], "--notified") == 0)
+            understood = with_notices = true;
         else if (strcmp(argv[i], "--seed") == 0)
             understood = read_number(argv[++i], 0, &seed);
         else if (strcmp(argv[i], "--operations") == 0)
             understood = read_number(argv[++i], 1, &operations);
         if (!understood) {
-            fputs("usage: random_model [--seed N] [--operations N] [--refusals]\n", stderr);
+            fputs("usage: random_model [--seed N] [--operations N] [--refusals] [--notified]\n",
+                  stderr);
             return EXIT_FAILURE;
         }
+    }
+    if (with_notices && !notices_enable()) {
+        fputs("random_model: this MPI has no MPIX_Win_set_num_notify\n", stderr);
+        return EXIT_FAILURE;
     }
     return check_run(argc, argv, rule);
 }

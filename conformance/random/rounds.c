@@ -1,5 +1,7 @@
 #include "rounds.h"
 
+#include "notices.h"
+
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -138,6 +140,7 @@ static void use_all_in_one_epoch(model_t *model)
         epoch_open(w, 0);
     for (int target = 0; target < w->size; target++)
         use_target(model, links, target);
+    notices_await(model);
     /* Looking before the unlock shows whether the flush alone completed everything. */
     if (w->epoch == EPOCH_LOCK_ALL && one_in(&model->dice, 2)) {
         MPI_Win_flush_all(w->win);
@@ -152,10 +155,12 @@ static void use_all_in_one_epoch(model_t *model)
 void round_of_operations(model_t *model)
 {
     epoch_choose(model->w, roll(&model->dice, EPOCH_KINDS));
+    notices_plan_round(model);
     if (model->w->epoch == EPOCH_LOCK_SHARED || model->w->epoch == EPOCH_LOCK_EXCLUSIVE)
         lock_one_at_a_time(model);
     else
         use_all_in_one_epoch(model);
+    notices_compare(model);
     model_compare(model);
 }
 

@@ -1,4 +1,5 @@
 #include "model.h"
+#include "notices.h"
 #include "shape.h"
 
 #include <stdlib.h>
@@ -107,7 +108,10 @@ static void perform(const model_t *model, const shapes_t *shapes, int first, pen
         .op = reduction_op(step->reduction),
         .win = model->w->win,
     };
-    operation_call(step->routine, &call, &buffers->request);
+    if (step->notifies)
+        notices_call(step, &call, &buffers->request);
+    else
+        operation_call(step->routine, &call, &buffers->request);
 }
 
 static void finish_latest(model_t *model)
@@ -148,6 +152,7 @@ void step_take(model_t *model, step_t step)
     /* A displacement may not be negative, which only a positive lower bound could make it. */
     bool possible = zone->offset + (first - shapes.target.low) * size >= 0;
     bool at_once = one_in(dice, 8) && epoch_is_passive(model->w);
+    step.notifies = possible && notices_roll(model, &step);
 
     pending_t *buffers = make_buffers(&shapes, &step, size);
     if (possible) {

@@ -39,7 +39,8 @@ typedef enum oriel_status {
     ORIEL_ERR_RMA_SHARED,
     ORIEL_ERR_RMA_SYNC,
     ORIEL_ERR_SIZE,
-    ORIEL_ERR_UNSUPPORTED_OPERATION
+    ORIEL_ERR_UNSUPPORTED_OPERATION,
+    ORIEL_ERR_RMA_NOTIFICATION
 } oriel_status_t;
 
 typedef enum oriel_log_level {
@@ -57,6 +58,9 @@ enum {
     ORIEL_MODE_NOPRECEDE = 8,
     ORIEL_MODE_NOSUCCEED = 16
 };
+
+/* Notification counters of one rank in one window: the most that are fast, and the most of all. */
+enum { ORIEL_NOTIFY_SUGGESTED = 4096, ORIEL_NOTIFY_MAX = 1 << 24 };
 
 typedef enum oriel_lock_kind { ORIEL_LOCK_SHARED, ORIEL_LOCK_EXCLUSIVE } oriel_lock_kind_t;
 
@@ -251,6 +255,35 @@ struct oriel_device_v1 {
     /* Called as the process exits: after its exit handlers, and before the host's libraries, or any
      * that the device has loaded, are finalised. The place to stop a thread. */
     void (*MPID_Exit)(void);
+
+    /* Notified access. An entry that is absent gives ORIEL_ERR_UNSUPPORTED_OPERATION. An `index` is
+     * any number; one that names no counter is ORIEL_ERR_RMA_NOTIFICATION, and moves no byte. */
+
+    /* Collective and synchronising, outside any epoch. Gives this rank `count` counters of 0, at
+     * most ORIEL_NOTIFY_MAX; a new window has none. A negative count, for arguments that the shim
+     * has refused, takes part and keeps the counters. So does a rank that fails. */
+    oriel_status_t (*MPID_Win_set_num_notify)(oriel_dev_win_t *win, oriel_hints_t hints, int count);
+    /* Not collective, in or outside an epoch. */
+    oriel_status_t (*MPID_Win_get_num_notify)(oriel_dev_win_t *win, int rank, int *count);
+    /* These two read a counter of this rank's, and the second replaces it in the same atomic step.
+     * Loads and stores may then follow the operations that it has counted. They never block, and a
+     * loop of either must see every operation arrive. */
+    oriel_status_t (*MPID_Win_get_notify_value)(oriel_dev_win_t *win, int index, int64_t *value);
+    oriel_status_t (*MPID_Win_swap_notify_value)(oriel_dev_win_t *win, int index, int64_t value,
+                                                 int64_t *old);
+    /* Gives a request that completes once the counter is at least `due`, or NULL if it is. It also
+     * completes when the counters are replaced or freed, and at MPID_Finalize. */
+    oriel_status_t (*MPID_Win_watch_notify)(oriel_dev_win_t *win, int index, int64_t due,
+                                            oriel_dev_request_t **request);
+    /* The plain operation, after which the target's counter rises by one with no flush, unless the
+     * operation is refused. `bytes` may be 0, and then only `rank` and `request` are set besides.
+     */
+    oriel_status_t (*MPID_Put_notify)(oriel_dev_win_t *win, oriel_access_t *access, int index);
+    oriel_status_t (*MPID_Get_notify)(oriel_dev_win_t *win, oriel_access_t *access, int index);
+    oriel_status_t (*MPID_Accumulate_notify)(oriel_dev_win_t *win, oriel_access_t *access,
+                                             int index);
+    oriel_status_t (*MPID_Get_accumulate_notify)(oriel_dev_win_t *win, oriel_access_t *access,
+                                                 int index);
 };
 
 ORIEL_EXPORT extern const oriel_device_v1_t oriel_device_v1; /* a device's only export */

@@ -6,6 +6,7 @@
 
 typedef oriel_status_t make_fn(oriel_win_params_t *params, oriel_dev_win_t **win);
 typedef oriel_status_t access_fn(oriel_dev_win_t *win, oriel_access_t *access);
+typedef oriel_status_t notified_fn(oriel_dev_win_t *win, oriel_access_t *access, int index);
 
 static const oriel_host_t *host;
 static oriel_device_v1_t inner;
@@ -112,14 +113,17 @@ static void win_set_name(oriel_dev_win_t *win, const char *name)
     inner.MPID_Win_set_name(win->inner, name);
 }
 
-static inline oriel_status_t operate(access_fn *entry, oriel_routine_t routine,
-                                     oriel_dev_win_t *win, oriel_access_t *access)
+/* Calls `notified` with `index`, or if that is NULL, `entry`. */
+static inline oriel_status_t measure(access_fn *entry, notified_fn *notified, int index,
+                                     oriel_routine_t routine, oriel_dev_win_t *win,
+                                     oriel_access_t *access)
 {
     uint64_t bytes = (uint64_t)access->bytes;
     int rank = access->rank;
     access->route = ORIEL_ROUTE_UNKNOWN;
     uint64_t start = oriel_clock_ticks();
-    oriel_status_t status = entry(win->inner, access);
+    oriel_status_t status =
+        notified != NULL ? notified(win->inner, access, index) : entry(win->inner, access);
     oriel_lane_t lane = count_call(win->lanes, routine, start);
     if (status != ORIEL_OK)
         return status;
@@ -131,6 +135,12 @@ static inline oriel_status_t operate(access_fn *entry, oriel_routine_t routine,
     oriel_flow_add(lane, &tally->sizes[oriel_size_class(bytes)], bytes);
     oriel_flow_add(lane, &win->team->flows[rank][lane], bytes);
     return ORIEL_OK;
+}
+
+static inline oriel_status_t operate(access_fn *entry, oriel_routine_t routine,
+                                     oriel_dev_win_t *win, oriel_access_t *access)
+{
+    return measure(entry, NULL, 0, routine, win, access);
 }
 
 static oriel_status_t put(oriel_dev_win_t *win, oriel_access_t *access)
@@ -164,6 +174,65 @@ static oriel_status_t fetch_and_op(oriel_dev_win_t *win, oriel_access_t *access)
 static oriel_status_t compare_and_swap(oriel_dev_win_t *win, oriel_access_t *access)
 {
     return operate(inner.MPID_Compare_and_swap, ORIEL_CALL_COMPARE_AND_SWAP, win, access);
+}
+
+static oriel_status_t put_notify(oriel_dev_win_t *win, oriel_access_t *access, int index)
+{
+    return measure(NULL, inner.MPID_Put_notify, index,
+                   access->request ? ORIEL_CALL_RPUT_NOTIFY : ORIEL_CALL_PUT_NOTIFY, win, access);
+}
+
+static oriel_status_t get_notify(oriel_dev_win_t *win, oriel_access_t *access, int index)
+{
+    return measure(NULL, inner.MPID_Get_notify, index,
+                   access->request ? ORIEL_CALL_RGET_NOTIFY : ORIEL_CALL_GET_NOTIFY, win, access);
+}
+
+static oriel_status_t accumulate_notify(oriel_dev_win_t *win, oriel_access_t *access, int index)
+{
+    return measure(NULL, inner.MPID_Accumulate_notify, index,
+                   access->request ? ORIEL_CALL_RACCUMULATE_NOTIFY : ORIEL_CALL_ACCUMULATE_NOTIFY,
+                   win, access);
+}
+
+static oriel_status_t get_accumulate_notify(oriel_dev_win_t *win, oriel_access_t *access, int index)
+{
+    return measure(NULL, inner.MPID_Get_accumulate_notify, index,
+                   access->request ? ORIEL_CALL_RGET_ACCUMULATE_NOTIFY
+                                   : ORIEL_CALL_GET_ACCUMULATE_NOTIFY,
+                   win, access);
+}
+
+static oriel_status_t win_set_num_notify(oriel_dev_win_t *win, oriel_hints_t hints, int count)
+{
+    return TIMED(win->lanes, ORIEL_CALL_SET_NUM_NOTIFY,
+                 inner.MPID_Win_set_num_notify(win->inner, hints, count));
+}
+
+static oriel_status_t win_get_num_notify(oriel_dev_win_t *win, int rank, int *count)
+{
+    return TIMED(win->lanes, ORIEL_CALL_GET_NUM_NOTIFY,
+                 inner.MPID_Win_get_num_notify(win->inner, rank, count));
+}
+
+static oriel_status_t win_get_notify_value(oriel_dev_win_t *win, int index, int64_t *value)
+{
+    return TIMED(win->lanes, ORIEL_CALL_GET_NOTIFY_VALUE,
+                 inner.MPID_Win_get_notify_value(win->inner, index, value));
+}
+
+static oriel_status_t win_swap_notify_value(oriel_dev_win_t *win, int index, int64_t value,
+                                            int64_t *old)
+{
+    return TIMED(win->lanes, ORIEL_CALL_RESET_NOTIFY_VALUE,
+                 inner.MPID_Win_swap_notify_value(win->inner, index, value, old));
+}
+
+static oriel_status_t win_watch_notify(oriel_dev_win_t *win, int index, int64_t due,
+                                       oriel_dev_request_t **request)
+{
+    return TIMED(win->lanes, ORIEL_CALL_GET_NOTIFY_REQUEST,
+                 inner.MPID_Win_watch_notify(win->inner, index, due, request));
 }
 
 static oriel_status_t win_attach(oriel_dev_win_t *win, void *base, int64_t size)
@@ -355,4 +424,13 @@ const oriel_device_v1_t oriel_device_v1 = {
     .MPID_Progress = progress,
     .MPID_Win_set_name = win_set_name,
     .MPID_Finalize = finalize,
+    .MPID_Win_set_num_notify = win_set_num_notify,
+    .MPID_Win_get_num_notify = win_get_num_notify,
+    .MPID_Win_get_notify_value = win_get_notify_value,
+    .MPID_Win_swap_notify_value = win_swap_notify_value,
+    .MPID_Win_watch_notify = win_watch_notify,
+    .MPID_Put_notify = put_notify,
+    .MPID_Get_notify = get_notify,
+    .MPID_Accumulate_notify = accumulate_notify,
+    .MPID_Get_accumulate_notify = get_accumulate_notify,
 };

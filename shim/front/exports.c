@@ -14,8 +14,8 @@ typedef uintptr_t word_t;
  * used. */
 #define PARAMETERS                                                                                 \
     word_t a, word_t b, word_t c, word_t d, word_t e, word_t f, word_t g, word_t h, word_t i,      \
-        word_t j, word_t k, word_t l, word_t m
-#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m
+        word_t j, word_t k, word_t l, word_t m, word_t n, word_t o
+#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n, o
 
 typedef word_t routine_fn(PARAMETERS);
 
@@ -63,6 +63,14 @@ typedef word_t routine_fn(PARAMETERS);
     EXPORT_PAIR(MPI_##upper, PMPI_##upper, .binding = "oriel_fortran_" #lower)                     \
     EXPORT_PAIR(mpi_##lower##_f08_, pmpi_##lower##_f08_, .binding = "oriel_fortran_" #lower)       \
     EXPORT(pmpir_##lower##_f08_, globl, .binding = "oriel_fortran_" #lower, .is_profiling = true)
+#define ORIEL_EXTENSION(name, lower, upper)                                                        \
+    EXPORT_PAIR(name, P##name, .binding = "oriel_" #name, .is_extension = true)                    \
+    FORTRAN_EXTENSION(mpix_##lower, pmpix_##lower, name)                                           \
+    FORTRAN_EXTENSION(mpix_##lower##_, pmpix_##lower##_, name)                                     \
+    FORTRAN_EXTENSION(mpix_##lower##__, pmpix_##lower##__, name)                                   \
+    FORTRAN_EXTENSION(MPIX_##upper, PMPIX_##upper, name)
+#define FORTRAN_EXTENSION(symbol, profiling_symbol, name)                                          \
+    EXPORT_PAIR(symbol, profiling_symbol, .binding = "oriel_fortran_" #name, .is_extension = true)
 
 #include "../bindings/routines.def"
 

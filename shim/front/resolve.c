@@ -186,7 +186,7 @@ static void *step_aside(const oriel_symbol_t *symbol)
     if (target == NULL && symbol->binding != NULL)
         target = find_binding(symbol->binding, "_narrowed");
     if (target == NULL && symbol->binding != NULL)
-        target = find_binding(symbol->binding, "_aside");
+        target = find_binding(symbol->binding, symbol->is_extension ? "" : "_aside");
     return target;
 }
 

@@ -161,6 +161,7 @@ static oriel_status_t start_device(const char *path, const oriel_host_t *host,
         return oriel_fail(ORIEL_ERR_ARG, "%s is not a layer, so it must come last in ORIEL_DEVICE",
                           path);
     pad_table(table, inner);
+    oriel_device_pad_notify(table);
     oriel_fail(ORIEL_ERR_OTHER, "it gave no reason");
     oriel_status_t status = table->MPID_Init(host, inner);
     if (status != ORIEL_OK)

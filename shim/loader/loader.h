@@ -71,6 +71,9 @@ void oriel_device_list(const char *bundled, oriel_emit_fn *emit, void *context);
  * optional entries that it lacks are NULL. */
 oriel_status_t oriel_device_open(const char *path, oriel_device_v1_t *table);
 
+/* Fills the absent entries of notified access with ones that say so. */
+void oriel_device_pad_notify(oriel_device_v1_t *table);
+
 /* Opens and initialises all that ORIEL_DEVICE names, and gives the outermost table with every
  * entry present. The process keeps its signal handlers. Call
  * it once. */

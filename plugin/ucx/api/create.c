@@ -1,6 +1,7 @@
 #include "api/create.h"
 
 #include "api/expose.h"
+#include "api/notify.h"
 #include "api/shared.h"
 #include "base/agent_thread.h"
 #include "fabric/nearlink.h"
@@ -144,6 +145,7 @@ static void destroy(oriel_wait_t *wait, oriel_dev_win_t *win)
         oriel_group_leave(win->group);
     oriel_expose_end(win);
     oriel_engine_unlock();
+    oriel_notify_end(win);
     oriel_shared_destroy(win);
     if (win->flavor == ORIEL_ALLOCATED)
         oriel_pool_free(win->allocation, ORIEL_OWNER_WINDOW);

@@ -5,6 +5,7 @@
 #include "api/expose.h"
 #include "api/flush.h"
 #include "api/info.h"
+#include "api/notify.h"
 #include "api/passive.h"
 #include "api/rma.h"
 #include "api/shared.h"
@@ -14,6 +15,7 @@
 #include "route/completion.h"
 #include "route/parking.h"
 #include "route/unsent.h"
+#include "route/watch.h"
 #include "wireup/pmix_client.h"
 
 static oriel_status_t init(const oriel_host_t *host, const oriel_device_v1_t *inner)
@@ -41,6 +43,7 @@ static oriel_status_t alloc_mem(int64_t size, oriel_hints_t given, void **base)
 static void finalize(const oriel_comm_t *job)
 {
     (void)job;
+    oriel_watches_end(NULL);
     oriel_pmix_close();
 }
 
@@ -91,4 +94,13 @@ const oriel_device_v1_t oriel_device_v1 = {
     .MPID_Win_drain = oriel_win_flush_all,
     .MPID_Win_views = oriel_win_views,
     .MPID_Exit = oriel_agent_stop,
+    .MPID_Win_set_num_notify = oriel_win_set_num_notify,
+    .MPID_Win_get_num_notify = oriel_win_get_num_notify,
+    .MPID_Win_get_notify_value = oriel_win_get_notify_value,
+    .MPID_Win_swap_notify_value = oriel_win_swap_notify_value,
+    .MPID_Win_watch_notify = oriel_win_watch_notify,
+    .MPID_Put_notify = oriel_put_notify,
+    .MPID_Get_notify = oriel_get_notify,
+    .MPID_Accumulate_notify = oriel_accumulate_notify,
+    .MPID_Get_accumulate_notify = oriel_get_accumulate_notify,
 };

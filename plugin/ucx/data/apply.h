@@ -17,6 +17,8 @@ typedef enum oriel_action {
     ORIEL_ACTION_SWAP,  /* compare-and-swap */
     ORIEL_ACTION_CHECK, /* only in messages: refuse this operation unless the range is exposed */
     ORIEL_ACTION_KEY,   /* only in messages: fetch the rkey of the window or region */
+    ORIEL_ACTION_RAISE, /* only in messages: add one to a notification counter */
+    ORIEL_ACTION_BOARD, /* only in messages: fetch the number of those */
     ORIEL_ACTION_COUNT
 } oriel_action_t;
 

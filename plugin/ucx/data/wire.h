@@ -45,6 +45,11 @@ typedef struct oriel_record {
     int64_t start;
 } oriel_record_t;
 
+/* ORIEL_ACTION_RAISE and ORIEL_ACTION_BOARD have no data, and a length of this. The first names its
+ * counter in `start`. It follows its operation's last record and shares its refusal, or with
+ * `is_first` stands alone. The second fetches a uint32_t. */
+enum { ORIEL_BOARD_RECORD_LENGTH = sizeof(uint32_t) };
+
 typedef struct oriel_shape {
     int64_t length, rows, stride;
 } oriel_shape_t;

@@ -2,9 +2,12 @@
 
 #include "route/completion.h"
 #include "route/copy.h"
+#include "route/held.h"
 #include "route/issuer.h"
+#include "route/raise.h"
 #include "route/rkey.h"
 #include "route/stream.h"
+#include "route/transfer.h"
 
 static bool copy_by_kernel(oriel_peer_t *peer, oriel_action_t action, const oriel_access_t *access,
                            const oriel_aim_t *aim)
@@ -22,17 +25,34 @@ static bool copy_by_kernel(oriel_peer_t *peer, oriel_action_t action, const orie
 /* Under the engine's lock. Returns whether the target accepted the operation. */
 static ORIEL_OUT_OF_LINE bool send_and_await_verdict(oriel_wait_t *wait, oriel_peer_t *peer,
                                                      oriel_action_t action, oriel_access_t access,
-                                                     int64_t offset)
+                                                     int64_t offset, int counter)
 {
     int issuer = oriel_thread_number() + ORIEL_ISSUER_WAITING;
     uint64_t bit = UINT64_C(1) << issuer, *refused = &peer->stream.refusal.issuers;
     access.request = NULL;
-    oriel_stream_submit(wait, peer, action, issuer, offset, &access);
+    oriel_stream_submit(wait, peer, action, issuer, offset, &access, counter);
     oriel_complete_quietly(wait, peer, ORIEL_GOAL_REMOTE);
     bool is_accepted = (*refused & bit) == 0;
     *refused &= ~bit;
     peer->stream.unflushed &= ~bit;
     return is_accepted;
+}
+
+/* Under the engine's lock. Returns false if it has waited for the verdict, and that was a refusal.
+ */
+ORIEL_INLINE bool submit(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t action, int issuer,
+                         oriel_access_t *access, oriel_reach_t reach, int64_t offset, int counter)
+{
+    access->route =
+        reach == ORIEL_REACH_PRIVATE ? ORIEL_ROUTE_PRIVATE_MESSAGE : ORIEL_ROUTE_MESSAGE;
+    /* A later accumulate on a mapped part would overtake this one. And a request cannot fail. */
+    bool needs_verdict =
+        reach == ORIEL_REACH_MIXED ||
+        (reach == ORIEL_REACH_UNCHECKED && access->request != NULL && oriel_action_fetches(action));
+    if (ORIEL_UNLIKELY(needs_verdict))
+        return send_and_await_verdict(wait, peer, action, *access, offset, counter);
+    oriel_stream_submit(wait, peer, action, issuer, offset, access, counter);
+    return true;
 }
 
 oriel_status_t oriel_forward(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t action,
@@ -42,22 +62,60 @@ oriel_status_t oriel_forward(oriel_wait_t *wait, oriel_peer_t *peer, oriel_actio
         access->route = ORIEL_ROUTE_COPY;
         return ORIEL_OK;
     }
-    access->route =
-        reach == ORIEL_REACH_PRIVATE ? ORIEL_ROUTE_PRIVATE_MESSAGE : ORIEL_ROUTE_MESSAGE;
-    /* A later accumulate on a mapped part would overtake this one. And a request cannot fail. */
-    bool needs_verdict =
-        reach == ORIEL_REACH_MIXED ||
-        (reach == ORIEL_REACH_UNCHECKED && access->request != NULL && oriel_action_fetches(action));
     bool is_accepted = true;
     int issuer = oriel_issuer_in(peer->win);
     oriel_engine_lock();
     if (peer->control == NULL && oriel_rkey_applies(peer) &&
         oriel_rkey_submit(wait, peer, action, issuer, access, aim))
         access->route = ORIEL_ROUTE_RKEY;
-    else if (ORIEL_UNLIKELY(needs_verdict))
-        is_accepted = send_and_await_verdict(wait, peer, action, *access, aim->offset);
     else
-        oriel_stream_submit(wait, peer, action, issuer, aim->offset, access);
+        is_accepted =
+            submit(wait, peer, action, issuer, access, reach, aim->offset, ORIEL_NO_COUNTER);
+    oriel_engine_unlock();
+    return is_accepted ? ORIEL_OK : oriel_aim_refuse(peer, access, aim);
+}
+
+/* Under the engine's lock. A message can overtake a transfer, so this waits until the data has
+ * landed. That costs a round trip, which is too much for what one message can carry. */
+static bool land_by_rkey(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t action, int issuer,
+                         const oriel_access_t *access, const oriel_aim_t *aim)
+{
+    if (peer->control != NULL || !oriel_rkey_applies(peer))
+        return false;
+    if (oriel_config.force != ORIEL_FORCE_RKEY &&
+        access->bytes < oriel_max(oriel_config.rkey_min, peer->stream.limit)) {
+        oriel_held_release(peer, false);
+        return false;
+    }
+    oriel_access_t awaited = *access;
+    awaited.request = NULL;
+    if (!oriel_rkey_submit(wait, peer, action, issuer, &awaited, aim))
+        return false;
+    oriel_transfers_flush(peer);
+    peer->win->counters.round_trips++;
+    for (uint64_t started = peer->rdma.started; oriel_peek(&peer->rdma.finished) < started;)
+        oriel_wait_step_locked(wait, "transfers by rkey", peer->rank);
+    return true;
+}
+
+oriel_status_t oriel_forward_notified(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t action,
+                                      oriel_access_t *access, oriel_reach_t reach,
+                                      const oriel_aim_t *aim, int counter)
+{
+    if (reach == ORIEL_REACH_PRIVATE && copy_by_kernel(peer, action, access, aim)) {
+        access->route = ORIEL_ROUTE_COPY;
+        oriel_raise_now(wait, peer, counter);
+        return ORIEL_OK;
+    }
+    bool is_accepted = true;
+    int issuer = oriel_issuer_in(peer->win);
+    oriel_engine_lock();
+    if (land_by_rkey(wait, peer, action, issuer, access, aim)) {
+        access->route = ORIEL_ROUTE_RKEY;
+        oriel_stream_raise(wait, peer, counter);
+    } else {
+        is_accepted = submit(wait, peer, action, issuer, access, reach, aim->offset, counter);
+    }
     oriel_engine_unlock();
     return is_accepted ? ORIEL_OK : oriel_aim_refuse(peer, access, aim);
 }

@@ -30,9 +30,11 @@ static bool is_sensible(const task_t *task)
         return false;
     if (record->action == ORIEL_ACTION_KEY)
         return task->bytes <= (int64_t)sizeof(oriel_key_query_t);
+    if (record->action > ORIEL_ACTION_KEY)
+        return record->action < ORIEL_ACTION_COUNT && task->bytes == ORIEL_BOARD_RECORD_LENGTH;
     if (record->action != ORIEL_ACTION_ACCUMULATE && record->action != ORIEL_ACTION_FETCH &&
         record->action != ORIEL_ACTION_SWAP)
-        return record->action < ORIEL_ACTION_COUNT;
+        return true;
     if (record->type >= ORIEL_TYPE_COUNT || record->op >= ORIEL_OP_COUNT)
         return false;
     int64_t element = oriel_type_sizes[record->type];
@@ -64,9 +66,9 @@ static bool decode(reader_t *reader, task_t *task)
         return false;
 
     oriel_action_t action = task->record.action;
-    task->fetched = action == ORIEL_ACTION_KEY     ? (int64_t)sizeof(oriel_grant_t)
-                    : oriel_action_fetches(action) ? task->bytes
-                                                   : 0;
+    task->fetched = action == ORIEL_ACTION_KEY ? (int64_t)sizeof(oriel_grant_t)
+                    : oriel_action_fetches(action) || action == ORIEL_ACTION_BOARD ? task->bytes
+                                                                                   : 0;
     task->data = NULL;
     if (action != ORIEL_ACTION_KEY && !oriel_action_sends(action, task->record.op))
         return true;
@@ -151,6 +153,26 @@ static void answer_query(oriel_exposure_t *exposure, oriel_process_t *origin, co
         add_chunk(reply, ORIEL_CHUNK_SKIPPED, sizeof grant);
 }
 
+/* For the records that touch no byte of the window. False for a counter that does not exist. */
+static bool serve_aside(oriel_exposure_t *exposure, oriel_process_t *origin, const task_t *task,
+                        uint64_t refusing, oriel_reply_t *reply)
+{
+    const oriel_record_t *record = &task->record;
+    if (record->action == ORIEL_ACTION_KEY) {
+        answer_query(exposure, origin, task, reply);
+        return true;
+    }
+    if (record->action == ORIEL_ACTION_BOARD) {
+        uint32_t count = (uint32_t)exposure->board.count;
+        memcpy(add_chunk(reply, ORIEL_CHUNK_DATA, sizeof count), &count, sizeof count);
+        return true;
+    }
+    oriel_cell_t *cell = oriel_board_own(&exposure->board, record->start);
+    if (cell != NULL && (record->is_first || (refusing >> record->issuer & 1) == 0))
+        oriel_cell_raise(cell);
+    return cell != NULL;
+}
+
 bool oriel_records_apply(oriel_exposure_t *exposure, oriel_process_t *origin, const char *records,
                          size_t length, uint64_t *refusing, oriel_reply_t *reply)
 {
@@ -160,8 +182,9 @@ bool oriel_records_apply(oriel_exposure_t *exposure, oriel_process_t *origin, co
             return false;
         if (task.fetched > 0 && task.fetched > reply->end - reply->next - ORIEL_WIRE_UNIT)
             return false;
-        if (ORIEL_UNLIKELY(task.record.action == ORIEL_ACTION_KEY)) {
-            answer_query(exposure, origin, &task, reply);
+        if (ORIEL_UNLIKELY(task.record.action >= ORIEL_ACTION_KEY)) {
+            if (!serve_aside(exposure, origin, &task, *refusing, reply))
+                return false;
             continue;
         }
         uint64_t issuer = UINT64_C(1) << task.record.issuer;

@@ -110,8 +110,17 @@ static oriel_dev_request_t *add_request(oriel_peer_t *peer)
     return request;
 }
 
+static void write_about_board(oriel_wait_t *wait, oriel_peer_t *peer, oriel_record_t record,
+                              int counter)
+{
+    oriel_batch_make_room(wait, peer, ORIEL_WIRE_UNIT);
+    oriel_batch_append(&peer->stream, record,
+                       &(oriel_piece_t){counter, ORIEL_BOARD_RECORD_LENGTH, 1, 0}, 0,
+                       record.action == ORIEL_ACTION_BOARD ? ORIEL_BOARD_RECORD_LENGTH : 0);
+}
+
 void oriel_stream_submit(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t action, int issuer,
-                         int64_t offset, oriel_access_t *access)
+                         int64_t offset, oriel_access_t *access, int counter)
 {
     oriel_stream_t *stream = &peer->stream;
     bool has_type = action >= ORIEL_ACTION_ACCUMULATE;
@@ -127,11 +136,31 @@ void oriel_stream_submit(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t 
         write_short(wait, peer, record, offset, access);
     else
         write_long(wait, peer, record, offset, access);
+    if (ORIEL_UNLIKELY(counter != ORIEL_NO_COUNTER))
+        write_about_board(
+            wait, peer, (oriel_record_t){.action = ORIEL_ACTION_RAISE, .issuer = issuer}, counter);
     stream->busy &= ~bit;
     stream->unflushed |= bit;
     oriel_release_field(peer->win->views.has_local_work, true);
     if (access->request != NULL && oriel_action_fetches(action))
         *access->request = add_request(peer);
+    if (ORIEL_UNLIKELY(counter != ORIEL_NO_COUNTER) && stream->batch != NULL)
+        oriel_batch_send(peer, 0);
+}
+
+void oriel_stream_raise(oriel_wait_t *wait, oriel_peer_t *peer, int counter)
+{
+    write_about_board(wait, peer, (oriel_record_t){.action = ORIEL_ACTION_RAISE, .is_first = true},
+                      counter);
+    oriel_batch_send(peer, 0);
+}
+
+void oriel_stream_ask_board(oriel_wait_t *wait, oriel_peer_t *peer, uint32_t *count)
+{
+    write_about_board(wait, peer, (oriel_record_t){.action = ORIEL_ACTION_BOARD}, 0);
+    oriel_landing_expect(
+        &peer->stream.landing,
+        (oriel_site_t){{oriel_address(count), sizeof *count, 1, 0}, oriel_kernels->copy});
 }
 
 void oriel_stream_add_run(oriel_peer_t *peer, oriel_action_t action, int issuer, int64_t offset,

@@ -4,6 +4,7 @@
 #define ORIEL_UCX_STATE_CONTROL_H
 
 #include "data/apply.h"
+#include "state/board.h"
 #include "state/lockword.h"
 #include "state/regions.h"
 
@@ -11,6 +12,7 @@ enum { ORIEL_BARRIER_ROUNDS = 31 };
 
 typedef struct oriel_control {
     oriel_place_t memory;
+    oriel_board_t board;
     oriel_regions_t regions;
     _Alignas(ORIEL_CACHE_LINE) oriel_lockword_t lock;
     atomic_int parked; /* requests for it that the owner holds for others */

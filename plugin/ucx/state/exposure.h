@@ -4,6 +4,7 @@
 
 #include "base/table.h"
 #include "data/apply.h"
+#include "state/board.h"
 #include "state/regions.h"
 
 typedef struct oriel_exposure {
@@ -12,6 +13,7 @@ typedef struct oriel_exposure {
     oriel_regions_t *regions; /* of a dynamic window, or NULL */
     atomic_bool is_served;    /* a batch has arrived, so a detach must look out for more */
     oriel_table_t grants;     /* by the start of the window or region; under the engine's lock */
+    oriel_board_t board;      /* neighbours read the copy in the control block */
 } oriel_exposure_t;
 
 #endif

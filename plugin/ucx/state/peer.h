@@ -59,6 +59,7 @@ struct oriel_peer {
     atomic_bool is_entering, is_queried, is_remembering;
     _Atomic(uint32_t) posts;
     uint32_t posts_due;
+    _Atomic(uint64_t) board_size; /* its number of counters, below the edition that had it */
     oriel_peer_t *next_locked;
     uint64_t listed_pass; /* of the last epoch that put it on that list */
 

@@ -8,7 +8,7 @@
 
 #include <sanitizer/asan_interface.h>
 
-enum { BYTES = 256, REGION = 64, RANKS = 3 };
+enum { BYTES = 256, REGION = 64, RANKS = 3, COUNTERS = 4 };
 
 /* Most bytes of a useful message are zero, so the input gives each 32-bit word as one byte where it
  * can. Every message can still be spelt. */
@@ -73,6 +73,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                            .control = &control,
                            .group = group,
                            .exposure = {{oriel_address(memory), &control.stripes}, BYTES}};
+    oriel_cell_t *cells = calloc(COUNTERS, sizeof *cells);
+    win.exposure.board = (oriel_board_t){{0, oriel_address(cells)}, COUNTERS, sizeof *cells, 1};
     if (fuzz_byte(&input) % 2)
         attach_regions(&win, memory);
     oriel_peers_init(&win);
@@ -93,6 +95,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     oriel_dispatch_close(&win);
     oriel_peers_destroy(&win);
     oriel_regions_destroy(&control.regions);
+    free((void *)cells);
     free(fetched);
     free(memory);
     free(group);

@@ -1,38 +1,87 @@
-/* Intel MPI's notified RMA. It would hand the host a window that the host never made. */
-#include "object/raise.h"
+/* Intel MPI's routines for notification counters, with the error classes that it gives. */
+#include "notify.h"
+#include "object/request.h"
+#include "polling.h"
 
-static int refuse(const char *call, MPI_Win handle)
+static int finish(const char *call, oriel_win_t *win, oriel_status_t status)
 {
-    return oriel_raise(call, oriel_win_lookup(handle),
-                       oriel_refuse(MPI_ERR_UNSUPPORTED_OPERATION,
-                                    "Oriel does not support this extension of Intel MPI; "
-                                    "ORIEL_DEVICE=host runs the program without Oriel"));
+    return oriel_finish(call, win, status == ORIEL_ERR_RMA_NOTIFICATION ? ORIEL_ERR_ARG : status);
 }
 
-/* The arguments after the window are not needed. */
-#define REFUSE_WINDOW_CALL(name)                                                                   \
-    ORIEL_EXPORT int oriel_##name(MPI_Win handle)                                                  \
-    {                                                                                              \
-        return refuse(#name, handle);                                                              \
-    }
+int oriel_MPIX_Win_create_notify(MPI_Win handle, int count)
+{
+    static const char call[] = "MPIX_Win_create_notify";
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL)
+        return oriel_notify_raise_bad_win(call, handle);
+    if (win->has_intel_counters)
+        return oriel_raise(call, win,
+                           oriel_refuse(MPI_ERR_WIN, "the window has its counters already"));
+    return oriel_notify_set_count(call, win, MPI_INFO_NULL, count, true);
+}
 
-#define REFUSE_TRANSFER(name, count_t)                                                             \
-    ORIEL_EXPORT int oriel_##name(const void *origin, count_t origin_count,                        \
-                                  MPI_Datatype origin_type, int rank, MPI_Aint disp,               \
-                                  count_t target_count, MPI_Datatype target_type,                  \
-                                  int notification, MPI_Win handle)                                \
-    {                                                                                              \
-        (void)origin, (void)origin_count, (void)origin_type, (void)rank, (void)disp;               \
-        (void)target_count, (void)target_type, (void)notification;                                 \
-        return refuse(#name, handle);                                                              \
-    }
+int oriel_MPIX_Win_free_notify(MPI_Win handle)
+{
+    static const char call[] = "MPIX_Win_free_notify";
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL)
+        return oriel_notify_raise_bad_win(call, handle);
+    if (!win->has_intel_counters)
+        return oriel_raise(
+            call, win,
+            oriel_refuse(MPI_ERR_WIN, "the window has no counters from MPIX_Win_create_notify"));
+    return oriel_notify_set_count(call, win, MPI_INFO_NULL, 0, false);
+}
 
-REFUSE_WINDOW_CALL(MPIX_Win_create_notify)
-REFUSE_WINDOW_CALL(MPIX_Win_free_notify)
-REFUSE_WINDOW_CALL(MPIX_Win_get_notify)
-REFUSE_WINDOW_CALL(MPIX_Win_get_notify_request)
-REFUSE_WINDOW_CALL(MPIX_Win_set_notify)
-REFUSE_TRANSFER(MPIX_Put_notify, int)
-REFUSE_TRANSFER(MPIX_Put_notify_c, MPI_Count)
-REFUSE_TRANSFER(MPIX_Get_notify, int)
-REFUSE_TRANSFER(MPIX_Get_notify_c, MPI_Count)
+int oriel_MPIX_Win_get_notify(MPI_Win handle, int index, MPI_Count *value)
+{
+    static const char call[] = "MPIX_Win_get_notify";
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL)
+        return oriel_notify_raise_bad_win(call, handle);
+    if (value == NULL)
+        return oriel_raise(call, win, oriel_refuse_null("notification"));
+    oriel_finish_polling(call, win, ORIEL_OK, ORIEL_PATIENCE_WAITING);
+    int64_t found;
+    oriel_status_t status = oriel_device.MPID_Win_get_notify_value(win->device, index, &found);
+    if (status == ORIEL_OK)
+        *value = found;
+    return finish(call, win, status);
+}
+
+int oriel_MPIX_Win_set_notify(MPI_Win handle, int index, MPI_Count value)
+{
+    static const char call[] = "MPIX_Win_set_notify";
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL)
+        return oriel_notify_raise_bad_win(call, handle);
+    int64_t old;
+    return finish(call, win,
+                  oriel_device.MPID_Win_swap_notify_value(win->device, index, value, &old));
+}
+
+int oriel_MPIX_Win_get_notify_request(MPI_Win handle, int index, MPI_Count due,
+                                      MPI_Request *request)
+{
+    static const char call[] = "MPIX_Win_get_notify_request";
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL)
+        return oriel_notify_raise_bad_win(call, handle);
+    if (request == NULL)
+        return oriel_raise(call, win, oriel_refuse_null("request"));
+    *request = MPI_REQUEST_NULL;
+    oriel_progress_prepare(win->members);
+    if (!oriel_requests_can_pend())
+        return oriel_raise(call, win,
+                           oriel_refuse(MPI_ERR_UNSUPPORTED_OPERATION,
+                                        "this MPI has no request that Oriel could complete later; "
+                                        "poll with MPIX_Win_get_notify instead"));
+    oriel_dev_request_t *pending = NULL;
+    oriel_status_t status = oriel_device.MPID_Win_watch_notify(win->device, index, due, &pending);
+    if (status != ORIEL_OK)
+        return finish(call, win, status);
+    if (pending == NULL)
+        return oriel_request_issue(win, NULL, request);
+    return oriel_request_start(pending, request) ? MPI_SUCCESS
+                                                 : oriel_raise(call, win, oriel_refuse_memory());
+}

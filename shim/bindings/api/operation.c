@@ -77,7 +77,7 @@ ORIEL_INLINE int describe_side(plan_t *plan, const char *role, const oriel_side_
     return MPI_SUCCESS;
 }
 
-static int describe_sides(const oriel_operation_t *operation, plan_t *plan)
+ORIEL_INLINE int describe_sides(const oriel_operation_t *operation, plan_t *plan)
 {
     int class = MPI_SUCCESS;
     if (plan->sends)
@@ -90,7 +90,7 @@ static int describe_sides(const oriel_operation_t *operation, plan_t *plan)
     return class;
 }
 
-static int read_op(const oriel_operation_t *operation, oriel_op_t *op)
+ORIEL_INLINE int read_op(const oriel_operation_t *operation, oriel_op_t *op)
 {
     const oriel_known_op_t *known = oriel_op_slot(operation->op);
     if (known->handle != operation->op || known->bit == 0)
@@ -147,7 +147,7 @@ static ORIEL_COLD int check_unsuited(const char *call, oriel_win_t *win, plan_t 
 }
 
 /* An accumulate works on one kind of element, which its operation must suit. */
-static int check_elements(const char *call, oriel_win_t *win, plan_t *plan)
+ORIEL_INLINE int check_elements(const char *call, oriel_win_t *win, plan_t *plan)
 {
     const side_t *side = &plan->target;
     if (plan->verb >= ORIEL_VERB_FETCH_AND_OP && (!side->type->is_predefined || side->bytes == 0)) {
@@ -214,7 +214,8 @@ static int check_buffer(const void *address, const side_t *side)
     return MPI_SUCCESS;
 }
 
-static int check_transfer(const oriel_operation_t *operation, oriel_win_t *win, const plan_t *plan)
+ORIEL_INLINE int check_transfer(const oriel_operation_t *operation, oriel_win_t *win,
+                                const plan_t *plan)
 {
     int class = MPI_SUCCESS;
     if (plan->sends)
@@ -231,7 +232,7 @@ static int check_transfer(const oriel_operation_t *operation, oriel_win_t *win, 
     return class;
 }
 
-static int check_target(const oriel_operation_t *operation, oriel_win_t *win)
+ORIEL_INLINE int check_target(const oriel_operation_t *operation, oriel_win_t *win)
 {
     int rank = operation->rank;
     if (!oriel_win_has_rank(win, rank))
@@ -248,7 +249,7 @@ static int check_target(const oriel_operation_t *operation, oriel_win_t *win)
     return MPI_SUCCESS;
 }
 
-static int check(const oriel_operation_t *operation, oriel_win_t *win, plan_t *plan)
+ORIEL_INLINE int check(const oriel_operation_t *operation, oriel_win_t *win, plan_t *plan)
 {
     int class = MPI_SUCCESS;
     if (operation->has_request && operation->request == NULL)
@@ -267,8 +268,14 @@ static int check(const oriel_operation_t *operation, oriel_win_t *win, plan_t *p
 
 /* An origin that is shorter than the target updates only its start, but all of it is fetched. */
 static ORIEL_COLD oriel_status_t fetch_whole_target(oriel_win_t *win, oriel_access_t access,
-                                                    int64_t bytes)
+                                                    int64_t bytes, const int *counter)
 {
+    /* The notified call that follows will refuse a bad counter, and no byte may move before. */
+    int count;
+    if (counter != NULL &&
+        (oriel_device.MPID_Win_get_num_notify(win->device, access.rank, &count) != ORIEL_OK ||
+         (unsigned)*counter >= (unsigned)count))
+        return ORIEL_OK;
     oriel_dev_request_t *pending = NULL;
     access.op = ORIEL_OP_NO_OP;
     access.bytes = bytes;
@@ -279,17 +286,19 @@ static ORIEL_COLD oriel_status_t fetch_whole_target(oriel_win_t *win, oriel_acce
     return status;
 }
 
-static oriel_status_t perform(const oriel_operation_t *operation, oriel_win_t *win,
-                              const plan_t *plan, oriel_dev_request_t **pending)
+ORIEL_INLINE oriel_status_t perform(const oriel_operation_t *operation, oriel_win_t *win,
+                                    const plan_t *plan, const int *counter,
+                                    oriel_dev_request_t **pending)
 {
     static const oriel_buffer_t unused;
     oriel_access_t access; /* set field by field: clearing it first takes a slow string store */
     access.rank = operation->rank;
     access.disp = operation->disp;
     access.bytes = plan->sends ? plan->origin.bytes : plan->target.bytes;
-    access.target = plan->target.buffer;
+    access.target = counter == NULL || plan->target.bytes > 0 ? plan->target.buffer : unused;
     access.origin = plan->sends && access.bytes > 0 ? plan->origin.buffer : unused;
-    access.result = plan->fetches ? plan->result.buffer : unused;
+    access.result =
+        plan->fetches && (counter == NULL || plan->target.bytes > 0) ? plan->result.buffer : unused;
     access.compare = operation->compare;
     access.type = plan->type;
     access.op = plan->op;
@@ -297,15 +306,18 @@ static oriel_status_t perform(const oriel_operation_t *operation, oriel_win_t *w
 
     oriel_status_t status = ORIEL_OK;
     if (plan->fetches && access.bytes < plan->target.bytes)
-        status = fetch_whole_target(win, access, plan->target.bytes);
-    if (status == ORIEL_OK && access.bytes > 0)
+        status = fetch_whole_target(win, access, plan->target.bytes, counter);
+    if (status == ORIEL_OK && counter != NULL)
+        status = oriel_verb_notify(plan->verb, win->device, &access, *counter);
+    else if (status == ORIEL_OK && access.bytes > 0)
         status = oriel_verb_dispatch(plan->verb, win->device, &access);
     if (status == ORIEL_OK)
         oriel_epoch_note_operation(win);
     return status;
 }
 
-int oriel_operation_run(const oriel_operation_t *operation)
+/* `counter` is NULL for a plain operation, which thus pays nothing for the others. */
+ORIEL_INLINE int run(const oriel_operation_t *operation, const int *counter)
 {
     if (operation->has_request && operation->request != NULL)
         *operation->request = MPI_REQUEST_NULL;
@@ -325,12 +337,25 @@ int oriel_operation_run(const oriel_operation_t *operation)
     plan.fetches = oriel_verb_fetches(operation->verb);
     plan.verb = operation->verb;
     plan.op = ORIEL_OP_REPLACE;
+    if (counter != NULL)
+        plan.type = ORIEL_TYPE_UINT8;
     oriel_dev_request_t *pending = NULL;
     int class = check(operation, win, &plan);
-    if (class == MPI_SUCCESS && operation->rank != MPI_PROC_NULL && plan.target.bytes > 0)
-        class = oriel_status_class(perform(operation, win, &plan, &pending));
+    if (class == MPI_SUCCESS && operation->rank != MPI_PROC_NULL &&
+        (plan.target.bytes > 0 || counter != NULL))
+        class = oriel_status_class(perform(operation, win, &plan, counter, &pending));
     if (class != MPI_SUCCESS)
         return oriel_raise(operation->call, win, class);
     return operation->has_request ? oriel_request_issue(win, pending, operation->request)
                                   : MPI_SUCCESS;
+}
+
+int oriel_operation_run(const oriel_operation_t *operation)
+{
+    return run(operation, NULL);
+}
+
+int oriel_operation_run_notified(const oriel_operation_t *operation, int counter)
+{
+    return run(operation, &counter);
 }

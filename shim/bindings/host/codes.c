@@ -1,6 +1,7 @@
 #include "codes.h"
 
 #include "loader.h"
+#include "refusal.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -16,12 +17,31 @@ typedef struct code_ring {
 
 static pthread_mutex_t rings_lock = PTHREAD_MUTEX_INITIALIZER;
 static code_ring_t rings[ORIEL_CLASS_LIMIT];
+static int notification_class;
+
+int oriel_notification_class(void)
+{
+#ifdef MPI_ERR_RMA_NOTIFICATION
+    return MPI_ERR_RMA_NOTIFICATION;
+#else
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (notification_class == 0 && PMPI_Add_error_class(&notification_class) == MPI_SUCCESS)
+        PMPI_Add_error_string(notification_class,
+                              "MPIX_ERR_RMA_NOTIFICATION: no such notification counter");
+    int class = notification_class != 0 ? notification_class : MPI_ERR_ARG;
+    pthread_mutex_unlock(&lock);
+    return class;
+#endif
+}
 
 int oriel_code_for(int class, const char *text)
 {
     if (class >= ORIEL_CLASS_LIMIT)
         return class;
     code_ring_t *ring = &rings[class];
+    if (class == ORIEL_CLASS_NOTIFICATION)
+        class = oriel_notification_class();
     char escaped[MPI_MAX_ERROR_STRING];
     oriel_escape(text, sizeof escaped - 1, escaped);
     unsigned slot = __atomic_fetch_add(&ring->turn, 1, __ATOMIC_RELAXED) % CODES_PER_CLASS;
@@ -55,6 +75,7 @@ bool oriel_code_text(int code, char *text)
 
 void oriel_codes_forget(void)
 {
+    notification_class = 0;
     pthread_mutex_lock(&rings_lock);
     for (int class = 0; class < ORIEL_CLASS_LIMIT; class ++) {
         if (rings[class].turn == 0)

@@ -38,6 +38,7 @@ int oriel_status_class(oriel_status_t status)
         [ORIEL_ERR_RMA_SYNC] = MPI_ERR_RMA_SYNC,
         [ORIEL_ERR_SIZE] = MPI_ERR_SIZE,
         [ORIEL_ERR_UNSUPPORTED_OPERATION] = MPI_ERR_UNSUPPORTED_OPERATION,
+        [ORIEL_ERR_RMA_NOTIFICATION] = ORIEL_CLASS_NOTIFICATION,
     };
     return (size_t)status < ORIEL_LENGTH(classes) ? classes[status] : MPI_ERR_UNKNOWN;
 }
@@ -56,6 +57,8 @@ const char *oriel_class_name(int class)
         NAMED(RMA_SYNC),   NAMED(SIZE),      NAMED(TRUNCATE),
         NAMED(TYPE),       NAMED(WIN),       NAMED(UNSUPPORTED_OPERATION)};
 #undef NAMED
+    if (class == ORIEL_CLASS_NOTIFICATION)
+        return "MPIX_ERR_RMA_NOTIFICATION";
     return (size_t) class < ORIEL_LENGTH(names) && names[class] != NULL ? names[class]
                                                                         : "MPI error";
 }

@@ -1,7 +1,9 @@
 #include "attribute.h"
 
+#include "host/runtime.h"
 #include "raise.h"
 
+#include <oriel/notify.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -218,11 +220,30 @@ int oriel_attribute_set(MPI_Win handle, int key, MPI_Aint value, oriel_language_
     return MPI_SUCCESS;
 }
 
+/* All three are 0 where the device has no notified access. */
+static bool get_notify_bound(oriel_win_t *win, int key, bool is_c, MPI_Aint *value)
+{
+    static const int counts[] = {0, ORIEL_NOTIFY_SUGGESTED, ORIEL_NOTIFY_MAX};
+    static const MPI_Count values[] = {0, INT64_MAX};
+    if (key < MPIX_WIN_NOTIFICATION_NUM_SB || key > MPIX_WIN_NOTIFICATION_VALUE_UB)
+        return false;
+    int own;
+    bool has_some =
+        oriel_device.MPID_Win_get_num_notify(win->device, win->members->rank, &own) == ORIEL_OK;
+    if (key == MPIX_WIN_NOTIFICATION_VALUE_UB) {
+        *value = is_c ? (MPI_Aint)&values[has_some] : values[has_some];
+    } else {
+        const int *count = &counts[has_some ? 1 + key - MPIX_WIN_NOTIFICATION_NUM_SB : 0];
+        *value = is_c ? (MPI_Aint)count : *count;
+    }
+    return true;
+}
+
 static bool get_predefined(oriel_win_t *win, int key, oriel_language_t language, MPI_Aint *value)
 {
     bool is_c = language == ORIEL_LANGUAGE_C;
     if (!oriel_abi_is_predefined_key(key))
-        return false;
+        return get_notify_bound(win, key, is_c, value);
     switch (is_c ? key : key - ORIEL_FORTRAN_KEY_SHIFT) {
     case MPI_WIN_BASE:
         *value = (MPI_Aint)win->base;

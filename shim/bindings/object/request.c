@@ -144,11 +144,15 @@ static int wait_for_requests(int count, void **states, double timeout, MPI_Statu
 
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 
-static bool start_pending(oriel_dev_request_t *operation, MPI_Request *request)
+bool oriel_requests_can_pend(void)
 {
-    /* Without a hook, nothing says that the other forms of MPI_Request_get_status would poll. */
+    return oriel_progress_has_hook() || oriel_mpi.polled_request_start != NULL;
+}
+
+bool oriel_request_start(oriel_dev_request_t *operation, MPI_Request *request)
+{
     bool is_polled = oriel_mpi.polled_request_start != NULL;
-    if (!oriel_progress_has_hook() && (!is_polled || oriel_mpi.Request_get_status_all != NULL))
+    if (!oriel_requests_can_pend())
         return false;
     pending_t *pending = malloc(sizeof *pending);
     if (pending == NULL)
@@ -176,7 +180,10 @@ int oriel_request_issue(const oriel_win_t *win, oriel_dev_request_t *operation,
     if (oriel_progress_is_due())
         oriel_progress_poll(ORIEL_PATIENCE_WORKING);
     if (operation != NULL) {
-        if (start_pending(operation, request))
+        /* Without a hook, nothing says that the other forms of MPI_Request_get_status would poll.
+         */
+        if ((oriel_progress_has_hook() || oriel_mpi.Request_get_status_all == NULL) &&
+            oriel_request_start(operation, request))
             return MPI_SUCCESS;
         oriel_device.MPID_Request_wait(operation);
     }

@@ -10,6 +10,11 @@ extern ORIEL_HIDDEN bool oriel_has_pending_requests;
 int oriel_request_issue(const oriel_win_t *win, oriel_dev_request_t *operation,
                         MPI_Request *request);
 
+/* The same for one that must not be waited for here. False if the host can give no such request. */
+bool oriel_request_start(oriel_dev_request_t *operation, MPI_Request *request);
+/* Whether it can give any. */
+bool oriel_requests_can_pend(void);
+
 ORIEL_INLINE bool oriel_requests_are_pending(void)
 {
     return ORIEL_LOAD(oriel_has_pending_requests);

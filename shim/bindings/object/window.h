@@ -33,6 +33,7 @@ typedef struct oriel_win {
     int lock_all_mode;
     oriel_epoch_t before_locks; /* what a refused lock goes back to */
     bool is_exposed;
+    bool has_intel_counters; /* from MPIX_Win_create_notify, so Intel MPI's rules hold */
     /* Guards changes to the epochs, the attributes, the name and the handler. */
     pthread_mutex_t guard;
 
