@@ -48,6 +48,22 @@ add_test(NAME notify/manual-has-the-example
          COMMAND sh -c "sed -n '/^```c$/,/^```$/p' \"$0\" | sed '1d;$d' | diff - \"$1\""
                  "${PROJECT_SOURCE_DIR}/docs/notify.md" "${CMAKE_CURRENT_SOURCE_DIR}/pipeline.c")
 set_tests_properties(notify/manual-has-the-example PROPERTIES LABELS notify TIMEOUT 30)
+if(mpich4 IN_LIST ORIEL_HOSTS AND NOT ORIEL_SANITIZE)
+    add_test(NAME notify/installed.mpich4
+             COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installed" "${PROJECT_BINARY_DIR}" mpich4 mpicc.mpich)
+    set_tests_properties(notify/installed.mpich4 PROPERTIES LABELS notify TIMEOUT 720
+                         RESOURCE_LOCK mpihost)
+endif()
+
+# A device without notified access, alone and beneath the profile layer.
+add_library(notify_solo MODULE ../install/device/solo.c)
+target_link_libraries(notify_solo PRIVATE oriel_headers)
+set_target_properties(notify_solo PROPERTIES PREFIX "" OUTPUT_NAME solo)
+foreach(device solo profile:solo)
+    notify_test(device-lacks-it.${device} ${host} pipeline RANKS 1 FAILS
+                SETTINGS ORIEL_DEVICE=${device} "ORIEL_DEVICE_PATH=${CMAKE_CURRENT_BINARY_DIR}"
+                EXPECT "MPIX_Win_set_num_notify: MPI_ERR_UNSUPPORTED_OPERATION: .*no notified access")
+endforeach()
 
 foreach(binding use_mpi use_mpi_f08)
     notify_test(fortran-${binding} "${debian_hosts}" notified_${binding} EXPECT "^ok$")

@@ -113,34 +113,48 @@ static void win_set_name(oriel_dev_win_t *win, const char *name)
     inner.MPID_Win_set_name(win->inner, name);
 }
 
-/* Calls `notified` with `index`, or if that is NULL, `entry`. */
-static inline oriel_status_t measure(access_fn *entry, notified_fn *notified, int index,
-                                     oriel_routine_t routine, oriel_dev_win_t *win,
-                                     oriel_access_t *access)
+/* What an operation is counted by. The device may change its arguments. */
+typedef struct outset {
+    uint64_t bytes, start;
+    int rank;
+} outset_t;
+
+static inline outset_t set_out(oriel_access_t *access)
 {
-    uint64_t bytes = (uint64_t)access->bytes;
-    int rank = access->rank;
     access->route = ORIEL_ROUTE_UNKNOWN;
-    uint64_t start = oriel_clock_ticks();
-    oriel_status_t status =
-        notified != NULL ? notified(win->inner, access, index) : entry(win->inner, access);
-    oriel_lane_t lane = count_call(win->lanes, routine, start);
+    return (outset_t){(uint64_t)access->bytes, oriel_clock_ticks(), access->rank};
+}
+
+static inline oriel_status_t count_operation(oriel_routine_t routine, oriel_dev_win_t *win,
+                                             const oriel_access_t *access, outset_t outset,
+                                             oriel_status_t status)
+{
+    oriel_lane_t lane = count_call(win->lanes, routine, outset.start);
     if (status != ORIEL_OK)
         return status;
     oriel_tally_t *tally = &win->lanes[lane];
+    uint64_t bytes = outset.bytes;
     unsigned route = access->route; /* a newer device may know more routes */
     oriel_counter_add(lane, &tally->routines[routine].bytes, bytes);
     oriel_flow_add(lane, &tally->routes[route < ORIEL_ROUTE_COUNT ? route : ORIEL_ROUTE_UNKNOWN],
                    bytes);
     oriel_flow_add(lane, &tally->sizes[oriel_size_class(bytes)], bytes);
-    oriel_flow_add(lane, &win->team->flows[rank][lane], bytes);
+    oriel_flow_add(lane, &win->team->flows[outset.rank][lane], bytes);
     return ORIEL_OK;
 }
 
 static inline oriel_status_t operate(access_fn *entry, oriel_routine_t routine,
                                      oriel_dev_win_t *win, oriel_access_t *access)
 {
-    return measure(entry, NULL, 0, routine, win, access);
+    outset_t outset = set_out(access);
+    return count_operation(routine, win, access, outset, entry(win->inner, access));
+}
+
+static inline oriel_status_t notify(notified_fn *entry, oriel_routine_t routine,
+                                    oriel_dev_win_t *win, oriel_access_t *access, int index)
+{
+    outset_t outset = set_out(access);
+    return count_operation(routine, win, access, outset, entry(win->inner, access, index));
 }
 
 static oriel_status_t put(oriel_dev_win_t *win, oriel_access_t *access)
@@ -178,29 +192,31 @@ static oriel_status_t compare_and_swap(oriel_dev_win_t *win, oriel_access_t *acc
 
 static oriel_status_t put_notify(oriel_dev_win_t *win, oriel_access_t *access, int index)
 {
-    return measure(NULL, inner.MPID_Put_notify, index,
-                   access->request ? ORIEL_CALL_RPUT_NOTIFY : ORIEL_CALL_PUT_NOTIFY, win, access);
+    return notify(inner.MPID_Put_notify,
+                  access->request ? ORIEL_CALL_RPUT_NOTIFY : ORIEL_CALL_PUT_NOTIFY, win, access,
+                  index);
 }
 
 static oriel_status_t get_notify(oriel_dev_win_t *win, oriel_access_t *access, int index)
 {
-    return measure(NULL, inner.MPID_Get_notify, index,
-                   access->request ? ORIEL_CALL_RGET_NOTIFY : ORIEL_CALL_GET_NOTIFY, win, access);
+    return notify(inner.MPID_Get_notify,
+                  access->request ? ORIEL_CALL_RGET_NOTIFY : ORIEL_CALL_GET_NOTIFY, win, access,
+                  index);
 }
 
 static oriel_status_t accumulate_notify(oriel_dev_win_t *win, oriel_access_t *access, int index)
 {
-    return measure(NULL, inner.MPID_Accumulate_notify, index,
-                   access->request ? ORIEL_CALL_RACCUMULATE_NOTIFY : ORIEL_CALL_ACCUMULATE_NOTIFY,
-                   win, access);
+    return notify(inner.MPID_Accumulate_notify,
+                  access->request ? ORIEL_CALL_RACCUMULATE_NOTIFY : ORIEL_CALL_ACCUMULATE_NOTIFY,
+                  win, access, index);
 }
 
 static oriel_status_t get_accumulate_notify(oriel_dev_win_t *win, oriel_access_t *access, int index)
 {
-    return measure(NULL, inner.MPID_Get_accumulate_notify, index,
-                   access->request ? ORIEL_CALL_RGET_ACCUMULATE_NOTIFY
-                                   : ORIEL_CALL_GET_ACCUMULATE_NOTIFY,
-                   win, access);
+    return notify(inner.MPID_Get_accumulate_notify,
+                  access->request ? ORIEL_CALL_RGET_ACCUMULATE_NOTIFY
+                                  : ORIEL_CALL_GET_ACCUMULATE_NOTIFY,
+                  win, access, index);
 }
 
 static oriel_status_t win_set_num_notify(oriel_dev_win_t *win, oriel_hints_t hints, int count)

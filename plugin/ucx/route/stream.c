@@ -168,6 +168,7 @@ void oriel_stream_add_run(oriel_peer_t *peer, oriel_action_t action, int issuer,
 {
     oriel_record_t record = {(uint8_t)action, ORIEL_OP_REPLACE, ORIEL_TYPE_UINT8, issuer,
                              .is_first = true};
-    oriel_access_t access = {.bytes = bytes, .origin.address = buffer, .result.address = buffer};
+    oriel_access_t access = {
+        .bytes = bytes, .origin.address = buffer, .result.address = buffer, .compare = buffer};
     write_short(NULL, peer, record, offset, &access);
 }
