@@ -35,17 +35,17 @@ foreach(name window_is_never_freed window_used_inside_finalize window_used_at_ex
     suite_test(faults/${name}.n3x2 multi_node_hosts PROGRAM ${name} RANKS 3 NODES 2)
 endforeach()
 
-# A device that cannot even start ends the job with the cause.
 set(scarce PROGRAM resources_run_out ARGS)
-suite_test(faults/resources_run_out.memory.early debian_hosts ${scarce} memory early
-           FAILS EXPECT "MPI_Win_allocate.*no address space left")
+foreach(moment early late)
+    suite_test(faults/resources_run_out.registration.${moment} multi_node_hosts ${scarce}
+               registration ${moment} NODES 2 SETTINGS ORIEL_ROUTE=rkey
+               ONCE "cannot register.*RLIMIT_MEMLOCK")
+endforeach()
+suite_test(faults/resources_run_out.memory.early.n2x2 multi_node_hosts ${scarce} memory early NODES 2)
+# A device that cannot even be loaded ends the job with the cause.
 suite_test(faults/resources_run_out.descriptors.early debian_hosts ${scarce} descriptors early
            FAILS EXPECT "MPI_Win_allocate.*Too many open files")
-suite_test(faults/resources_run_out.registration.early debian_hosts ${scarce} registration early
-           FAILS EXPECT "MPI_Win_allocate.*Out of memory")
-suite_test(faults/resources_run_out.registration.rkey multi_node_hosts ${scarce} registration late
-           NODES 2 SETTINGS ORIEL_ROUTE=rkey EXPECT "cannot register")
-set(shortages memory.late descriptors.late registration.late)
+set(shortages memory.early memory.late descriptors.late)
 # Using up the segments starves the whole IPC namespace, so the job must have its own.
 execute_process(COMMAND "${ORIEL_MPIHOST}" namespaces RESULT_VARIABLE no_namespaces)
 if(NOT no_namespaces)
@@ -83,8 +83,14 @@ suite_test(device/idle_targets_cost_nothing.n4x4 multi_node_hosts
 suite_test(device/idle_targets_cost_nothing.message debian_hosts PROGRAM idle_targets_cost_nothing
            RANKS 7 SETTINGS ORIEL_ROUTE=message)
 
+suite_program(verbs/detach_at_every_point)
+suite_test(device/detach_at_every_point.rkey all_hosts PROGRAM detach_at_every_point NODES 2
+           SETTINGS ORIEL_ROUTE=rkey)
+
 # Each wire-up, with disjoint groups, whose PMIx fences could be confused.
 set(wired PROGRAM disjoint_groups_make_windows RANKS 4 SETTINGS ORIEL_LOG=info)
+suite_test(device/wire_up.one_node all_hosts ${wired} EXPECT "need no network" REJECT "UCX|PMIx")
+list(APPEND wired ORIEL_RING=off)
 suite_test(device/wire_up.auto pmix_hosts ${wired} EXPECT "wire-up by PMIx")
 suite_test(device/wire_up.auto hydra_hosts ${wired} EXPECT "wire-up by MPI" REJECT "by PMIx")
 suite_test(device/wire_up.pmix pmix_hosts ${wired} ORIEL_BOOTSTRAP=pmix

@@ -82,8 +82,14 @@ foreach(route rkey message)
     suite_sweep_in_turn(${route} all_hosts 2 2 ARGS --threads SETTINGS ORIEL_ROUTE=${route})
 endforeach()
 suite_sweep_in_turn(no-ring all_hosts 2 1 SETTINGS ORIEL_RING=off ORIEL_POOL_KEEP=0)
-suite_sweep_in_turn(tcp-only pmix_hosts 2 1 ARGS standard SETTINGS UCX_TLS=tcp,self
-                    ONCE "mapped route")
+# A limit on file sizes leaves no room for shared memory.
+suite_take_turn(pmix_hosts hosts)
+foreach(host IN LISTS hosts)
+    suite_sweep_binary(${host} sweep)
+    oriel_mpi_test(sweep/unmapped.n2x1.${host} HOST ${host} COMMAND prlimit --fsize=4096 "${sweep}"
+                   ARGS standard/a standard/f standard/l standard/p TIMEOUT 120 LABELS sweep
+                   SETTINGS UCX_TLS=tcp,self OMPI_MCA_btl=self,tcp ONCE "mapped route")
+endforeach()
 # With no agent, a target that waits inside the host is served only through a progress hook.
 suite_sweep_in_turn(no-agent pmix_hosts 2 1 ARGS standard SETTINGS ORIEL_AGENT=off)
 
