@@ -82,14 +82,10 @@ foreach(route rkey message)
     suite_sweep_in_turn(${route} all_hosts 2 2 ARGS --threads SETTINGS ORIEL_ROUTE=${route})
 endforeach()
 suite_sweep_in_turn(no-ring all_hosts 2 1 SETTINGS ORIEL_RING=off ORIEL_POOL_KEEP=0)
-# A limit on file sizes leaves no room for shared memory.
-suite_take_turn(pmix_hosts hosts)
-foreach(host IN LISTS hosts)
-    suite_sweep_binary(${host} sweep)
-    oriel_mpi_test(sweep/unmapped.n2x1.${host} HOST ${host} COMMAND prlimit --fsize=4096 "${sweep}"
-                   ARGS standard/a standard/f standard/l standard/p TIMEOUT 120 LABELS sweep
-                   SETTINGS UCX_TLS=tcp,self OMPI_MCA_btl=self,tcp ONCE "mapped route")
-endforeach()
+add_library(without_memfd MODULE faults/without_memfd.c)
+set_target_properties(without_memfd PROPERTIES C_VISIBILITY_PRESET default)
+suite_sweep_in_turn(unmapped pmix_hosts 2 1 ARGS standard ONCE "mapped route"
+                    SETTINGS UCX_TLS=tcp,self LD_PRELOAD=$<TARGET_FILE:without_memfd>)
 # With no agent, a target that waits inside the host is served only through a progress hook.
 suite_sweep_in_turn(no-agent pmix_hosts 2 1 ARGS standard SETTINGS ORIEL_AGENT=off)
 

@@ -9,7 +9,8 @@ void check_bulk_transfers(window_t *w)
 {
     static int64_t sent[CELLS], got[CELLS], wanted[CELLS], round;
     MPI_Aint at = cell_at(w, w->next, 0);
-    round++;
+    round = sum_over(w->comm, round) + 1; /* a node's own window may have failed on some ranks */
+    round %= 1000003;
     for (int i = 0; i < CELLS; i++) {
         sent[i] = i + round;
         wanted[i] = 2 * sent[i];

@@ -70,5 +70,6 @@ product_test(pool-capped PROGRAM app ARGS pool RANKS 1 SETTINGS ORIEL_POOL_KEEP=
 
 # Open MPI if it is there: MPICH 4.0 itself can hang in MPI_Finalize when its UCX has only TCP.
 list(GET hosts -1 host)
-product_test(mapped-route-refused PROGRAM app ARGS ring RANKS 4 SETTINGS UCX_TLS=tcp,self
+product_test(mapped-route-refused COMMAND prlimit --fsize=4096 ${app_${host}} ring RANKS 4
+             SETTINGS UCX_TLS=tcp,self OMPI_MCA_btl=self,tcp OMPI_MCA_osc=pt2pt
              ONCE "mapped route" EXPECT "app: ok")

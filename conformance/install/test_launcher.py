@@ -97,8 +97,13 @@ class Settings(ScratchTest):
         self.assertRegex(output, r"(?i)transports.*self")
 
     def test_info_names_what_forces_a_slower_route(self) -> None:
-        self.assertNotIn("UCX_TLS", run(LAUNCHER, "--info", env={"UCX_TLS": "all"}))
-        self.assertIn("UCX_TLS", run(LAUNCHER, "--info", env={"UCX_TLS": "tcp,self"}))
+        self.assertRegex(run(LAUNCHER, "--info"), "mapped route +available")
+        cramped = run("prlimit", "--fsize=4096", LAUNCHER, "--info", env={"UCX_TLS": "tcp"})
+        self.assertRegex(cramped, "mapped route +refused.*ulimit -f")
+
+    def test_info_says_when_too_little_may_be_pinned(self) -> None:
+        output = run("prlimit", "--memlock=65536", LAUNCHER, "--info")
+        self.assertRegex(output, "RLIMIT_MEMLOCK +64 KiB.*too low")
 
 
 class Place(ScratchTest):

@@ -63,7 +63,8 @@ class Report(ScratchTest):
 
     def test_private_memory_that_takes_the_run_is_advised_against(self) -> None:
         text, report = self.report(HOSTS[0], "hammer", 2)
-        self.assertRegex(text, r'window "counter" from .*run:\n.*allocate it with MPI_Alloc_mem')
+        self.assertRegex(text, r'window "counter" from .*run:\n.*--share-heap')
+        self.assertIn("allocate it with MPI_Alloc_mem", " ".join(text.split()))
         (advice,) = (one for one in report["advice"] if one["id"] == "private-memory")
         self.assertEqual(advice["window"], {"name": "counter", "kind": "created"})
         self.assertEqual(advice["site"], report["windows"][0]["site"])

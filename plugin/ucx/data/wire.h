@@ -5,7 +5,7 @@
 #ifndef ORIEL_UCX_DATA_WIRE_H
 #define ORIEL_UCX_DATA_WIRE_H
 
-#include <stdint.h>
+#include "data/apply.h"
 
 typedef enum oriel_kind {
     ORIEL_KIND_BATCH,
@@ -49,6 +49,21 @@ typedef struct oriel_record {
  * counter in `start`. It follows its operation's last record and shares its refusal, or with
  * `is_first` stands alone. The second fetches a uint32_t. */
 enum { ORIEL_BOARD_RECORD_LENGTH = sizeof(uint32_t) };
+
+/* The first record of an operation, but for its place. */
+ORIEL_INLINE oriel_record_t oriel_record_begin(oriel_action_t action, int issuer,
+                                               const oriel_access_t *access)
+{
+    oriel_type_t type = action >= ORIEL_ACTION_ACCUMULATE ? access->type : ORIEL_TYPE_UINT8;
+    oriel_record_t record = {(uint8_t)action,
+                             (uint8_t)oriel_action_op(action, access),
+                             (uint8_t)type,
+                             (uint8_t)issuer,
+                             true,
+                             0,
+                             0};
+    return record;
+}
 
 typedef struct oriel_shape {
     int64_t length, rows, stride;

@@ -30,6 +30,7 @@ void oriel_batch_send(oriel_peer_t *peer, unsigned flags)
 {
     oriel_stream_t *stream = &peer->stream;
     oriel_dev_win_t *win = peer->win;
+    oriel_hatch_shut(stream);
     if (stream->batch == NULL)
         open_batch(peer);
     if (stream->written - stream->asked >= CREDIT / 4)

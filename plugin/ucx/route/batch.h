@@ -4,7 +4,7 @@
 #define ORIEL_UCX_ROUTE_BATCH_H
 
 #include "base/poller.h"
-#include "state/peer.h"
+#include "route/hatch.h"
 
 enum {
     ORIEL_BATCH_WHOLE = 1024, /* a record with this much data each way always fits */
@@ -29,8 +29,9 @@ void oriel_batch_forget(oriel_peer_t *peer);
 /* Opens a batch with room for a record of `least` bytes each way, and returns the room. */
 ORIEL_INLINE int64_t oriel_batch_make_room(oriel_wait_t *wait, oriel_peer_t *peer, int64_t least)
 {
-    const oriel_stream_t *stream = &peer->stream;
+    oriel_stream_t *stream = &peer->stream;
     for (;; oriel_batch_renew(wait, peer)) {
+        oriel_hatch_shut(stream);
         int64_t room = stream->batch == NULL
                            ? 0
                            : stream->limit - oriel_max(stream->batch->length + ORIEL_RECORD_MAX,

@@ -148,17 +148,21 @@ static void reach(oriel_wait_t *wait, oriel_debt_t *debts, size_t count, oriel_g
     oriel_engine_lock();
 }
 
-static oriel_status_t report_refusal(oriel_peer_t *peer, oriel_goal_t goal, oriel_status_t status)
+/* The issuers whose refusals this call reports. */
+static uint64_t issuers_spoken_for(const oriel_debt_t *debts, size_t count, oriel_goal_t goal,
+                                   uint64_t own)
+{
+    bool has_own = goal == ORIEL_GOAL_LOCAL;
+    for (size_t i = 0; goal == ORIEL_GOAL_REMOTE && i < count; i++)
+        has_own |= (debts[i].peer->stream.unflushed & own) != 0;
+    return has_own ? own : (UINT64_C(1) << ORIEL_ISSUER_WAITING) - 1;
+}
+
+static oriel_status_t report_refusal(oriel_peer_t *peer, uint64_t issuers, oriel_status_t status)
 {
     oriel_stream_t *stream = &peer->stream;
-    uint64_t own = UINT64_C(1) << oriel_issuer_in(peer->win);
-    bool speaks_for_all =
-        goal >= ORIEL_GOAL_CLOSE || (goal == ORIEL_GOAL_REMOTE && (stream->unflushed & own) == 0);
-    uint64_t due = stream->refusal.issuers &
-                   (speaks_for_all ? (UINT64_C(1) << ORIEL_ISSUER_WAITING) - 1 : own);
+    uint64_t due = stream->refusal.issuers & issuers;
     stream->refusal.issuers &= ~due;
-    if (goal != ORIEL_GOAL_LOCAL)
-        stream->unflushed &= goal >= ORIEL_GOAL_CLOSE ? 0 : ~own;
     if (due == 0 || status != ORIEL_OK)
         return status;
     return oriel_fail(ORIEL_ERR_RMA_RANGE,
@@ -178,10 +182,14 @@ static oriel_status_t finish(oriel_wait_t *wait, oriel_debt_t *debts, size_t cou
 {
     oriel_status_t status = ORIEL_OK;
     reach(wait, debts, count, goal);
+    uint64_t own = count == 0 ? 0 : UINT64_C(1) << oriel_issuer_in(debts->peer->win);
+    uint64_t spoken_for = issuers_spoken_for(debts, count, goal, own);
     for (size_t i = 0; i < count; i++) {
         oriel_peer_t *peer = debts[i].peer;
-        if ((peer->stream.refusal.issuers | peer->stream.unflushed) != 0)
-            status = report_refusal(peer, goal, status);
+        if (ORIEL_UNLIKELY(peer->stream.refusal.issuers != 0))
+            status = report_refusal(peer, spoken_for, status);
+        if (goal != ORIEL_GOAL_LOCAL)
+            peer->stream.unflushed &= goal >= ORIEL_GOAL_CLOSE ? 0 : ~own;
         if (!oriel_stream_is_owed(&peer->stream) && peer->stream.refusal.issuers == 0 &&
             peer->rdma.unflushed_puts == 0 && !has_transfers(peer))
             oriel_peer_set_pending(peer, false);

@@ -30,7 +30,7 @@ void oriel_awaited_init(oriel_awaited_t *awaited);
 void oriel_awaited_add(oriel_awaited_t *awaited, oriel_peer_t *peer);
 
 /* Each reaches the goal, and reports an operation that a target has refused: any, if the goal ends
- * an epoch or this thread has none of its own to complete there, and otherwise only its own. */
+ * an epoch or this thread has none of its own to complete, and otherwise only its own. */
 oriel_status_t oriel_complete_awaited(oriel_wait_t *wait, oriel_awaited_t *awaited,
                                       oriel_goal_t goal);
 oriel_status_t oriel_complete_peer(oriel_wait_t *wait, oriel_peer_t *peer, oriel_goal_t goal);

@@ -2,6 +2,7 @@
 
 #include "route/completion.h"
 #include "route/copy.h"
+#include "route/hatch.h"
 #include "route/held.h"
 #include "route/issuer.h"
 #include "route/raise.h"
@@ -20,6 +21,11 @@ static bool copy_by_kernel(oriel_peer_t *peer, oriel_action_t action, const orie
         return false;
     atomic_fetch_add_explicit(&peer->win->counters.copy_bytes, access->bytes, memory_order_relaxed);
     return true;
+}
+
+ORIEL_INLINE oriel_route_t message_route(oriel_reach_t reach)
+{
+    return reach == ORIEL_REACH_PRIVATE ? ORIEL_ROUTE_PRIVATE_MESSAGE : ORIEL_ROUTE_MESSAGE;
 }
 
 /* Under the engine's lock. Returns whether the target accepted the operation. */
@@ -43,8 +49,7 @@ static ORIEL_OUT_OF_LINE bool send_and_await_verdict(oriel_wait_t *wait, oriel_p
 ORIEL_INLINE bool submit(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t action, int issuer,
                          oriel_access_t *access, oriel_reach_t reach, int64_t offset, int counter)
 {
-    access->route =
-        reach == ORIEL_REACH_PRIVATE ? ORIEL_ROUTE_PRIVATE_MESSAGE : ORIEL_ROUTE_MESSAGE;
+    access->route = message_route(reach);
     /* A later accumulate on a mapped part would overtake this one. And a request cannot fail. */
     bool needs_verdict =
         reach == ORIEL_REACH_MIXED ||
@@ -55,6 +60,13 @@ ORIEL_INLINE bool submit(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t 
     return true;
 }
 
+ORIEL_INLINE bool is_short_update(oriel_action_t action, const oriel_access_t *access)
+{
+    enum { SHORT = 512 };
+    return !oriel_action_fetches(action) && access->bytes <= SHORT &&
+           access->bytes < oriel_config.rkey_min && oriel_access_is_flat(action, access);
+}
+
 oriel_status_t oriel_forward(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t action,
                              oriel_access_t *access, oriel_reach_t reach, const oriel_aim_t *aim)
 {
@@ -62,15 +74,27 @@ oriel_status_t oriel_forward(oriel_wait_t *wait, oriel_peer_t *peer, oriel_actio
         access->route = ORIEL_ROUTE_COPY;
         return ORIEL_OK;
     }
-    bool is_accepted = true;
+    oriel_stream_t *stream = &peer->stream;
     int issuer = oriel_issuer_in(peer->win);
+    bool is_update = reach != ORIEL_REACH_MIXED && is_short_update(action, access);
+    if (is_update && oriel_peek(&stream->hatch.is_open) &&
+        oriel_hatch_try(stream, action, issuer, aim->offset, access)) {
+        access->route = message_route(reach);
+        return ORIEL_OK;
+    }
     oriel_engine_lock();
-    if (peer->control == NULL && oriel_rkey_applies(peer) &&
-        oriel_rkey_submit(wait, peer, action, issuer, access, aim))
+    bool is_accepted = true, has_rkeys = peer->control == NULL && oriel_rkey_applies(peer);
+    bool is_burst = stream->batch != NULL;
+    if (has_rkeys && oriel_rkey_submit(wait, peer, action, issuer, access, aim))
         access->route = ORIEL_ROUTE_RKEY;
     else
         is_accepted =
             submit(wait, peer, action, issuer, access, reach, aim->offset, ORIEL_NO_COUNTER);
+    /* Past the hatch nothing is forced onto rkeys, and nobody asks for a new region's. */
+    if (is_update && is_burst && stream->batch != NULL && stream->busy == 0 &&
+        !(has_rkeys &&
+          (peer->win->flavor == ORIEL_DYNAMIC || oriel_config.force == ORIEL_FORCE_RKEY)))
+        oriel_hatch_open(stream);
     oriel_engine_unlock();
     return is_accepted ? ORIEL_OK : oriel_aim_refuse(peer, access, aim);
 }

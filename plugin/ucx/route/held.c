@@ -16,7 +16,6 @@ void oriel_held_add(oriel_key_t *key, oriel_action_t action, int issuer, int64_t
     transfer->buffer = is_put ? memcpy(transfer->copy, buffer, (size_t)bytes) : buffer;
     ucs_list_add_tail(&peer->rdma.held, &transfer->link);
     peer->rdma.held_count++;
-    peer->stream.unflushed |= (uint64_t)(key->lease != NULL) << issuer;
     oriel_unsent_update(peer);
     oriel_release_field(peer->win->views.has_local_work, true);
 }

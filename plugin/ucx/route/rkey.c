@@ -73,6 +73,7 @@ bool oriel_rkey_submit(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t ac
                        oriel_access_t *access, const oriel_aim_t *aim)
 {
     bool is_forced = oriel_config.force == ORIEL_FORCE_RKEY;
+    peer->stream.unflushed |= (uint64_t)(peer->win->flavor == ORIEL_DYNAMIC) << issuer;
     if (action <= ORIEL_ACTION_GET && (is_forced || oriel_access_is_flat(action, access))) {
         if (is_forced || access->bytes >= oriel_config.rkey_min) {
             if (submit_long(wait, peer, action, access, aim))

@@ -123,10 +123,7 @@ void oriel_stream_submit(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t 
                          int64_t offset, oriel_access_t *access, int counter)
 {
     oriel_stream_t *stream = &peer->stream;
-    bool has_type = action >= ORIEL_ACTION_ACCUMULATE;
-    oriel_record_t record = {(uint8_t)action, (uint8_t)oriel_action_op(action, access),
-                             has_type ? (uint8_t)access->type : ORIEL_TYPE_UINT8, issuer,
-                             .is_first = true};
+    oriel_record_t record = oriel_record_begin(action, issuer, access);
     /* One issuer's operations must not interleave where the target may refuse one. */
     uint64_t bit = (uint64_t)(peer->win->flavor == ORIEL_DYNAMIC) << issuer;
     while (ORIEL_UNLIKELY((stream->busy & bit) != 0))
@@ -166,9 +163,7 @@ void oriel_stream_ask_board(oriel_wait_t *wait, oriel_peer_t *peer, uint32_t *co
 void oriel_stream_add_run(oriel_peer_t *peer, oriel_action_t action, int issuer, int64_t offset,
                           char *buffer, int64_t bytes)
 {
-    oriel_record_t record = {(uint8_t)action, ORIEL_OP_REPLACE, ORIEL_TYPE_UINT8, issuer,
-                             .is_first = true};
     oriel_access_t access = {
         .bytes = bytes, .origin.address = buffer, .result.address = buffer, .compare = buffer};
-    write_short(NULL, peer, record, offset, &access);
+    write_short(NULL, peer, oriel_record_begin(action, issuer, &access), offset, &access);
 }

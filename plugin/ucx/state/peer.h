@@ -6,13 +6,23 @@
 #include "fabric/message.h"
 #include "state/window.h"
 
+/* Lets threads add short updates to an open batch without the engine's lock. Whoever holds that
+ * lock shuts the hatch before touching the batch. */
+typedef struct oriel_hatch {
+    atomic_bool is_latched; /* the hatch's own lock */
+    atomic_bool is_open;
+    int64_t length;   /* the batch's, when it was opened */
+    uint64_t issuers; /* that have used it since */
+} oriel_hatch_t;
+
 /* The messages to one target. Positions, or marks, count the bytes sent and asked for. */
 typedef struct oriel_stream {
     oriel_message_t *batch; /* being filled, or NULL */
-    int64_t chunk_bytes;    /* that its reply will hold */
-    int64_t limit;          /* of either */
-    uint8_t opening;        /* a lock request, which rides with the next batch */
-    bool awaits_reply;      /* through UCX */
+    oriel_hatch_t hatch;
+    int64_t chunk_bytes; /* that its reply will hold */
+    int64_t limit;       /* of either */
+    uint8_t opening;     /* a lock request, which rides with the next batch */
+    bool awaits_reply;   /* through UCX */
     uint64_t written;
     uint64_t asked;   /* a reply will come for this much */
     uint64_t fetched; /* the end of the last record that fetches for the program */

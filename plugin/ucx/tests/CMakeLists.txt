@@ -25,7 +25,7 @@ add_device_test(pair.rdma "unit;concurrency" UCX_TLS=tcp,self ucx_pair_tests --a
 
 # libFuzzer comes with clang, whichever compiler builds the rest.
 set(fuzzed base/config base/engine base/fairlock base/table base/util data/apply data/cursor
-    data/kernels data/landing fabric/message route/batch route/dispatch route/grant route/parking
+    data/kernels data/landing fabric/message route/batch route/dispatch route/grant route/hatch route/parking
     route/records route/serve state/lockword state/peer state/regions state/window)
 list(TRANSFORM fuzzed REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/../\\0.c")
 add_library(ucx_fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz_host.c fuzz_layout.c fuzz_wire.c)
