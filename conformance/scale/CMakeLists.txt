@@ -1,11 +1,14 @@
 # The bounds on messages, endpoints and state per peer, at sizes that a test can afford.
 # Only Open MPI yields the core when ranks outnumber cores, so the larger jobs use it.
 oriel_mpi_program(footprint SOURCES footprint.c USES hosts-support)
+oriel_mpi_program(strangers SOURCES strangers.c USES hosts-support)
 
 if(ompi4 IN_LIST ORIEL_HOSTS)
     set(job HOST ompi4 PROGRAM footprint LABELS scale)
     oriel_mpi_test(scale.12-ranks ${job} RANKS 12 TIMEOUT 120)
     oriel_mpi_test(scale.12-ranks.four-nodes ${job} RANKS 12 NODES 4 TIMEOUT 120)
+    oriel_mpi_test(scale.strangers HOST ompi4 PROGRAM strangers LABELS scale
+                   RANKS 11 NODES 4 TIMEOUT 120)
     if(ORIEL_MATRIX STREQUAL full)
         # A rank that ran out of segments would say that the mapped route was refused.
         oriel_mpi_test(scale.128-ranks ${job} RANKS 128 TIMEOUT 600 REJECT "mapped route")

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { WINDOWS = 32, FENCES = 8, MAX_MEASURES = 32, PEER_BYTES_LIMIT = 64 };
+enum { WINDOWS = 32, FENCES = 8, MAX_MEASURES = 32 };
 
 typedef struct {
     double seconds, cpu_seconds, kib, heap_bytes;
@@ -60,13 +60,12 @@ static usage_t usage(void)
 static void warm_up_the_host(void)
 {
     for (int bytes = 8; bytes <= 2048; bytes *= 4) {
-        char mine[2048] = {0}, *all = calloc(size, bytes);
-        MPI_Request request;
-        REQUIRE(all != NULL);
-        MPI_Iallgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, MPI_COMM_WORLD, &request);
-        for (int finished = 0; !finished;)
-            MPI_Test(&request, &finished, MPI_STATUS_IGNORE);
-        free(all);
+        char words[2048] = {0};
+        MPI_Request requests[2];
+        MPI_Iallreduce(MPI_IN_PLACE, words, bytes, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD, &requests[0]);
+        MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+        MPI_Iexscan(MPI_IN_PLACE, words, bytes, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD, &requests[1]);
+        MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
     }
     MPI_Barrier(MPI_COMM_WORLD);
 }
@@ -91,9 +90,11 @@ static MPI_Win measure_first_window(const usage_t *start, long **cells)
     record("start_kib", now.kib - start->kib);
     record("start_descriptors", now.descriptors - start->descriptors);
     record("threads", now.threads - start->threads);
-    REQUIRE(record("start_endpoints", oriel_count(win, "oriel_endpoints")) == 0);
-    REQUIRE(record("untouched_peer_bytes", oriel_count(win, "oriel_peer_bytes") / (double)size) <
-            PEER_BYTES_LIMIT);
+    REQUIRE(record("start_endpoints", oriel_count(win, "oriel_endpoints")) <=
+            2 * rounds_of_a_barrier());
+    record("start_lookup_bytes", oriel_count(win, "oriel_lookup_bytes"));
+    /* Two ranks make a window by an allgather, and keep each other's place. */
+    REQUIRE(size <= 2 || oriel_count(win, "oriel_peer_bytes") == 0);
     return win;
 }
 

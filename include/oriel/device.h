@@ -76,6 +76,11 @@ typedef enum oriel_route {
 typedef struct oriel_dev_win oriel_dev_win_t;         /* each device defines its own */
 typedef struct oriel_dev_request oriel_dev_request_t; /* likewise */
 
+/* The ranks that a reduction covers: all, or those below the caller's. */
+typedef enum oriel_scope { ORIEL_SCOPE_ALL, ORIEL_SCOPE_BELOW } oriel_scope_t;
+
+struct oriel_comm;
+
 /* What the shim offers a device. It lives until the process exits. */
 typedef struct oriel_host {
     size_t size;
@@ -98,6 +103,12 @@ typedef struct oriel_host {
      * MPI_Abort; if that hangs, kills this process after a few seconds, which makes the launcher
      * end the rest. Any thread may call it, with any lock held. */
     void (*stop)(const char *text) __attribute__((noreturn));
+    /* Collective. Starts replacing each of `count` words with its maximum over the ranks in scope;
+     * if there are none, the words become undefined. As with an allgather, one runs at a time, and
+     * `comm->finished` tells of its end. Returns false, and starts nothing, if `comm` is not the
+     * shim's own. */
+    bool (*maximize)(const struct oriel_comm *comm, oriel_scope_t scope, int64_t *words,
+                     size_t count);
 } oriel_host_t;
 
 /* The processes of a collective call, valid during that call. */

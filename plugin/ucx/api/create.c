@@ -1,5 +1,6 @@
 #include "api/create.h"
 
+#include "api/agreement.h"
 #include "api/expose.h"
 #include "api/notify.h"
 #include "api/shared.h"
@@ -12,21 +13,9 @@
 #include "route/keys.h"
 #include "route/notice.h"
 #include "wireup/bootstrap.h"
-#include "wireup/collective.h"
-#include "wireup/trouble.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-/* What each rank tells the others, in the one allgather that makes a window. */
-typedef struct offer {
-    oriel_membership_t membership;
-    uint64_t id; /* rank 0's is the window's */
-    oriel_extent_t extent;
-    oriel_place_t control;
-    uint8_t status, flavor, alignment_bits;
-    uint8_t noncontiguous, trouble, unused[3];
-} offer_t;
 
 static oriel_status_t allocate(int64_t size, int64_t alignment, oriel_owner_t owner, void **base)
 {
@@ -72,62 +61,6 @@ static oriel_status_t prepare(oriel_dev_win_t *win, oriel_win_params_t *params)
     return status;
 }
 
-static offer_t make_offer(const oriel_dev_win_t *win, oriel_status_t status)
-{
-    static _Atomic(uint64_t) serial;
-    return (offer_t){
-        .membership = oriel_group_membership(),
-        .id = oriel_mix(oriel_config.uid + atomic_fetch_add(&serial, 1)),
-        .extent = win->extent,
-        .control = oriel_segment_place(win->control, sizeof *win->control),
-        .status = (uint8_t)status,
-        .flavor = (uint8_t)win->flavor,
-        .alignment_bits = (uint8_t)__builtin_ctzll((uint64_t)oriel_max(win->hints.alignment, 1)),
-        .noncontiguous = win->hints.noncontiguous,
-        .trouble = oriel_trouble_note(),
-    };
-}
-
-static oriel_status_t judge(const oriel_dev_win_t *win, const offer_t *offers)
-{
-    for (int rank = 0; rank < win->size; rank++) {
-        if (offers[rank].status != ORIEL_OK)
-            return oriel_fail(offers[rank].status, "rank %d could not make its part of the window",
-                              rank);
-        if (offers[rank].flavor != offers[0].flavor)
-            return oriel_fail(ORIEL_ERR_OTHER, "ranks 0 and %d ask for different kinds of window",
-                              rank);
-    }
-    return ORIEL_OK;
-}
-
-static void adopt(oriel_dev_win_t *win, const offer_t *offers)
-{
-    const oriel_group_t *group = win->group;
-    win->id = offers[0].id;
-    win->controls = oriel_must(calloc((size_t)group->neighbour_count, sizeof *win->controls));
-    for (int i = 0; i < group->neighbour_count; i++)
-        win->controls[i] = offers[group->neighbours[i]].control;
-    bool is_uniform = true;
-    for (int rank = 0; rank < win->size; rank++) {
-        is_uniform &= memcmp(&offers[rank].extent, &win->extent, sizeof win->extent) == 0;
-        if (win->flavor == ORIEL_SHARED) {
-            win->hints.noncontiguous &= offers[rank].noncontiguous;
-            if (offers[rank].alignment_bits > 0)
-                win->hints.alignment =
-                    oriel_max(win->hints.alignment, INT64_C(1) << offers[rank].alignment_bits);
-        }
-    }
-    if (!is_uniform) {
-        win->extents = oriel_must(calloc((size_t)win->size, sizeof *win->extents));
-        for (int rank = 0; rank < win->size; rank++)
-            win->extents[rank] = offers[rank].extent;
-    }
-    /* Only a rank that shares its node loses anything by a refused mapping. */
-    if (group->neighbour_count > 1)
-        oriel_trouble_compare(&offers->trouble, sizeof *offers, win->size, win->rank);
-}
-
 static void destroy(oriel_wait_t *wait, oriel_dev_win_t *win)
 {
     oriel_engine_lock();
@@ -146,6 +79,7 @@ static void destroy(oriel_wait_t *wait, oriel_dev_win_t *win)
     oriel_expose_end(win);
     oriel_engine_unlock();
     oriel_notify_end(win);
+    oriel_shelf_release(oriel_process_shelf(&oriel_self), win->slot);
     oriel_shared_destroy(win);
     if (win->flavor == ORIEL_ALLOCATED)
         oriel_pool_free(win->allocation, ORIEL_OWNER_WINDOW);
@@ -166,25 +100,17 @@ static oriel_status_t make(const char *call, oriel_flavor_t flavor, oriel_win_pa
     *win = (oriel_dev_win_t){.flavor = flavor,
                              .rank = comm->rank,
                              .size = comm->size,
+                             .slot = ORIEL_SHELF_NO_SLOT,
                              .extent = {params->size, params->disp_unit}};
     oriel_peers_init(win);
     oriel_status_t status = params->refused != ORIEL_OK ? params->refused : prepare(win, params);
 
-    offer_t mine = make_offer(win, status);
     oriel_engine_lock();
     oriel_dispatch_expect();
     oriel_engine_unlock();
-    offer_t *offers = oriel_allgather(&wait, comm, &mine, sizeof mine);
-    if (status == ORIEL_OK)
-        status = judge(win, offers);
-    if (status == ORIEL_OK)
-        status = oriel_group_join(&wait, comm, &offers->membership, sizeof *offers, oriel_dispatch,
-                                  &win->group);
-    if (status == ORIEL_OK)
-        adopt(win, offers);
+    status = oriel_agree(&wait, comm, win, status);
     if (status == ORIEL_OK && flavor == ORIEL_SHARED)
         status = oriel_shared_create(&wait, comm, win, &params->base);
-    free(offers);
     oriel_engine_lock();
     oriel_dispatch_open(status == ORIEL_OK ? win : NULL);
     oriel_engine_unlock();

@@ -48,11 +48,9 @@ oriel_status_t oriel_win_lock_all(oriel_dev_win_t *win, int mode)
     oriel_win_begin_epoch(win, ORIEL_ENTRY_LOCK);
     for (int rank = 0; win->flavor == ORIEL_SHARED && rank < win->size; rank++)
         oriel_peer_admit(&wait, oriel_peer_of(win, rank));
-    for (int i = 0; oriel_peek(&win->is_queried) && i < win->group->neighbour_count; i++) {
-        oriel_peer_t *peer = oriel_peer_find(win, win->group->neighbours[i]);
-        if (peer != NULL && oriel_peek(&peer->is_queried))
-            oriel_peer_admit(&wait, peer);
-    }
+    for (oriel_peer_t *peer = oriel_acquire(&win->queried); peer != NULL;
+         peer = oriel_acquire(&peer->next_queried))
+        oriel_peer_admit(&wait, peer);
     oriel_peer_admit(&wait, oriel_peer_of(win, win->rank));
     if (win->flavor != ORIEL_SHARED && win->size > 1)
         oriel_order_note_lock_all(win);

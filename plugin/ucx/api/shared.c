@@ -148,18 +148,38 @@ void oriel_shared_destroy(oriel_dev_win_t *win)
     free(win->shared.offsets);
 }
 
+static void list_as_queried(oriel_peer_t *peer)
+{
+    oriel_engine_lock();
+    _Atomic(oriel_peer_t *) *link = &peer->win->queried;
+    while (oriel_peek(link) != NULL && oriel_peek(link)->rank < peer->rank)
+        link = &oriel_peek(link)->next_queried;
+    if (oriel_peek(link) != peer) {
+        oriel_poke(&peer->next_queried, oriel_peek(link));
+        oriel_release(link, peer);
+    }
+    oriel_engine_unlock();
+}
+
+static oriel_extent_t extent_of(oriel_dev_win_t *win, int rank)
+{
+    if (win->is_uniform || !win->group->is_sparse)
+        return oriel_win_extent(win, rank);
+    const oriel_peer_t *peer = oriel_peer_get(win, rank);
+    return (oriel_extent_t){peer->size, peer->view.unit};
+}
+
 static void *base_of(oriel_dev_win_t *win, int rank)
 {
     if (win->flavor == ORIEL_SHARED)
         return part_of(win, rank);
-    if (!win->group->members[rank]->is_neighbour)
+    if (!oriel_group_is_neighbour(win->group, rank))
         return NULL;
     oriel_peer_t *peer = oriel_peer_get(win, rank);
     if (peer->view.size == 0)
         return NULL;
     /* Loads and stores need the lock that MPI_Win_lock_all would take only for an operation. */
-    oriel_poke(&peer->is_queried, true);
-    oriel_poke(&win->is_queried, true);
+    list_as_queried(peer);
     if (win->entry == ORIEL_ENTRY_LOCK)
         oriel_peer_admit(&(oriel_wait_t){.call = "MPI_Win_shared_query", .subject = win}, peer);
     return oriel_pointer(peer->view.base);
@@ -168,12 +188,10 @@ static void *base_of(oriel_dev_win_t *win, int rank)
 oriel_status_t oriel_win_shared_query(oriel_dev_win_t *win, int rank, int64_t *size,
                                       int64_t *disp_unit, void **base)
 {
-    for (int other = 0; rank < 0 && other < win->size; other++)
-        if (oriel_win_extent(win, other).size > 0)
-            rank = other;
-    rank = rank < 0 ? 0 : rank;
+    rank = rank < 0 ? win->first_with_memory : rank;
+    oriel_extent_t extent = extent_of(win, rank);
     *base = base_of(win, rank);
-    *size = *base == NULL ? 0 : oriel_win_extent(win, rank).size;
-    *disp_unit = oriel_win_extent(win, rank).unit;
+    *size = *base == NULL ? 0 : extent.size;
+    *disp_unit = extent.unit;
     return ORIEL_OK;
 }

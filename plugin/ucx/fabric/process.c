@@ -44,7 +44,7 @@ static bool has_mail(void)
 oriel_status_t oriel_self_init(void)
 {
     void *header;
-    oriel_status_t status = oriel_segments_init(sizeof(oriel_mailbox_t), &header);
+    oriel_status_t status = oriel_segments_init(sizeof(oriel_front_t), &header);
     if (status != ORIEL_OK)
         return status;
     oriel_self.mailbox = header;

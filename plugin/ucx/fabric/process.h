@@ -4,7 +4,7 @@
 #define ORIEL_UCX_FABRIC_PROCESS_H
 
 #include "base/list.h"
-#include "fabric/mailbox.h"
+#include "fabric/shelf.h"
 #include "fabric/transport.h"
 #include "memory/mapping.h"
 
@@ -71,6 +71,14 @@ ORIEL_INLINE void *oriel_process_reach(const oriel_process_t *process, oriel_pla
     return process->mappings == NULL || place.segment == 0
                ? NULL
                : oriel_mappings_reach(process->mappings, place);
+}
+
+/* Needs no lock. NULL unless its memory can be mapped. */
+static inline oriel_shelf_t *oriel_process_shelf(const oriel_process_t *process)
+{
+    void *front = process->mappings != NULL ? oriel_mappings_header(process->mappings)
+                                            : (void *)process->mailbox;
+    return front == NULL ? NULL : &((oriel_front_t *)front)->shelf;
 }
 
 ORIEL_INLINE void oriel_process_count_drained(oriel_process_t *process, int64_t bytes)

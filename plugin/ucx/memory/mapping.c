@@ -74,7 +74,7 @@ oriel_mappings_t *oriel_mappings_open(const oriel_locator_t *locator, void (*wai
         neighbour->fds[i] = -1;
     const char *why = NULL;
     neighbour->directory = map(neighbour, &locator->file, -1, 0, neighbour->first_size, 1, &why);
-    if (neighbour->directory == NULL &&
+    if (neighbour->directory == NULL && wait != NULL &&
         (why = oriel_handover_fetch(locator, wait, context, neighbour->fds)) == NULL)
         neighbour->directory = map(neighbour, &locator->file, neighbour->fds[ORIEL_PLAIN_FILE], 0,
                                    neighbour->first_size, 1, &why);

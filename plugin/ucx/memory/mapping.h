@@ -16,7 +16,8 @@ typedef struct oriel_mappings {
 } oriel_mappings_t;
 
 /* Maps a neighbour's first segment, or gives NULL and a cause. Where /proc is forbidden the
- * neighbour must be calling oriel_handover_serve, and this calls `wait` until it has answered. */
+ * neighbour must be calling oriel_handover_serve, and this calls `wait` until it has answered.
+ * With no `wait`, only /proc is tried. */
 oriel_mappings_t *oriel_mappings_open(const oriel_locator_t *locator, void (*wait)(void *),
                                       void *context, const char **cause);
 /* Unmaps everything. No other thread may be using it. */

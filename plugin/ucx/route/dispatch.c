@@ -4,6 +4,7 @@
 #include "route/batch.h"
 #include "route/parking.h"
 #include "route/serve.h"
+#include "wireup/directory.h"
 
 /* Far more than honest origins send to the windows being made. */
 #define EARLY_MAX (INT64_C(4) << 30)
@@ -20,20 +21,30 @@ void oriel_dispatch(const char *message, int64_t length)
     memcpy(&header, message, sizeof header);
     oriel_dev_win_t *win = oriel_table_get(&oriel_windows, header.window);
     oriel_peer_t *peer;
-    if (win == NULL) {
+    oriel_extent_t extent;
+    if (ORIEL_UNLIKELY(header.kind == ORIEL_KIND_CARD)) {
+        if (!oriel_directory_receive(&header, message + sizeof header,
+                                     (size_t)length - sizeof header))
+            oriel_serve_drop("a malformed address", header.rank);
+    } else if (win == NULL) {
         /* Otherwise it is a reply that nobody waited for, to a window that is gone. */
         if (creations > 0 && header.kind != ORIEL_KIND_REPLY &&
             (early_bytes += length) <= EARLY_MAX)
             ucs_list_add_tail(&early, &oriel_message_copy(message, length, length)->link);
     } else if (header.rank < 0 || header.rank >= win->size || header.rank == win->rank) {
         oriel_serve_drop("a message", header.rank);
+    } else if (oriel_group_member(win->group, header.rank) == NULL) {
+        oriel_serve_drop("a message from a stranger", header.rank);
     } else if (header.kind == ORIEL_KIND_BATCH) {
         oriel_parking_admit(win, message, length);
     } else if (header.kind == ORIEL_KIND_REPLY && (peer = oriel_peer_find(win, header.rank))) {
         oriel_batch_take_reply(peer, header.mark, message + sizeof header,
                                (size_t)length - sizeof header);
-    } else if (header.kind == ORIEL_KIND_POST) {
-        atomic_fetch_add(&oriel_peer_get_locked(win, header.rank)->posts, 1);
+    } else if (header.kind == ORIEL_KIND_POST && (peer = oriel_peer_get_locked(win, header.rank))) {
+        atomic_fetch_add(&peer->posts, 1);
+    } else if (header.kind == ORIEL_KIND_EXTENT && length == sizeof header + sizeof extent) {
+        memcpy(&extent, message + sizeof header, sizeof extent);
+        oriel_peer_take_extent(win, header.rank, extent, (header.flags & ORIEL_FLAG_ACK) != 0);
     } else if (header.kind == ORIEL_KIND_ARRIVAL && header.extra < ORIEL_BARRIER_ROUNDS) {
         oriel_release(&win->control->arrivals[header.extra], (uint32_t)header.mark);
     } else {

@@ -7,8 +7,8 @@
 static bool notify(oriel_dev_win_t *win, int rank, oriel_kind_t kind, int round)
 {
     oriel_header_t header = {win->id, win->barriers, win->rank, (uint8_t)kind, 0, (uint16_t)round};
-    oriel_process_t *process = win->group->members[rank];
     oriel_engine_lock();
+    oriel_process_t *process = oriel_group_member(win->group, rank);
     oriel_win_count_message(win, sizeof header);
     oriel_link_send(process, ORIEL_ORIGIN,
                     oriel_message_copy(&header, sizeof header, sizeof header));
@@ -19,8 +19,8 @@ static bool notify(oriel_dev_win_t *win, int rank, oriel_kind_t kind, int round)
 
 static void see_off(oriel_wait_t *wait, const oriel_dev_win_t *win, int rank)
 {
-    const oriel_process_t *process = win->group->members[rank];
     oriel_engine_lock();
+    const oriel_process_t *process = oriel_group_member(win->group, rank);
     for (uint64_t queued = process->queued; oriel_peek(&process->drained) < queued;)
         oriel_wait_step_locked(wait, "a notice to leave", rank);
     oriel_engine_unlock();
@@ -30,8 +30,9 @@ void oriel_notice_post(oriel_wait_t *wait, oriel_dev_win_t *win, const int *rank
 {
     bool is_queued = false;
     for (int i = 0; i < count; i++) {
+        oriel_peer_t *peer = oriel_peer_of(win, ranks[i]); /* which lets it make this one too */
         if (ranks[i] == win->rank)
-            atomic_fetch_add(&oriel_peer_get(win, win->rank)->posts, 1);
+            atomic_fetch_add(&peer->posts, 1);
         else
             is_queued |= notify(win, ranks[i], ORIEL_KIND_POST, 0);
     }
@@ -41,8 +42,16 @@ void oriel_notice_post(oriel_wait_t *wait, oriel_dev_win_t *win, const int *rank
 
 static int rank_at(const oriel_dev_win_t *win, int64_t distance)
 {
-    int64_t rank = win->rank + distance;
-    return (int)(rank < 0 ? rank + win->size : rank >= win->size ? rank - win->size : rank);
+    return oriel_rank_at(win->rank, distance, win->size);
+}
+
+/* A barrier makes no peer of a rank on another node. */
+static oriel_control_t *control_of(oriel_dev_win_t *win, int rank)
+{
+    oriel_peer_t *peer = oriel_peer_guess(win, rank);
+    if (peer->rank == rank || (peer = oriel_peer_find(win, rank)) != NULL)
+        return peer->control;
+    return oriel_group_is_neighbour(win->group, rank) ? oriel_peer_get(win, rank)->control : NULL;
 }
 
 void oriel_barrier(oriel_wait_t *wait, oriel_dev_win_t *win)
@@ -51,8 +60,7 @@ void oriel_barrier(oriel_wait_t *wait, oriel_dev_win_t *win)
     win->barriers++;
     for (int round = 0; INT64_C(1) << round < win->size; round++) {
         int to = rank_at(win, INT64_C(1) << round), from = rank_at(win, -(INT64_C(1) << round));
-        oriel_control_t *control =
-            win->group->members[to]->is_neighbour ? oriel_peer_of(win, to)->control : NULL;
+        oriel_control_t *control = control_of(win, to);
         if (control != NULL)
             oriel_release(&control->arrivals[round], win->barriers);
         else

@@ -22,8 +22,8 @@ static bool apply(oriel_dev_win_t *win, int origin, const char *records, int64_t
     uint64_t refusing = oriel_table_count(&win->refusing) == 0
                             ? 0
                             : (uintptr_t)oriel_table_take(&win->refusing, (uint64_t)origin);
-    bool is_valid = oriel_records_apply(&win->exposure, win->group->members[origin], records,
-                                        (size_t)length, &refusing, reply);
+    bool is_valid = oriel_records_apply(&win->exposure, oriel_group_member(win->group, origin),
+                                        records, (size_t)length, &refusing, reply);
     if (refusing != 0)
         oriel_table_put(&win->refusing, (uint64_t)origin, oriel_pointer((int64_t)refusing));
     /* The reply may prompt a third party, or a network card, to read what was written. */
@@ -34,7 +34,7 @@ static bool apply(oriel_dev_win_t *win, int origin, const char *records, int64_t
 void oriel_serve_batch(oriel_dev_win_t *win, oriel_header_t header, const char *records,
                        int64_t length)
 {
-    oriel_process_t *origin = win->group->members[header.rank];
+    oriel_process_t *origin = oriel_group_member(win->group, header.rank);
     oriel_lock_kind_t kind = oriel_header_lock_kind(&header);
     int64_t chunk_bytes = (int64_t)header.extra * ORIEL_WIRE_UNIT;
     int64_t capacity = (int64_t)sizeof header + chunk_bytes + ORIEL_REFUSAL_BYTES;

@@ -1,6 +1,8 @@
 #include "state/peer.h"
 
 #include "base/engine.h"
+#include "fabric/link.h"
+#include "wireup/directory.h"
 #include "wireup/trouble.h"
 
 #include <stdlib.h>
@@ -74,13 +76,12 @@ static void insert(oriel_dev_win_t *win, oriel_peer_t *peer)
     oriel_release_field(win->views.table, table);
 }
 
-static void map_peer(oriel_dev_win_t *win, oriel_peer_t *peer)
+static void map_peer(oriel_dev_win_t *win, oriel_peer_t *peer, oriel_place_t control)
 {
     bool is_self = peer->rank == win->rank;
     if (!is_self && (!peer->process->is_neighbour || oriel_config.force != ORIEL_FORCE_NOTHING))
         return;
-    int neighbour = oriel_group_neighbour(win->group, peer->rank);
-    peer->control = oriel_process_reach(peer->process, win->controls[neighbour]);
+    peer->control = oriel_process_reach(peer->process, control);
     if (peer->control == NULL)
         return;
     if (win->flavor == ORIEL_SHARED)
@@ -99,24 +100,21 @@ static void note_trouble(const oriel_process_t *process)
         oriel_trouble_add(cause);
 }
 
-oriel_peer_t *oriel_peer_get_locked(oriel_dev_win_t *win, int rank)
+static oriel_peer_t *add(oriel_dev_win_t *win, int rank, oriel_process_t *process,
+                         oriel_part_t part)
 {
-    oriel_peer_t *peer = oriel_peer_find(win, rank);
-    if (peer != NULL)
-        return peer;
-    oriel_extent_t extent = oriel_win_extent(win, rank);
-    peer = oriel_must(malloc(sizeof *peer));
-    *peer = (oriel_peer_t){.view = {.unit = extent.unit, .region.sequence = 1},
+    oriel_peer_t *peer = oriel_must(malloc(sizeof *peer));
+    *peer = (oriel_peer_t){.view = {.unit = part.extent.unit, .region.sequence = 1},
                            .rank = rank,
-                           .size = extent.size,
+                           .size = part.extent.size,
                            .win = win,
-                           .process = win->group->members[rank]};
+                           .process = process};
     ucs_list_head_init(&peer->unsent);
     ucs_list_head_init(&peer->stream.requests);
     ucs_list_head_init(&peer->rdma.held);
     ucs_list_head_init(&peer->rdma.running);
     ucs_list_head_init(&peer->rdma.queries);
-    map_peer(win, peer);
+    map_peer(win, peer, part.control);
     note_trouble(peer->process);
     /* A neighbour may reply through the inbox even where requests cannot go that way. */
     peer->stream.limit =
@@ -125,15 +123,85 @@ oriel_peer_t *oriel_peer_get_locked(oriel_dev_win_t *win, int rank)
     return peer;
 }
 
+/* Whether the two ranks tell each other their extents. Both come to the same answer. */
+static bool must_ask(const oriel_dev_win_t *win, int rank)
+{
+    return win->group->is_sparse && !win->is_uniform && !oriel_group_is_neighbour(win->group, rank);
+}
+
+/* Finds what can be had without asking. False while a neighbour has yet to shelve its part. */
+static bool find_part(const oriel_dev_win_t *win, int rank, const oriel_process_t *process,
+                      oriel_part_t *part)
+{
+    *part = (oriel_part_t){.extent = oriel_win_extent(win, rank)};
+    if (!win->group->is_sparse) {
+        if (process->is_neighbour)
+            part->control = win->controls[oriel_group_neighbour(win->group, rank)];
+        return true;
+    }
+    const oriel_shelf_t *shelf = oriel_process_shelf(process);
+    const oriel_part_t *shelved = shelf == NULL ? part : oriel_shelf_find(shelf, win->id);
+    if (shelved != NULL)
+        *part = *shelved;
+    return shelved != NULL;
+}
+
+oriel_peer_t *oriel_peer_get_locked(oriel_dev_win_t *win, int rank)
+{
+    oriel_peer_t *peer = oriel_peer_find(win, rank);
+    if (peer != NULL || must_ask(win, rank))
+        return peer;
+    oriel_part_t part;
+    oriel_process_t *process = oriel_group_member(win->group, rank);
+    return process != NULL && find_part(win, rank, process, &part) ? add(win, rank, process, part)
+                                                                   : NULL;
+}
+
+static void send_extent(const oriel_dev_win_t *win, oriel_process_t *process, uint8_t flags)
+{
+    struct {
+        oriel_header_t header;
+        oriel_extent_t extent;
+    } note = {{win->id, 0, win->rank, ORIEL_KIND_EXTENT, flags, 0}, win->extent};
+    oriel_directory_traffic.messages_sent++;
+    oriel_link_send(process, ORIEL_ORIGIN, oriel_message_copy(&note, sizeof note, sizeof note));
+}
+
+void oriel_peer_take_extent(oriel_dev_win_t *win, int rank, oriel_extent_t extent, bool is_asking)
+{
+    oriel_part_t part;
+    oriel_process_t *process = oriel_group_member(win->group, rank);
+    oriel_directory_traffic.bytes_received += sizeof(oriel_header_t) + sizeof extent;
+    if (oriel_peer_find(win, rank) != NULL || !find_part(win, rank, process, &part))
+        return;
+    if (is_asking)
+        send_extent(win, process, 0);
+    add(win, rank, process, (oriel_part_t){extent, part.control});
+}
+
+static ORIEL_OUT_OF_LINE oriel_peer_t *look_up(oriel_dev_win_t *win, int rank)
+{
+    oriel_wait_t wait = {.call = "the first access to a rank", .subject = win};
+    oriel_process_t *process = oriel_directory_find(&wait, win->group, rank);
+    oriel_peer_t *peer;
+    oriel_engine_lock();
+    if (must_ask(win, rank) && oriel_peer_find(win, rank) == NULL)
+        send_extent(win, process, ORIEL_FLAG_ACK);
+    while ((peer = oriel_peer_get_locked(win, rank)) == NULL)
+        oriel_wait_step_locked(&wait, "the size of the window", rank);
+    oriel_engine_unlock();
+    return peer;
+}
+
 oriel_peer_t *oriel_peer_get(oriel_dev_win_t *win, int rank)
 {
     oriel_peer_t *peer = oriel_peer_find(win, rank);
-    if (ORIEL_UNLIKELY(peer == NULL)) {
-        oriel_engine_lock();
-        peer = oriel_peer_get_locked(win, rank);
-        oriel_engine_unlock();
-    }
-    return peer;
+    if (ORIEL_LIKELY(peer != NULL))
+        return peer;
+    oriel_engine_lock();
+    peer = oriel_peer_get_locked(win, rank);
+    oriel_engine_unlock();
+    return peer != NULL ? peer : look_up(win, rank);
 }
 
 void oriel_peer_set_pending(oriel_peer_t *peer, bool is_pending)

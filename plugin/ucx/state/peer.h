@@ -66,11 +66,12 @@ struct oriel_peer {
     int64_t size;
     oriel_dev_win_t *win;
     oriel_process_t *process;
-    atomic_bool is_entering, is_queried, is_remembering;
+    atomic_bool is_entering, is_remembering;
     _Atomic(uint32_t) posts;
     uint32_t posts_due;
     _Atomic(uint64_t) board_size; /* its number of counters, below the edition that had it */
     oriel_peer_t *next_locked;
+    _Atomic(oriel_peer_t *) next_queried;
     uint64_t listed_pass; /* of the last epoch that put it on that list */
 
     /* Under the engine's lock. */
@@ -90,9 +91,13 @@ void oriel_peers_destroy(oriel_dev_win_t *win);
 
 /* The peer, or NULL if it is untouched. Takes no lock. */
 oriel_peer_t *oriel_peer_find(oriel_dev_win_t *win, int rank);
-/* These make it on first use: outside the engine's lock, and under it. */
+/* Makes it on first use, which may wait for a lookup. Outside the engine's lock. */
 oriel_peer_t *oriel_peer_get(oriel_dev_win_t *win, int rank);
+/* The same under the lock, or NULL if it would have to wait. It need not for a rank that has made
+ * this one its peer. */
 oriel_peer_t *oriel_peer_get_locked(oriel_dev_win_t *win, int rank);
+/* Under the lock: a member has sent its extent, and may want this rank's. */
+void oriel_peer_take_extent(oriel_dev_win_t *win, int rank, oriel_extent_t extent, bool is_asking);
 
 /* Steps through the touched peers. Start with `*position` at 0. */
 oriel_peer_t *oriel_peer_next(oriel_dev_win_t *win, uint32_t *position);

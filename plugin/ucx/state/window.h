@@ -1,5 +1,6 @@
-/* A window, as one rank holds it. It keeps nothing for a peer that it has not touched, but for the
- * place of each neighbour's control block, and sizes and units where those differ. */
+/* A window, as one rank holds it. Over a sparse group it keeps nothing for a peer that it has not
+ * touched. Over a full one it has each neighbour's control block, and all extents if they differ.
+ */
 #ifndef ORIEL_UCX_STATE_WINDOW_H
 #define ORIEL_UCX_STATE_WINDOW_H
 
@@ -24,10 +25,6 @@ typedef enum oriel_entry {
     ORIEL_ENTRY_POST  /* after MPI_Win_start */
 } oriel_entry_t;
 
-typedef struct oriel_extent {
-    int64_t size, unit;
-} oriel_extent_t;
-
 typedef struct oriel_shared_memory {
     int64_t *offsets; /* of each rank's part */
     char *base;
@@ -51,16 +48,19 @@ struct oriel_dev_win {
     uint64_t id;
     oriel_group_t *group;
     oriel_extent_t extent;   /* this rank's */
-    oriel_extent_t *extents; /* every rank's, or NULL if all are the same */
-    oriel_place_t *controls; /* the neighbours', in the group's order */
+    bool is_uniform;         /* and every other's */
+    int first_with_memory;   /* or 0 */
+    int slot;                /* on this process's shelf */
+    oriel_extent_t *extents; /* every rank's, if the group is full and they differ */
+    oriel_place_t *controls; /* the neighbours', in a full group's order */
     oriel_shared_memory_t shared;
     void *allocation;            /* from the pool, to be freed with the window */
     oriel_table_t empty_regions; /* attached with size 0: how many times, by address */
 
-    _Atomic(oriel_peer_t *) locked; /* a list of those that MPI_Win_lock_all has locked */
-    _Atomic(uint64_t) lazy_pass;    /* of an MPI_Win_lock_all that lacks some of its locks, or 0 */
-    atomic_int lock_takers;         /* threads that are taking those */
-    atomic_bool is_queried;         /* the program may load from peers and store to them */
+    _Atomic(oriel_peer_t *) locked;  /* a list of those that MPI_Win_lock_all has locked */
+    _Atomic(uint64_t) lazy_pass;     /* of an MPI_Win_lock_all that lacks some of its locks, or 0 */
+    atomic_int lock_takers;          /* threads that are taking those */
+    _Atomic(oriel_peer_t *) queried; /* those that the program may load from, in rank order */
     uint32_t barriers, completions_due;
     oriel_peer_t **targets; /* of MPI_Win_start */
     int target_count, target_capacity;
@@ -75,6 +75,7 @@ struct oriel_dev_win {
     char *name;
 };
 
+/* Only if the window is uniform or its group full. */
 static inline oriel_extent_t oriel_win_extent(const oriel_dev_win_t *win, int rank)
 {
     return win->extents == NULL ? win->extent : win->extents[rank];

@@ -9,6 +9,10 @@ add_executable(ucx_tests
 target_link_libraries(ucx_tests PRIVATE ucx_test_support GTest::gtest_main)
 add_executable(ucx_pair_tests pair_test.cpp)
 target_link_libraries(ucx_pair_tests PRIVATE ucx_test_support)
+add_executable(ucx_simulation simulation.c simulated_job.c ../api/device.c)
+target_link_libraries(ucx_simulation PRIVATE oriel_ucx_core)
+target_link_options(ucx_simulation PRIVATE
+    LINKER:--wrap=oriel_farlink_start,--wrap=oriel_farlink_send)
 
 function(add_device_test name labels settings)
     add_test(NAME unit.ucx.${name} COMMAND ${ARGN})
@@ -22,11 +26,14 @@ foreach(setting ROUTE=auto ROUTE=message ROUTE=rkey AGENT=off)
     add_device_test(pair.${setting} "unit;concurrency" ORIEL_${setting} ucx_pair_tests)
 endforeach()
 add_device_test(pair.rdma "unit;concurrency" UCX_TLS=tcp,self ucx_pair_tests --as-rdma-nodes)
+add_device_test(simulation "unit;scale" GLIBC_TUNABLES=glibc.malloc.tcache_count=0
+    ucx_simulation 17 1000 65536)
 
 # libFuzzer comes with clang, whichever compiler builds the rest.
 set(fuzzed base/config base/engine base/fairlock base/table base/util data/apply data/cursor
-    data/kernels data/landing fabric/message route/batch route/dispatch route/grant route/hatch route/parking
-    route/records route/serve state/lockword state/peer state/regions state/window)
+    data/kernels data/landing fabric/message route/batch route/dispatch route/grant route/hatch
+    route/parking route/records route/serve state/lockword state/peer state/regions state/window
+    wireup/directory wireup/group)
 list(TRANSFORM fuzzed REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/../\\0.c")
 add_library(ucx_fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz_host.c fuzz_layout.c fuzz_wire.c)
 target_link_libraries(ucx_fuzz_sources PRIVATE oriel_ucx_core) # so that they are linted

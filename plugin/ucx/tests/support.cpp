@@ -51,7 +51,7 @@ extern "C" const char *__lsan_default_suppressions()
     return "leak:libucs.so\nleak:libuct.so\n";
 }
 
-const oriel_host_t test_host = {sizeof(oriel_host_t), fail, note, [] {}, stop};
+const oriel_host_t test_host = {sizeof(oriel_host_t), fail, note, [] {}, stop, nullptr};
 
 void start_device()
 {

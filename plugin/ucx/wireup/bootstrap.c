@@ -1,8 +1,8 @@
 #include "wireup/bootstrap.h"
 
-#include "fabric/doorbell.h"
 #include "fabric/link.h"
 #include "wireup/collective.h"
+#include "wireup/neighbour.h"
 #include "wireup/pmix_client.h"
 #include "wireup/trouble.h"
 
@@ -10,8 +10,7 @@
 #include <string.h>
 
 typedef struct outlook {
-    bool needs_network;
-    uint8_t trouble;
+    int64_t needs_network, trouble;
 } outlook_t;
 
 typedef struct needs {
@@ -28,38 +27,6 @@ oriel_status_t oriel_bootstrap_check(void)
     return oriel_fail(
         ORIEL_ERR_OTHER,
         "ORIEL_BOOTSTRAP=pmix, but no PMIx server runs this job (%s); use auto or mpi", cause);
-}
-
-static void wait_for_handover(void *wait)
-{
-    oriel_wait_step(wait, "a neighbour to hand over its memory", -1);
-}
-
-/* Gives the record of a process, with its memory mapped if it can be. */
-static oriel_process_t *meet(oriel_wait_t *wait, const oriel_contact_t *contact)
-{
-    oriel_engine_lock();
-    oriel_process_t *process = oriel_process_meet(contact);
-    bool should_map = process->is_neighbour && process != &oriel_self && !process->is_met;
-    oriel_engine_unlock();
-    if (!should_map)
-        return process;
-    const char *cause;
-    oriel_mappings_t *mappings =
-        oriel_mappings_open(&contact->locator, wait_for_handover, wait, &cause);
-    bool can_ring = mappings != NULL && oriel_doorbell_is_in_reach(contact->uid);
-    if (mappings == NULL)
-        oriel_trouble_add(cause);
-    oriel_engine_lock();
-    if (!process->is_met) {
-        process->is_met = true;
-        process->mappings = mappings;
-        process->mailbox = can_ring ? oriel_mappings_header(mappings) : NULL;
-    } else if (mappings != NULL) {
-        oriel_mappings_close(mappings); /* another thread was quicker */
-    }
-    oriel_engine_unlock();
-    return process;
 }
 
 static bool learn(oriel_process_t *process, const void *addresses, size_t size)
@@ -169,16 +136,18 @@ oriel_status_t oriel_bootstrap(oriel_wait_t *wait, const oriel_comm_t *comm,
     outlook_t mine = {.needs_network = oriel_config.bootstrap == ORIEL_BOOTSTRAP_PMIX};
     int neighbours = 0;
     for (int rank = 0; rank < comm->size; rank++) {
-        members[rank] = meet(wait, &contacts[rank]);
+        members[rank] = oriel_neighbour_meet(wait, &contacts[rank]);
         mine.needs_network |= !oriel_link_is_near(members[rank]);
         neighbours += members[rank]->is_neighbour;
     }
     free(contacts);
-    mine.trouble = neighbours > 1 ? oriel_trouble_note() : 0;
+    mine.trouble = neighbours > 1 ? oriel_trouble_note(comm->rank) : 0;
     outlook_t *outlooks = oriel_allgather(wait, comm, &mine, sizeof mine);
-    oriel_trouble_compare(&outlooks->trouble, sizeof mine, comm->size, comm->rank);
-    for (int rank = 0; rank < comm->size; rank++)
+    for (int rank = 0; rank < comm->size; rank++) {
         mine.needs_network |= outlooks[rank].needs_network;
+        mine.trouble = oriel_max(mine.trouble, outlooks[rank].trouble);
+    }
+    oriel_trouble_compare(mine.trouble, comm->rank);
     free(outlooks);
     oriel_status_t status = ORIEL_OK;
     if (mine.needs_network)

@@ -1,4 +1,4 @@
-/* Wire-up: the members of a group meet, and map their neighbours' mailboxes. Only if some pair is
+/* Wire-up of a full group: all meet, and map their neighbours' mailboxes. Only if some pair is
  * left without a link do they start UCX, and exchange addresses by PMIx or through the host. */
 #ifndef ORIEL_UCX_WIREUP_BOOTSTRAP_H
 #define ORIEL_UCX_WIREUP_BOOTSTRAP_H

@@ -1,100 +1,38 @@
 #include "wireup/group.h"
 
-#include "base/table.h"
-#include "wireup/bootstrap.h"
+#include "fabric/farlink.h"
+#include "wireup/neighbour.h"
 
 #include <stdlib.h>
 
-static oriel_table_t groups;
-static oriel_group_t *recent[2];
-
-oriel_membership_t oriel_group_membership(void)
-{
-    oriel_membership_t membership = {.uid = oriel_config.uid};
-    oriel_engine_lock();
-    for (int i = 0; i < 2; i++)
-        membership.recent[i] = recent[i] == NULL ? 0 : recent[i]->hash;
-    oriel_engine_unlock();
-    return membership;
-}
-
-static oriel_group_t *create(uint64_t hash, const uint64_t *uids, int size)
-{
-    size_t members = (size_t)size * sizeof(oriel_process_t *);
-    oriel_group_t *group = oriel_must(calloc(1, sizeof *group + members));
-    int count = 0;
-    for (int rank = 0; rank < size; rank++) {
-        group->members[rank] = oriel_process_find(uids[rank]);
-        count += group->members[rank]->is_neighbour;
-    }
-    group->hash = hash;
-    group->size = size;
-    group->neighbours = oriel_must(calloc((size_t)oriel_max(count, 1), sizeof(int)));
-    for (int rank = 0; rank < size; rank++)
-        if (group->members[rank]->is_neighbour)
-            group->neighbours[group->neighbour_count++] = rank;
-    oriel_table_put(&groups, hash, group);
-    return group;
-}
-
-static void remember(oriel_group_t *group)
-{
-    if (group == recent[0] || group->size == 1)
-        return;
-    group->references++;
-    if (recent[1] != NULL)
-        oriel_group_leave(recent[1]);
-    recent[1] = recent[0];
-    recent[0] = group;
-}
-
-static const oriel_membership_t *membership_of(const oriel_membership_t *memberships, size_t stride,
-                                               int rank)
-{
-    return (const oriel_membership_t *)((const char *)memberships + (size_t)rank * stride);
-}
-
-oriel_status_t oriel_group_join(oriel_wait_t *wait, const oriel_comm_t *comm,
-                                const oriel_membership_t *memberships, size_t stride,
-                                oriel_receive_fn *receive, oriel_group_t **joined)
-{
-    uint64_t hash = 0, *uids = oriel_must(calloc((size_t)comm->size, sizeof *uids));
-    for (int rank = 0; rank < comm->size; rank++) {
-        uids[rank] = membership_of(memberships, stride, rank)->uid;
-        hash = oriel_mix(hash + uids[rank]);
-    }
-    /* Every rank decides from the same memberships, so all enter wire-up or none does. */
-    bool is_known = true;
-    for (int rank = 0; rank < comm->size; rank++) {
-        const oriel_membership_t *membership = membership_of(memberships, stride, rank);
-        is_known &= membership->recent[0] == hash || membership->recent[1] == hash;
-    }
-    oriel_status_t status =
-        is_known || comm->size == 1 ? ORIEL_OK : oriel_bootstrap(wait, comm, receive);
-    if (status != ORIEL_OK) {
-        free(uids);
-        return status;
-    }
-
-    oriel_engine_lock();
-    oriel_group_t *group = oriel_table_get(&groups, hash);
-    if (group == NULL)
-        group = create(hash, uids, comm->size);
-    group->references++;
-    remember(group);
-    oriel_engine_unlock();
-    free(uids);
-    *joined = group;
-    return ORIEL_OK;
-}
+oriel_table_t oriel_groups;
 
 void oriel_group_leave(oriel_group_t *group)
 {
     if (--group->references > 0)
         return;
-    oriel_table_take(&groups, group->hash);
+    oriel_table_take(&oriel_groups, group->id);
+    if (group->has_network)
+        oriel_farlink_expect_strangers(-1);
+    oriel_roster_close(&group->roster);
+    oriel_table_clear(&group->known, NULL);
     free(group->neighbours);
     free(group);
+}
+
+oriel_process_t *oriel_group_sparse_member(oriel_group_t *group, int rank)
+{
+    oriel_process_t *process = oriel_table_get(&group->known, (uint64_t)rank);
+    const oriel_roster_entry_t *entry;
+    if (process != NULL || (entry = oriel_roster_find(&group->roster, rank)) == NULL)
+        return process;
+    process = oriel_neighbour_meet_locked(&entry->contact);
+    if (process->mailbox == NULL)
+        oriel_die("cannot map the memory of rank %d on this node, though that was possible when "
+                  "the window was made; check the limits on open files and address space",
+                  rank);
+    oriel_table_put(&group->known, (uint64_t)rank, process);
+    return process;
 }
 
 static int by_rank(const void *a, const void *b)

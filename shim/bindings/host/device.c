@@ -1,5 +1,6 @@
 #include "device.h"
 
+#include "members.h"
 #include "predefined.h"
 #include "progress.h"
 #include "runtime.h"
@@ -23,7 +24,8 @@ static void load_device(void)
                                       .fail = oriel_fail,
                                       .log = oriel_log,
                                       .progress = oriel_progress_drive,
-                                      .stop = oriel_stop_with_text};
+                                      .stop = oriel_stop_with_text,
+                                      .maximize = oriel_gather_maximize};
     if (oriel_settings_check_values() != ORIEL_OK ||
         oriel_device_load(bundled_devices, &host, &oriel_device) != ORIEL_OK) {
         (void)snprintf(why_no_device, sizeof why_no_device, "%s", oriel_failure());

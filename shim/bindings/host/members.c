@@ -9,14 +9,20 @@
 #include <sched.h>
 #include <stdio.h>
 
-enum { GREETING_MAGIC = 0x4f524c01, DEVICE_TEXT_MAX = 40, WARN_AFTER_SECONDS = 30 };
+enum { GREETING_MAGIC = 0x4f524c02, DEVICE_TEXT_MAX = 40, RANK_BITS = 31, WARN_AFTER_SECONDS = 30 };
 
 static const int64_t second = 1000000000;
 
-/* Its size must never change, or different versions of Oriel could not tell each other so. */
+typedef struct device_name {
+    uint32_t hash;
+    char text[DEVICE_TEXT_MAX];
+} device_name_t;
+
+/* The ranks take the maximum of each word. Each fact lies above the rank that states it, and comes
+ * inverted too, which gives the minimum. The size must never change, or different versions of Oriel
+ * could not tell each other so. */
 typedef struct greeting {
-    uint32_t magic, device_hash;
-    char device[DEVICE_TEXT_MAX];
+    int64_t magic[2], device[2];
 } greeting_t;
 
 static int members_key = MPI_KEYVAL_INVALID;
@@ -46,8 +52,25 @@ static bool has_finished(void *context)
     oriel_gather_t *gather = context;
     int finished;
     if (PMPI_Test(&gather->request, &finished, MPI_STATUS_IGNORE) != MPI_SUCCESS)
-        oriel_stop("an allgather of the host failed; does every rank run under Oriel?");
+        oriel_stop("a collective of the host failed; does every rank run under Oriel?");
     return finished;
+}
+
+static void start_maximum(oriel_gather_t *gather, oriel_scope_t scope, void *words, size_t count)
+{
+    if (count > INT_MAX || (scope == ORIEL_SCOPE_ALL ? PMPI_Iallreduce : PMPI_Iexscan)(
+                               MPI_IN_PLACE, words, (int)count, MPI_INT64_T, MPI_MAX, gather->comm,
+                               &gather->request) != MPI_SUCCESS)
+        oriel_stop("the host could not start a reduction of %zu words", count);
+}
+
+bool oriel_gather_maximize(const oriel_comm_t *comm, oriel_scope_t scope, int64_t *words,
+                           size_t count)
+{
+    if (comm->allgather != start_allgather || comm->finished != has_finished)
+        return false;
+    start_maximum(comm->context, scope, words, count);
+    return true;
 }
 
 oriel_comm_t oriel_gather_start(oriel_gather_t *gather, MPI_Comm comm,
@@ -58,7 +81,7 @@ oriel_comm_t oriel_gather_start(oriel_gather_t *gather, MPI_Comm comm,
 }
 
 /* Names, not paths: the same device may be installed in different places on different nodes. */
-static greeting_t own_greeting(void)
+static device_name_t own_device(void)
 {
     char names[ORIEL_CHAIN_MAX * (NAME_MAX + 1)] = "";
     size_t used = 0;
@@ -67,11 +90,11 @@ static greeting_t own_greeting(void)
     for (int i = 0; i < chain.count; i++)
         used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", i > 0 ? ":" : "",
                                  chain.links[i].name);
-    greeting_t greeting = {.magic = GREETING_MAGIC};
+    device_name_t device = {0};
     for (size_t i = 0; i < used; i++)
-        greeting.device_hash = greeting.device_hash * 31 + (unsigned char)names[i];
-    memcpy(greeting.device, names, used < DEVICE_TEXT_MAX ? used : DEVICE_TEXT_MAX - 1);
-    return greeting;
+        device.hash = device.hash * 31 + (unsigned char)names[i];
+    memcpy(device.text, names, used < DEVICE_TEXT_MAX ? used : DEVICE_TEXT_MAX - 1);
+    return device;
 }
 
 static bool is_member(const oriel_members_t *members, int job_rank)
@@ -131,25 +154,50 @@ static void await_greetings(const char *call, const oriel_members_t *members,
     }
 }
 
+static int64_t stated(uint32_t fact, int rank)
+{
+    return (int64_t)fact << RANK_BITS | rank;
+}
+
+/* The two ranks with the extreme hashes tell all the others their devices' names. */
+static void stop_for_devices(const char *call, const oriel_members_t *members,
+                             oriel_gather_t *gather, const greeting_t *all,
+                             const device_name_t *mine)
+{
+    int64_t letters[2][DEVICE_TEXT_MAX] = {0};
+    int ranks[2] = {(int)(all->device[0] & INT32_MAX), (int)(~all->device[1] & INT32_MAX)};
+    for (int i = 0; i < DEVICE_TEXT_MAX; i++)
+        for (int end = 0; end < 2; end++)
+            letters[end][i] = ranks[end] == members->rank ? (unsigned char)mine->text[i] : 0;
+    start_maximum(gather, ORIEL_SCOPE_ALL, letters, sizeof letters / sizeof(int64_t));
+    await_greetings(call, members, gather);
+    bool is_highest = all->device[0] >> RANK_BITS == mine->hash;
+    char text[DEVICE_TEXT_MAX];
+    for (int i = 0; i < DEVICE_TEXT_MAX; i++)
+        text[i] = (char)letters[is_highest][i];
+    oriel_stop("%s: the ranks' devices differ: ORIEL_DEVICE is %s on rank %d of the communicator, "
+               "but %.*s on rank %d",
+               call, mine->text, members->rank, DEVICE_TEXT_MAX, text, ranks[is_highest]);
+}
+
 static void shake_hands(const char *call, MPI_Comm comm, const oriel_members_t *members)
 {
-    greeting_t mine = own_greeting(), *all = calloc((size_t)members->size, sizeof *all);
-    if (all == NULL)
-        oriel_stop("%s: out of memory", call);
+    device_name_t mine = own_device();
+    int64_t magic = stated(GREETING_MAGIC, members->rank),
+            device = stated(mine.hash, members->rank);
+    greeting_t all = {{magic, ~magic}, {device, ~device}};
     oriel_gather_t gather = {comm, MPI_REQUEST_NULL, members->rank, members->size};
-    start_allgather(&gather, &mine, all, sizeof mine);
+    start_maximum(&gather, ORIEL_SCOPE_ALL, &all, sizeof all / sizeof(int64_t));
     await_greetings(call, members, &gather);
-    for (int rank = 0; rank < members->size; rank++) {
-        if (all[rank].magic != mine.magic)
-            oriel_stop("%s: rank %d of the communicator does not run under this version of Oriel, "
-                       "or has ORIEL_DEVICE=host",
-                       call, rank);
-        if (memcmp(&all[rank], &mine, sizeof mine) != 0)
-            oriel_stop("%s: the ranks' devices differ: ORIEL_DEVICE is %s on rank %d of the "
-                       "communicator, but %.*s on rank %d",
-                       call, mine.device, members->rank, DEVICE_TEXT_MAX, all[rank].device, rank);
-    }
-    free(all);
+    /* A host that has taken this for its own traffic may leave garbage, or the words as they were.
+     * Neither tells which rank is at fault. */
+    if (all.magic[0] != stated(GREETING_MAGIC, members->size - 1) ||
+        ~all.magic[1] != stated(GREETING_MAGIC, 0))
+        oriel_stop("%s: a rank of the communicator does not run under this version of Oriel, or "
+                   "has ORIEL_DEVICE=host",
+                   call);
+    if (all.device[0] >> RANK_BITS != ~all.device[1] >> RANK_BITS)
+        stop_for_devices(call, members, &gather, &all, &mine);
 }
 
 void oriel_members_release(oriel_members_t *members)

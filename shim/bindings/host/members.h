@@ -1,5 +1,5 @@
 /* The processes of a communicator: their group, which all its windows share, the check that they
- * all run the same Oriel, and the allgather that a device gets. */
+ * all run the same Oriel, and the collectives that a device gets. */
 #ifndef ORIEL_BINDINGS_MEMBERS_H
 #define ORIEL_BINDINGS_MEMBERS_H
 
@@ -28,5 +28,9 @@ typedef struct oriel_gather {
 /* The result is valid as long as `gather` is. */
 oriel_comm_t oriel_gather_start(oriel_gather_t *gather, MPI_Comm comm,
                                 const oriel_members_t *members);
+
+/* The `maximize` of oriel_host_t. */
+bool oriel_gather_maximize(const oriel_comm_t *comm, oriel_scope_t scope, int64_t *words,
+                           size_t count);
 
 #endif
