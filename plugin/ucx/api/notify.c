@@ -83,6 +83,7 @@ oriel_status_t oriel_win_get_notify_value(oriel_dev_win_t *win, int index, int64
     if (ORIEL_UNLIKELY(cell == NULL))
         return refuse_index(index, win->rank, win->exposure.board.count);
     oriel_visit_to_test();
+    oriel_pause(); /* a tighter loop keeps taking the cache line back from an origin */
     *value = oriel_acquire(cell);
     return ORIEL_OK;
 }
@@ -148,6 +149,7 @@ ORIEL_INLINE oriel_status_t notify(oriel_dev_win_t *win, oriel_access_t *access,
     if (ORIEL_UNLIKELY(peer->rank != access->rank || peer->view.size == 0 || access->bytes == 0 ||
                        (cell = oriel_raise_target(peer, index)) == NULL))
         return operate(win, access, index, action, call);
+    oriel_cell_claim(cell);
     oriel_status_t status = plain(win, access);
     if (ORIEL_LIKELY(status == ORIEL_OK))
         oriel_cell_raise(cell);

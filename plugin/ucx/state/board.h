@@ -34,6 +34,16 @@ ORIEL_INLINE oriel_cell_t *oriel_board_own(const oriel_board_t *board, int64_t i
                                          : NULL;
 }
 
+/* Starts fetching the counter for writing, so that this overlaps the data's own cache miss. */
+ORIEL_INLINE void oriel_cell_claim(oriel_cell_t *cell)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw (%0)" : : "r"(cell)); /* the builtin needs a compiler flag for it */
+#else
+    __builtin_prefetch((const void *)cell, 1);
+#endif
+}
+
 /* Whoever sees the new value also sees this thread's earlier loads and stores as done. */
 ORIEL_INLINE void oriel_cell_raise(oriel_cell_t *cell)
 {
