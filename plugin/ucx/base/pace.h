@@ -26,9 +26,11 @@
 #define ORIEL_PATIENCE_FAR (80 * ORIEL_MICROSECOND)
 #define ORIEL_PATIENCE_VISITOR (100 * ORIEL_MICROSECOND)
 
-/* For how long the host's hook awaits the next request of a burst, and stays in all. */
-#define ORIEL_HOOK_GAP (2 * ORIEL_MICROSECOND)
-#define ORIEL_HOOK_STAY (30 * ORIEL_MICROSECOND)
+/* For how long the host's hook awaits the next request of a burst, and for how many such gaps it
+ * stays in all. */
+#define ORIEL_HOOK_GAP_NEAR (2 * ORIEL_MICROSECOND)
+#define ORIEL_HOOK_GAP_FAR (20 * ORIEL_MICROSECOND)
+enum { ORIEL_HOOK_STAY = 12 };
 
 /* A waiter yields after this long. A yield that takes longer than the second let another run. */
 #define ORIEL_YIELD_AFTER (20 * ORIEL_MICROSECOND)

@@ -98,24 +98,42 @@ void oriel_visit_to_test(void)
         visit(is_due, 4 * waiter_patience());
 }
 
-/* A turn of a host's loop can take several round trips through shared memory. A lone request does
- * not keep the host waiting, for it may well be followed by a message to the host. */
+/* Returns whether another request came. */
+static bool stay_for_burst(int64_t start, int64_t gap, int *done)
+{
+    unsigned requests = oriel_peek(&oriel_engine.requests);
+    int64_t last = start;
+    for (int64_t now = start; now - last < gap && now - start < ORIEL_HOOK_STAY * gap;
+         now = oriel_now()) {
+        int more = oriel_engine_has_work() ? visit(false, 0) : 0;
+        *done += more;
+        last = more > 0 ? now : last;
+    }
+    oriel_poke(&last_request, last);
+    return requests != oriel_peek(&oriel_engine.requests);
+}
+
+/* A turn of a host's loop can take several round trips through shared memory, or a good part of one
+ * over TCP. But what follows a request may well be a message to the host, so the hook stays only if
+ * the last came just before, and ever more rarely while staying brings nothing. */
 static ORIEL_OUT_OF_LINE int visit_through_burst(bool is_due)
 {
+    enum { DOUBTS_MAX = 63 };
+    static atomic_int doubts, to_skip;
     unsigned requests = oriel_peek(&oriel_engine.requests);
     int done = visit(is_due, ORIEL_PATIENCE_VISITOR);
     if (requests == oriel_peek(&oriel_engine.requests))
         return done;
-    int64_t start = oriel_now(), last = start;
-    bool is_burst = start - oriel_peek(&last_request) < 4 * ORIEL_HOOK_GAP;
-    for (int64_t now = start;
-         is_burst && now - last < ORIEL_HOOK_GAP && now - start < ORIEL_HOOK_STAY;
-         now = oriel_now()) {
-        int more = oriel_engine_has_work() ? visit(false, 0) : 0;
-        done += more;
-        last = more > 0 ? now : last;
+    int64_t now = oriel_now(), gap = polls_far() ? ORIEL_HOOK_GAP_FAR : ORIEL_HOOK_GAP_NEAR;
+    bool is_burst = now - oriel_peek(&last_request) < 4 * gap;
+    oriel_poke(&last_request, now);
+    if (oriel_peek(&to_skip) > 0) {
+        oriel_poke(&to_skip, oriel_peek(&to_skip) - 1);
+    } else if (is_burst) {
+        bool has_paid = stay_for_burst(now, gap, &done);
+        oriel_poke(&doubts, has_paid ? 0 : (int)oriel_min(2 * oriel_peek(&doubts) + 1, DOUBTS_MAX));
+        oriel_poke(&to_skip, oriel_peek(&doubts));
     }
-    oriel_poke(&last_request, last);
     return done;
 }
 

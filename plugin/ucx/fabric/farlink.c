@@ -161,9 +161,19 @@ void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_messa
     message->side = side;
     message->envelope = (oriel_envelope_t){oriel_config.uid, process->sent[side]++};
     oriel_duty_note_work(&duties[side]);
-    ucs_status_ptr_t request = oriel_ucp.am_send_nbx(
-        oriel_process_endpoint(process, side), 0, &message->envelope, sizeof message->envelope,
-        message->data, (size_t)message->length, &params);
+    const void *buffer = message->data;
+    size_t count = (size_t)message->length;
+    if (message->parts[1].length > 0) {
+        message->parts[0] = (ucp_dt_iov_t){message->data, count};
+        message->length += (int64_t)message->parts[1].length;
+        params.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
+        params.datatype = ucp_dt_make_iov();
+        buffer = message->parts;
+        count = 2;
+    }
+    ucs_status_ptr_t request =
+        oriel_ucp.am_send_nbx(oriel_process_endpoint(process, side), 0, &message->envelope,
+                              sizeof message->envelope, buffer, count, &params);
     if (UCS_PTR_IS_PTR(request)) {
         oriel_farlink_count(side, ORIEL_ERRAND_SEND, 1);
         process->queued += (uint64_t)message->length;

@@ -23,6 +23,7 @@ oriel_message_t *oriel_message_new(int64_t capacity)
         message->capacity = capacity;
     }
     message->length = 0;
+    message->parts[1].length = 0;
     return message;
 }
 

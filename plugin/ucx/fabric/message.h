@@ -14,6 +14,9 @@ typedef struct oriel_message {
     oriel_process_t *process;
     oriel_side_t side;
     oriel_envelope_t envelope;
+    /* Through UCX, bytes of the sender's may follow the data without being copied here. They are in
+     * use until the message has drained. The first part is filled in as it is sent. */
+    ucp_dt_iov_t parts[2];
     int64_t length, capacity;
     char data[];
 } oriel_message_t;

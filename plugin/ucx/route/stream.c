@@ -3,7 +3,10 @@
 #include "route/batch.h"
 #include "state/request.h"
 
-enum { SHORT = ORIEL_BATCH_WHOLE / 2 }; /* a flat operation this short is one record */
+enum {
+    SHORT = ORIEL_BATCH_WHOLE / 2, /* a flat operation this short is one record */
+    UNCOPIED_MIN = 32 << 10        /* copying less than this costs less than a message of its own */
+};
 
 /* Only an accumulate's elements can have padding that must not be written. */
 static oriel_kernel_fn *copier(oriel_record_t record)
@@ -65,6 +68,31 @@ static void expect(oriel_stream_t *stream, oriel_cursor_t *result, oriel_site_t 
         oriel_landing_expect(&stream->landing, site);
 }
 
+/* Sends the leading part of a flat put or accumulate straight from the origin's buffer, and returns
+ * how much that was once the buffer is free again. */
+static int64_t send_uncopied(oriel_wait_t *wait, oriel_peer_t *peer, oriel_record_t *record,
+                             int64_t offset, const oriel_access_t *access)
+{
+    oriel_stream_t *stream = &peer->stream;
+    int64_t done = 0, unit = ORIEL_WIRE_UNIT * oriel_type_sizes[record->type];
+    for (int64_t taken; access->bytes - done > UNCOPIED_MIN; done += taken) {
+        int64_t room = oriel_batch_make_room(wait, peer, UNCOPIED_MIN);
+        /* Even parts, and always a remainder to share a batch with the flush. */
+        int64_t left = access->bytes - done - 1, parts = (left + room - 1) / room;
+        taken = left / parts / unit * unit;
+        oriel_batch_append(stream, *record, &(oriel_piece_t){offset + done, taken, 1, 0}, 0, 0);
+        stream->batch->parts[1] =
+            (ucp_dt_iov_t){(char *)access->origin.address + done, (size_t)taken};
+        stream->written += (uint64_t)taken;
+        record->is_first = false;
+        oriel_batch_send(peer, 0);
+        oriel_engine_share_lock();
+    }
+    for (uint64_t queued = peer->process->queued; oriel_peek(&peer->process->drained) < queued;)
+        oriel_wait_step_locked(wait, "room for more messages", peer->rank);
+    return done;
+}
+
 static ORIEL_OUT_OF_LINE void write_long(oriel_wait_t *wait, oriel_peer_t *peer,
                                          oriel_record_t record, int64_t offset,
                                          const oriel_access_t *access)
@@ -75,6 +103,15 @@ static ORIEL_OUT_OF_LINE void write_long(oriel_wait_t *wait, oriel_peer_t *peer,
     if (peer->win->flavor == ORIEL_DYNAMIC) {
         write_checks(wait, peer, record.issuer, offset, access);
         record.is_first = false;
+    }
+    oriel_access_t rest = *access;
+    if (!fetches && bytes > ORIEL_NETWORK_MESSAGE_MAX && !peer->process->is_neighbour &&
+        oriel_access_is_flat(record.action, access)) {
+        int64_t done = send_uncopied(wait, peer, &record, offset, access);
+        rest.origin.address = (char *)rest.origin.address + done;
+        offset += done;
+        bytes -= done;
+        access = &rest;
     }
     oriel_cursor_t target, origin, result;
     oriel_cursor_open(&target, &access->target, offset, bytes);
