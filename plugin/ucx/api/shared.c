@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Returns the size of the whole, or -1 if that overflows. */
@@ -77,6 +78,9 @@ static int map_aligned(int fd, int64_t size, int64_t alignment, oriel_shared_mem
 
 static int open_posix(oriel_dev_win_t *win, const char *name, int64_t size)
 {
+    struct rlimit longest_file;
+    if (getrlimit(RLIMIT_FSIZE, &longest_file) == 0 && (rlim_t)size > longest_file.rlim_cur)
+        return EFBIG; /* rather than SIGXFSZ */
     int fd = shm_open(name, win->rank == 0 ? O_RDWR | O_CREAT | O_EXCL : O_RDWR, 0600);
     if (fd < 0)
         return errno;
