@@ -1,6 +1,7 @@
-/* Beyond MPI-5.0 12.5.3, which lets a lock be taken late: a lock-all is in effect before its caller's
- * next lock, so ranks that lock two windows in one order never deadlock. Nor does a writer that holds
- * two of the first window's locks, in either order, deadlock with a reader that uses neither. */
+/* Beyond MPI-5.0 12.5.3, which lets a lock be taken late: a lock-all is in effect before its
+ * caller's next lock, so ranks that lock two windows in one order never deadlock. Nor does a writer
+ * that holds two of the first window's locks, in either order, deadlock with a reader that uses
+ * neither. */
 #include "window.h"
 
 enum { READER, WRITER, ROUNDS = 6 };

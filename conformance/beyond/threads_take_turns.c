@@ -1,5 +1,6 @@
-/* Beyond MPI-5.0 11.6.2, which asks only that a blocked thread block no other: while one thread streams
- * long puts, another's short puts and flushes to the same target finish before the stream ends. */
+/* Beyond MPI-5.0 11.6.2, which asks only that a blocked thread block no other: while one thread
+ * streams long puts, another's short puts and flushes to the same target finish before the stream
+ * ends. */
 #include "window.h"
 #include "workers.h"
 

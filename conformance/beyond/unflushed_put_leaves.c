@@ -1,5 +1,5 @@
-/* Beyond MPI-5.0 12.7.3: a put that is never flushed still arrives, whatever its origin does next and
- * while its target polls with plain loads. The target answers with a put of its own. */
+/* Beyond MPI-5.0 12.7.3: a put that is never flushed still arrives, whatever its origin does next
+ * and while its target polls with plain loads. The target answers with a put of its own. */
 #include "window.h"
 
 #include <sched.h>

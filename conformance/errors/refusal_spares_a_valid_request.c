@@ -1,5 +1,5 @@
-/* MPI-5.0 12.6, "Error Handling": an access to memory that is not attached is reported by its own call
- * or by the flush that completes it, once. A valid operation in between succeeds. */
+/* MPI-5.0 12.6, "Error Handling": an access to memory that is not attached is reported by its own
+ * call or by the flush that completes it, once. A valid operation in between succeeds. */
 #include "operation.h"
 #include "window.h"
 

@@ -1,6 +1,7 @@
-/* No access reaches a region once MPI_Win_detach has returned, wherever the detach falls: before the
- * call, between the call and its flush, or at random beside a stream of calls. The target then reuses
- * the memory, and no put may change it nor any get see it. Each access succeeds or is refused. */
+/* No access reaches a region once MPI_Win_detach has returned, wherever the detach falls: before
+ * the call, between the call and its flush, or at random beside a stream of calls. The target then
+ * reuses the memory, and no put may change it nor any get see it. Each access succeeds or is
+ * refused. */
 #include "window.h"
 
 #include <stdlib.h>
