@@ -4,6 +4,8 @@
  *   pingpong        the host's own round trip, before a window exists and with one open
  *   threads COUNT   put or fetch-and-op, and a flush: from COUNT threads under
  *                   MPI_THREAD_MULTIPLE, or for 0 under MPI_THREAD_SINGLE
+ *   bursts COUNT    bursts of puts and a flush on private memory, from COUNT threads, each on a
+ *                   window of its own
  *   idle            the CPU time of all threads but the first, while that one sleeps
  *   busy            a fetch-and-op every 200 us on the private memory of a rank that computes
  *   cycle           allocating, filling and freeing a window of 4 MiB
@@ -93,10 +95,19 @@ static void study_pingpong(void)
 typedef struct {
     int cpu;
     MPI_Aint slot;
+    MPI_Win win;
     pthread_barrier_t *together;
     double put_seconds, fetch_seconds;
     bool wrong;
 } worker_t;
+
+static void move_to(int cpu)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(cpu, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+}
 
 static void *work(void *argument)
 {
@@ -104,10 +115,7 @@ static void *work(void *argument)
     double puts[BATCHES], fetches[BATCHES];
     long value = 1, expected = 0;
     bool miscounted = false;
-    cpu_set_t cpus;
-    CPU_ZERO(&cpus);
-    CPU_SET(worker->cpu, &cpus);
-    sched_setaffinity(0, sizeof cpus, &cpus);
+    move_to(worker->cpu);
     for (int batch = 0; batch < BATCHES; batch++) {
         pthread_barrier_wait(worker->together);
         double start = now();
@@ -128,7 +136,25 @@ static void *work(void *argument)
     return NULL;
 }
 
-static void run_workers(int count, const int *cpus)
+static void *burst(void *argument)
+{
+    worker_t *worker = argument;
+    double puts[BATCHES];
+    long value = 1;
+    move_to(worker->cpu);
+    for (int batch = 0; batch < BATCHES; batch++) {
+        pthread_barrier_wait(worker->together);
+        double start = now();
+        for (int i = 0; i < STEPS; i++)
+            MPI_Put(&value, 1, MPI_LONG, TARGET, i % SLOT_WORDS, 1, MPI_LONG, worker->win);
+        MPI_Win_flush(TARGET, worker->win);
+        puts[batch] = (now() - start) / STEPS;
+    }
+    worker->put_seconds = median(puts);
+    return NULL;
+}
+
+static void run_workers(void *(*job)(void *), int count, const int *cpus, const MPI_Win *windows)
 {
     pthread_barrier_t together;
     pthread_t second;
@@ -136,10 +162,11 @@ static void run_workers(int count, const int *cpus)
     double put_rate = 0, fetch_rate = 0;
     pthread_barrier_init(&together, NULL, count);
     for (int i = 0; i < RANKS; i++)
-        workers[i] = (worker_t){.cpu = cpus[i], .slot = i * SLOT_WORDS, .together = &together};
-    if (count == RANKS && pthread_create(&second, NULL, work, &workers[1]) != 0)
+        workers[i] = (worker_t){
+            .cpu = cpus[i], .slot = i * SLOT_WORDS, .win = windows[i], .together = &together};
+    if (count == RANKS && pthread_create(&second, NULL, job, &workers[1]) != 0)
         MPI_Abort(MPI_COMM_WORLD, 1);
-    work(&workers[0]);
+    job(&workers[0]);
     if (count == RANKS)
         pthread_join(second, NULL);
     pthread_barrier_destroy(&together);
@@ -149,23 +176,35 @@ static void run_workers(int count, const int *cpus)
         wrong |= workers[i].wrong;
     }
     say("put-per-us", put_rate * 1e-6);
-    say("fadd-per-us", fetch_rate * 1e-6);
+    if (job == work)
+        say("fadd-per-us", fetch_rate * 1e-6);
 }
 
 /* The target dozes, which leaves its core to the origin's second thread. */
-static void study_threads(bool two)
+static void study_threads(bool bursts, bool two)
 {
+    static long second[SLOT_WORDS];
     int cpu = sched_getcpu(), cpus[RANKS];
     MPI_Request over;
     MPI_Allgather(&cpu, 1, MPI_INT, cpus, 1, MPI_INT, MPI_COMM_WORLD);
-    open_window(false);
+    open_window(bursts);
+    MPI_Win windows[RANKS] = {win, win};
+    if (bursts) {
+        MPI_Win_create(second, sizeof second, sizeof *second, MPI_INFO_NULL, MPI_COMM_WORLD,
+                       &windows[1]);
+        MPI_Win_lock_all(0, windows[1]);
+    }
     if (rank == ORIGIN) {
         wrong |= fetch_and_add(2) != 0;
-        run_workers(two ? RANKS : 1, cpus);
+        run_workers(bursts ? burst : work, two ? RANKS : 1, cpus, windows);
     }
     MPI_Ibarrier(MPI_COMM_WORLD, &over);
     for (int finished = 0; !finished; usleep(2000))
         MPI_Test(&over, &finished, MPI_STATUS_IGNORE);
+    if (bursts) {
+        MPI_Win_unlock_all(windows[1]);
+        MPI_Win_free(&windows[1]);
+    }
     close_window();
 }
 
@@ -305,8 +344,8 @@ int main(int argc, char **argv)
         study = "";
     if (strcmp(study, "pingpong") == 0) {
         study_pingpong();
-    } else if (strcmp(study, "threads") == 0) {
-        study_threads(strcmp(threads, "2") == 0);
+    } else if (strcmp(study, "threads") == 0 || strcmp(study, "bursts") == 0) {
+        study_threads(strcmp(study, "bursts") == 0, strcmp(threads, "2") == 0);
     } else if (strcmp(study, "idle") == 0) {
         study_idle();
     } else if (strcmp(study, "busy") == 0) {
@@ -316,7 +355,8 @@ int main(int argc, char **argv)
     } else if (strcmp(study, "calls") == 0) {
         study_calls();
     } else {
-        fputs("usage: mpiexec -n 2 costs pingpong|threads 0|1|2|idle|busy|cycle|calls\n", stderr);
+        fputs("usage: mpiexec -n 2 costs pingpong|threads N|bursts N|idle|busy|cycle|calls\n",
+              stderr);
         MPI_Abort(MPI_COMM_WORLD, 2);
     }
     MPI_Finalize();

@@ -120,9 +120,11 @@ def pingpong(bench: Bench) -> None:
 
 
 def threads(bench: Bench) -> None:
-    """the cost of MPI_THREAD_MULTIPLE, and two threads on one window"""
+    """the cost of MPI_THREAD_MULTIPLE, and two threads on one window or on two"""
     levels = {"THREAD_SINGLE": "0", "THREAD_MULTIPLE": "1", "THREAD_MULTIPLE, two threads": "2"}
     bench.tabulate({n: bench.costs(bench.oriel(), "threads", count) for n, count in levels.items()})
+    bursts = {"private memory, one thread": "1", "private memory, two threads and windows": "2"}
+    bench.tabulate({n: bench.costs(bench.oriel(), "bursts", count) for n, count in bursts.items()})
 
 
 def idle(bench: Bench) -> None:
