@@ -147,7 +147,9 @@ static void on_sent(void *request, ucs_status_t rc, void *context)
     oriel_ucp.request_free(request);
 }
 
-void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
+/* The message takes its turn among those of `role`, and leaves through the worker of `side`. */
+static void send_through(oriel_process_t *process, oriel_side_t role, oriel_side_t side,
+                         ucp_ep_h endpoint, oriel_message_t *message)
 {
     ucp_request_param_t params = {
         .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
@@ -159,7 +161,7 @@ void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_messa
     };
     message->process = process;
     message->side = side;
-    message->envelope = (oriel_envelope_t){oriel_config.uid, process->sent[side]++};
+    message->envelope = (oriel_envelope_t){oriel_config.uid, process->sent[role]++};
     oriel_duty_note_work(&duties[side]);
     const void *buffer = message->data;
     size_t count = (size_t)message->length;
@@ -171,9 +173,8 @@ void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_messa
         buffer = message->parts;
         count = 2;
     }
-    ucs_status_ptr_t request =
-        oriel_ucp.am_send_nbx(oriel_process_endpoint(process, side), 0, &message->envelope,
-                              sizeof message->envelope, buffer, count, &params);
+    ucs_status_ptr_t request = oriel_ucp.am_send_nbx(
+        endpoint, 0, &message->envelope, sizeof message->envelope, buffer, count, &params);
     if (UCS_PTR_IS_PTR(request)) {
         oriel_farlink_count(side, ORIEL_ERRAND_SEND, 1);
         process->queued += (uint64_t)message->length;
@@ -181,4 +182,18 @@ void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_messa
         check_sent(process, UCS_PTR_STATUS(request));
         oriel_message_free(message);
     }
+}
+
+void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
+{
+    send_through(process, side, side, oriel_process_endpoint(process, side), message);
+}
+
+void oriel_farlink_send_one_way(oriel_process_t *process, oriel_message_t *message)
+{
+    if (oriel_process_has_rdma(process) || process->queued != oriel_peek(&process->drained))
+        oriel_farlink_send(process, ORIEL_ORIGIN, message);
+    else
+        send_through(process, ORIEL_ORIGIN, ORIEL_SERVICE, oriel_process_service_endpoint(process),
+                     message);
 }

@@ -127,18 +127,29 @@ bool oriel_process_learn_addresses(oriel_process_t *process, const void *address
     return true;
 }
 
-ucp_ep_h oriel_process_endpoint(oriel_process_t *process, oriel_side_t side)
+static ucp_ep_h connect_once(oriel_process_t *process, oriel_side_t side, oriel_side_t other,
+                             ucp_ep_h *endpoint)
 {
-    if (ORIEL_LIKELY(process->endpoints[side] != NULL))
-        return process->endpoints[side];
-    ucs_status_t rc = oriel_transport_connect(side, address_of(process->addresses, !side),
-                                              &process->endpoints[side]);
+    if (ORIEL_LIKELY(*endpoint != NULL))
+        return *endpoint;
+    ucs_status_t rc =
+        oriel_transport_connect(side, address_of(process->addresses, other), endpoint);
     if (rc != UCS_OK)
         oriel_die("UCX cannot connect to process %" PRId64 " on %s node: %s; check UCX_TLS, "
                   "UCX_NET_DEVICES and the limit on open files",
                   process->contact.pid, process->is_neighbour ? "this" : "another",
                   oriel_ucp.status_string(rc));
-    return process->endpoints[side];
+    return *endpoint;
+}
+
+ucp_ep_h oriel_process_endpoint(oriel_process_t *process, oriel_side_t side)
+{
+    return connect_once(process, side, !side, &process->endpoints[side]);
+}
+
+ucp_ep_h oriel_process_service_endpoint(oriel_process_t *process)
+{
+    return connect_once(process, ORIEL_SERVICE, ORIEL_SERVICE, &process->between_services);
 }
 
 bool oriel_process_has_rdma(oriel_process_t *process)

@@ -39,6 +39,7 @@ typedef struct oriel_process {
 
     oriel_addresses_t *addresses;                      /* NULL until a window needs them */
     ucp_ep_h endpoints[ORIEL_SIDES];                   /* from this side's worker to its other */
+    ucp_ep_h between_services;                         /* see oriel_farlink_send_one_way */
     uint32_t sent[ORIEL_SIDES], received[ORIEL_SIDES]; /* sequence numbers */
     ucs_list_link_t overtakers[ORIEL_SIDES];           /* arrived before their turn; in order */
 } oriel_process_t;
@@ -60,6 +61,8 @@ bool oriel_process_learn_addresses(oriel_process_t *process, const void *address
 
 /* Connects on first use, or ends the job if UCX cannot. */
 ucp_ep_h oriel_process_endpoint(oriel_process_t *process, oriel_side_t side);
+/* The same, from this process's service worker to that one's. */
+ucp_ep_h oriel_process_service_endpoint(oriel_process_t *process);
 /* Whether hardware carries puts and gets to it. Connects. */
 bool oriel_process_has_rdma(oriel_process_t *process);
 

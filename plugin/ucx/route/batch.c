@@ -5,6 +5,7 @@
 #include "state/request.h"
 
 enum {
+    ONE_WAY_MAX = 8 << 10, /* for a longer batch, an acknowledgement costs little */
     CREDIT = 2 << 20,      /* how far a stream may run ahead of its replies */
     QUEUED_MAX = 512 << 10 /* for one process, inside UCX */
 };
@@ -26,7 +27,7 @@ static void open_batch(oriel_peer_t *peer)
     oriel_unsent_update(peer);
 }
 
-void oriel_batch_send(oriel_peer_t *peer, unsigned flags)
+ORIEL_INLINE void send_batch(oriel_peer_t *peer, unsigned flags, bool notifies)
 {
     oriel_stream_t *stream = &peer->stream;
     oriel_dev_win_t *win = peer->win;
@@ -50,8 +51,22 @@ void oriel_batch_send(oriel_peer_t *peer, unsigned flags)
     oriel_win_count_message(win, batch->length + (int64_t)batch->parts[1].length);
     stream->batch = NULL;
     stream->opening = 0;
-    oriel_link_send(peer->process, ORIEL_ORIGIN, batch);
+    if (notifies && stream->asked < stream->written && batch->length <= ONE_WAY_MAX &&
+        !oriel_link_is_near(peer->process))
+        oriel_farlink_send_one_way(peer->process, batch);
+    else
+        oriel_link_send(peer->process, ORIEL_ORIGIN, batch);
     oriel_unsent_update(peer);
+}
+
+void oriel_batch_send(oriel_peer_t *peer, unsigned flags)
+{
+    send_batch(peer, flags, false);
+}
+
+void oriel_batch_send_notifying(oriel_peer_t *peer)
+{
+    send_batch(peer, 0, true);
 }
 
 /* A thread waits only for what was there when it came, so one that streams overtakes nobody. */

@@ -15,6 +15,8 @@ enum {
 
 /* Sends the open batch, or an empty one, with these flags. */
 void oriel_batch_send(oriel_peer_t *peer, unsigned flags);
+/* Sends one that ends in a notification, which is often answered by another. */
+void oriel_batch_send_notifying(oriel_peer_t *peer);
 
 /* Sends the open batch, if there is one, and opens another. If the stream has run too far ahead of
  * the target it waits in between, unless `wait` is NULL. Other threads may then fill the new one.

@@ -179,14 +179,14 @@ void oriel_stream_submit(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t 
     if (access->request != NULL && oriel_action_fetches(action))
         *access->request = add_request(peer);
     if (ORIEL_UNLIKELY(counter != ORIEL_NO_COUNTER) && stream->batch != NULL)
-        oriel_batch_send(peer, 0);
+        oriel_batch_send_notifying(peer);
 }
 
 void oriel_stream_raise(oriel_wait_t *wait, oriel_peer_t *peer, int counter)
 {
     write_about_board(wait, peer, (oriel_record_t){.action = ORIEL_ACTION_RAISE, .is_first = true},
                       counter);
-    oriel_batch_send(peer, 0);
+    oriel_batch_send_notifying(peer);
 }
 
 void oriel_stream_ask_board(oriel_wait_t *wait, oriel_peer_t *peer, uint32_t *count)
