@@ -16,6 +16,7 @@ set_tests_properties(unit.heap.serves unit.heap.keeps-nothing PROPERTIES LABELS 
 
 # Another allocator, before the heap and behind it.
 add_library(heap_test_rival SHARED rival.c)
+add_dependencies(heap_tests heap_test_rival)
 set(before "$<TARGET_FILE:heap_test_rival>:$<TARGET_FILE:oriel_heap>")
 set(behind "$<TARGET_FILE:oriel_heap>:$<TARGET_FILE:heap_test_rival>")
 foreach(order before behind)

@@ -56,7 +56,7 @@ static inline void oriel_fence(void)
 #if defined(__x86_64__)
     __asm__ volatile("lock addl $0, -64(%%rsp)" ::: "memory", "cc");
 #else
-    atomic_thread_fence(memory_order_seq_cst);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
 #endif
 }
 
@@ -64,7 +64,7 @@ static inline void oriel_fence(void)
 static inline void oriel_fence_after_atomic(void)
 {
 #if !defined(__x86_64__)
-    atomic_thread_fence(memory_order_seq_cst);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
 #endif
 }
 
