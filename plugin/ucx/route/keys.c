@@ -157,9 +157,12 @@ void oriel_key_leave(oriel_key_t *key)
 
 void oriel_keys_forget(oriel_peer_t *peer)
 {
-    for (query_t *query; (query = oldest_query(peer)) != NULL;) {
-        query->grant.end = query->grant.start;
-        end_query(peer, query);
+    if (peer->rdma.query_count > 0) {
+        query_t *query, *next;
+        ucs_list_for_each_safe (query, next, &peer->rdma.queries, link) {
+            query->grant.end = query->grant.start;
+            end_query(peer, query);
+        }
     }
     tdestroy(peer->rdma.keys, free_key);
 }
