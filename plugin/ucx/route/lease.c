@@ -2,21 +2,25 @@
 
 #include "fabric/registration.h"
 
+#include <sys/mman.h>
+
 enum { EVICTION_TRIES = 64 };
 
-/* Whole pages of any size, because a forked child may lose those that are registered. */
-static _Alignas(1 << 16) oriel_lease_t leases[ORIEL_LEASES_MAX];
+static oriel_lease_t *leases;
 static void *holders[ORIEL_LEASES_MAX];
 static uint16_t spare[ORIEL_LEASES_MAX];
 static int spare_count, ever_used, hand;
 
 const oriel_packed_key_t *oriel_leases_key(void)
 {
-    static bool has_tried;
+    enum { BYTES = ORIEL_LEASES_MAX * sizeof *leases };
     static oriel_packed_key_t key;
-    if (!has_tried)
-        oriel_register(oriel_address(leases), sizeof leases, &key);
-    has_tried = true;
+    if (leases == NULL) {
+        /* Pages of their own, because a forked child may lose those that are registered. */
+        void *pages = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        leases = oriel_must(pages == MAP_FAILED ? NULL : pages);
+        oriel_register(oriel_address(leases), BYTES, &key);
+    }
     return key.length > 0 ? &key : NULL;
 }
 

@@ -9,7 +9,7 @@
 
 enum { ORIEL_LEASES_MAX = 4096 };
 
-/* The table's rkey, or NULL if it cannot be registered. */
+/* The table's rkey, or NULL if it cannot be registered. Call it before taking a lease. */
 const oriel_packed_key_t *oriel_leases_key(void);
 
 /* A lease that is not revoked. If none is free, the holders of others are offered to `evict` in
