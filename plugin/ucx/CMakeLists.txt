@@ -45,6 +45,14 @@ target_include_directories(oriel_ucx_core SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
 target_compile_definitions(oriel_ucx_core PRIVATE
     ORIEL_UCX_LIBDIR="${UCX_LIBDIR}" ORIEL_PMIX_LIBDIR="${PMIX_LIBDIR}")
 
+# A message passes through every folder, so calls are inlined across files. Tests skip that step.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
+    target_compile_options(oriel_ucx_base PRIVATE -flto -ffat-lto-objects)
+    target_compile_options(oriel_ucx_core PRIVATE -flto -ffat-lto-objects)
+    target_link_options(oriel_ucx_base INTERFACE
+        $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,-fno-lto,-flto=auto>)
+endif()
+
 add_library(oriel_ucx MODULE api/device.c)
 target_link_libraries(oriel_ucx PRIVATE oriel_ucx_core)
 target_link_options(oriel_ucx PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
