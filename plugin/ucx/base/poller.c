@@ -98,6 +98,15 @@ void oriel_visit_to_test(void)
         visit(is_due, 4 * waiter_patience());
 }
 
+/* Looks many times, since a request that comes while the clock is read must wait for that. */
+static bool work_comes(void)
+{
+    for (int looks = 0; looks < ORIEL_POLLS_PER_BEAT; looks++)
+        if (oriel_engine_has_work())
+            return true;
+    return false;
+}
+
 /* Returns whether another request came. */
 static bool stay_for_burst(int64_t start, int64_t gap, int *done)
 {
@@ -105,7 +114,7 @@ static bool stay_for_burst(int64_t start, int64_t gap, int *done)
     int64_t last = start;
     for (int64_t now = start; now - last < gap && now - start < ORIEL_HOOK_STAY * gap;
          now = oriel_now()) {
-        int more = oriel_engine_has_work() ? visit(false, 0) : 0;
+        int more = work_comes() ? visit(false, 0) : 0;
         *done += more;
         last = more > 0 ? now : last;
     }

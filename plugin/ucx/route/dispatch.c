@@ -12,6 +12,14 @@
 static int creations;
 static UCS_LIST_HEAD(early);
 static int64_t early_bytes;
+static oriel_dev_win_t *last_named;
+
+static oriel_dev_win_t *window_named(uint64_t id)
+{
+    if (last_named == NULL || last_named->id != id)
+        last_named = oriel_table_get(&oriel_windows, id);
+    return last_named;
+}
 
 void oriel_dispatch(const char *message, int64_t length)
 {
@@ -19,7 +27,7 @@ void oriel_dispatch(const char *message, int64_t length)
     if (length < (int64_t)sizeof header)
         return;
     memcpy(&header, message, sizeof header);
-    oriel_dev_win_t *win = oriel_table_get(&oriel_windows, header.window);
+    oriel_dev_win_t *win = window_named(header.window);
     oriel_peer_t *peer;
     oriel_extent_t extent;
     if (ORIEL_UNLIKELY(header.kind == ORIEL_KIND_CARD)) {
@@ -77,6 +85,7 @@ void oriel_dispatch_open(oriel_dev_win_t *win)
 void oriel_dispatch_close(oriel_dev_win_t *win)
 {
     oriel_table_take(&oriel_windows, win->id);
+    last_named = NULL;
     oriel_parking_clear(win);
     oriel_table_clear(&win->refusing, NULL);
 }
