@@ -10,7 +10,7 @@ configure_file(${PROJECT_SOURCE_DIR}/docs/oriel.1 ${generated}/oriel.1 @ONLY)
 write_basic_package_version_file(${generated}/OrielConfigVersion.cmake
                                  COMPATIBILITY SameMajorVersion)
 
-install(DIRECTORY include/oriel DESTINATION include)
+install(DIRECTORY include/oriel shim/include/oriel DESTINATION include)
 install(FILES ${templates}/OrielConfig.cmake ${generated}/OrielConfigVersion.cmake
         DESTINATION ${ORIEL_LIB_DIR}/cmake/Oriel)
 install(FILES ${generated}/oriel.pc DESTINATION ${ORIEL_LIB_DIR}/pkgconfig)

@@ -1,5 +1,5 @@
 # Notified access. One program holds every rule. It runs on each host, and the routes are shared out.
-set(headers "-I${PROJECT_SOURCE_DIR}/include")
+set(headers "-I${PROJECT_SOURCE_DIR}/shim/include")
 set(library "${PROJECT_BINARY_DIR}/${ORIEL_LIB_DIR}")
 set(with_oriel "-L${library}" "-Wl,-rpath,${library}" -loriel)
 set(suite USES suite_support FLAGS ${suite_flags} ${headers})

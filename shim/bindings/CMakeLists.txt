@@ -5,7 +5,7 @@ add_library(oriel_neutral STATIC
     object/rankset.c datatype/flatten.c datatype/shape.c host/child.c host/siblings.c)
 file(RELATIVE_PATH launcher /${ORIEL_DEVICES_DIR} /${ORIEL_BIN_DIR}/oriel)
 target_compile_definitions(oriel_neutral PRIVATE LAUNCHER_FROM_DEVICES="${launcher}")
-target_include_directories(oriel_neutral PUBLIC .)
+target_include_directories(oriel_neutral PUBLIC . ../include)
 target_link_libraries(oriel_neutral PUBLIC oriel_loader)
 
 # A folder includes only those after it: api, object, datatype, host.
