@@ -63,7 +63,6 @@ static void ask_for_prompt_wakes(void)
 
 static void *run(void *unused)
 {
-    prctl(PR_SET_NAME, "oriel-agent", 0UL, 0UL, 0UL);
     ask_for_prompt_wakes();
     agent.bed.rest = take_rest;
     oriel_agent_run(&agent.bed);
@@ -113,6 +112,7 @@ oriel_status_t oriel_agent_start(void)
         close(agent.wake_fd);
         return oriel_fail(ORIEL_ERR_OTHER, "cannot start the agent thread: %s", strerror(error));
     }
+    pthread_setname_np(agent.thread, "oriel-agent");
     agent.process = getpid();
     oriel_engine_hire(wake);
     if (oriel_config.agent_cpu >= 0)
