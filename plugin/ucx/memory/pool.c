@@ -26,7 +26,8 @@ static oriel_arena_t device = {.store = &oriel_pool_store,
 
 static oriel_parking_t parking; /* for MPI_Alloc_mem */
 
-/* The blocks that came from malloc. Keys are inverted, or a leak would count as reachable. */
+/* The blocks that came from malloc: their ends, by their starts. Both are inverted, or a leak would
+ * count as reachable. */
 static oriel_table_t checked;
 static pthread_mutex_t checked_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -129,7 +130,8 @@ static void *alloc_checked(int64_t size, int64_t alignment, const char **cause)
                        (size_t)oriel_max(size, 1)) != 0)
         return NULL;
     pthread_mutex_lock(&checked_lock);
-    bool is_noted = oriel_table_try_put(&checked, ~(uint64_t)oriel_address(base), &checked);
+    bool is_noted = oriel_table_try_put(&checked, ~(uint64_t)oriel_address(base),
+                                        oriel_pointer(~(oriel_address(base) + size)));
     pthread_mutex_unlock(&checked_lock);
     if (is_noted)
         return base;
@@ -145,6 +147,19 @@ static bool free_checked(void *base)
     if (is_ours)
         free(base);
     return is_ours;
+}
+
+static bool is_inside_checked(void *address)
+{
+    bool is_inside = false;
+    uint64_t start;
+    void *end;
+    pthread_mutex_lock(&checked_lock);
+    kh_foreach(&checked, start, end,
+               is_inside |= (int64_t)~start < oriel_address(address) &&
+                            oriel_address(address) < ~oriel_address(end));
+    pthread_mutex_unlock(&checked_lock);
+    return is_inside;
 }
 
 ORIEL_OUT_OF_LINE static oriel_status_t alloc_anew(int64_t size, int64_t alignment, void **base)
@@ -182,7 +197,7 @@ ORIEL_OUT_OF_LINE static oriel_status_t free_unclaimed(void *base)
     if (owner >= 0)
         return oriel_fail(ORIEL_ERR_BASE, "%p is a window's memory, which MPI_Win_free frees",
                           base);
-    if (!oriel_segment_holds(base, 0))
+    if (!oriel_segment_holds(base, 0) && !is_inside_checked(base))
         return ORIEL_DECLINED;
     return oriel_fail(ORIEL_ERR_BASE, "%p is not the start of a live allocation", base);
 }
