@@ -58,8 +58,7 @@ oriel_status_t oriel_win_complete(oriel_dev_win_t *win)
         left = 0;
         for (int i = 0; i < count; i++) {
             oriel_peer_t *peer = win->targets[i];
-            if (win->entry == ORIEL_ENTRY_POST &&
-                !oriel_count_has_reached(&peer->posts, peer->posts_due))
+            if (win->entry == ORIEL_ENTRY_POST && !oriel_notice_has_posted(peer))
                 win->targets[left++] = peer;
             else if (peer->control == NULL || oriel_acquire_field(peer->view.is_pending))
                 oriel_awaited_add(&awaited, peer);

@@ -27,8 +27,7 @@ void oriel_peer_admit(oriel_wait_t *wait, oriel_peer_t *peer)
         oriel_peer_leave(peer);
         return;
     }
-    while (win->entry == ORIEL_ENTRY_POST &&
-           !oriel_count_has_reached(&peer->posts, peer->posts_due))
+    while (win->entry == ORIEL_ENTRY_POST && !oriel_notice_has_posted(peer))
         oriel_wait_step(wait, "MPI_Win_post", peer->rank);
     oriel_release_field(peer->view.ticket, ticket);
 }

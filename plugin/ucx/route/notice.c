@@ -26,6 +26,23 @@ static void see_off(oriel_wait_t *wait, const oriel_dev_win_t *win, int rank)
     oriel_engine_unlock();
 }
 
+/* A rank that fails here once always does, so its posts are all counted in one place. */
+static bool post_in_slot(oriel_control_t *control, int rank)
+{
+    _Atomic(uint64_t) *slot = &control->posts[rank % ORIEL_POST_SLOTS];
+    uint64_t owner = (uint64_t)rank + 1, word = oriel_peek(slot);
+    return (word == 0 || word >> 32 == owner) &&
+           atomic_compare_exchange_strong(slot, &word, owner << 32 | (uint32_t)(word + 1));
+}
+
+bool oriel_notice_has_posted(const oriel_peer_t *peer)
+{
+    uint64_t word = oriel_acquire(&peer->win->control->posts[peer->rank % ORIEL_POST_SLOTS]);
+    uint32_t posts =
+        word >> 32 == (uint64_t)peer->rank + 1 ? (uint32_t)word : oriel_acquire(&peer->posts);
+    return (int32_t)(posts - peer->posts_due) >= 0;
+}
+
 void oriel_notice_post(oriel_wait_t *wait, oriel_dev_win_t *win, const int *ranks, int count)
 {
     bool is_queued = false;
@@ -33,7 +50,7 @@ void oriel_notice_post(oriel_wait_t *wait, oriel_dev_win_t *win, const int *rank
         oriel_peer_t *peer = oriel_peer_of(win, ranks[i]); /* which lets it make this one too */
         if (ranks[i] == win->rank)
             atomic_fetch_add(&peer->posts, 1);
-        else
+        else if (peer->control == NULL || !post_in_slot(peer->control, win->rank))
             is_queued |= notify(win, ranks[i], ORIEL_KIND_POST, 0);
     }
     for (int i = 0; is_queued && i < count; i++)

@@ -8,7 +8,7 @@
 #include "state/lockword.h"
 #include "state/regions.h"
 
-enum { ORIEL_BARRIER_ROUNDS = 31 };
+enum { ORIEL_BARRIER_ROUNDS = 31, ORIEL_POST_SLOTS = 16 };
 
 typedef struct oriel_control {
     oriel_place_t memory;
@@ -18,6 +18,8 @@ typedef struct oriel_control {
     atomic_int parked; /* requests for it that the owner holds for others */
     _Alignas(ORIEL_CACHE_LINE) _Atomic(uint32_t) completions; /* MPI_Win_complete calls, ever */
     _Atomic(uint32_t) arrivals[ORIEL_BARRIER_ROUNDS];         /* the last barrier, by round */
+    /* A neighbour's rank plus one, above the count of its posts. The first to post keeps a slot. */
+    _Alignas(ORIEL_CACHE_LINE) _Atomic(uint64_t) posts[ORIEL_POST_SLOTS];
     oriel_stripes_t stripes;
 } oriel_control_t;
 
