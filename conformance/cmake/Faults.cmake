@@ -3,7 +3,7 @@ foreach(path faults/fatal_error_ends_the_job faults/peer_is_killed faults/stuck_
              faults/window_is_never_freed faults/window_used_inside_finalize
              faults/window_used_at_exit
              device/idle_targets_cost_nothing device/round_trips_are_few
-             device/routes_carry_the_bytes)
+             device/routes_carry_the_bytes device/long_copies_are_shared)
     suite_program(${path})
 endforeach()
 suite_program(faults/process_vm_is_forbidden faults/attempt.c)
@@ -75,6 +75,10 @@ foreach(nodes 1 2)
 endforeach()
 suite_test(device/routes_carry_the_bytes.auto debian_hosts PROGRAM routes_carry_the_bytes
            ARGS neighbours)
+suite_test(device/long_copies_are_shared all_hosts PROGRAM long_copies_are_shared
+           SETTINGS ORIEL_HEAP=private)
+# More neighbours post to one rank than its control block has slots.
+suite_test(device/posts_beyond_the_slots debian_hosts PROGRAM posts_match_by_rank RANKS 19)
 suite_test(device/round_trips_are_few.n2x2 all_hosts PROGRAM round_trips_are_few NODES 2)
 suite_test(device/round_trips_are_few.message debian_hosts PROGRAM round_trips_are_few
            SETTINGS ORIEL_ROUTE=message)

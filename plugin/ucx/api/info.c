@@ -39,6 +39,7 @@ oriel_status_t oriel_win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, voi
         {"oriel_round_trips", win->counters.round_trips},
         {"oriel_rkey_bytes", win->counters.rkey_bytes},
         {"oriel_copy_bytes", oriel_peek(&win->counters.copy_bytes)},
+        {"oriel_helped_bytes", oriel_peek(&win->counters.helped_bytes)},
         {"oriel_peers", win->peer_count},
         {"oriel_peer_bytes", bytes_for_untouched_peers(win)},
         {"oriel_process_messages", oriel_process_messages},

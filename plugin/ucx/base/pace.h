@@ -19,6 +19,8 @@
 #define ORIEL_BEAT_FRESH (20 * ORIEL_MICROSECOND)
 #define ORIEL_BEAT_RECENT (60 * ORIEL_MICROSECOND)
 #define ORIEL_BEAT_STALE (2 * ORIEL_MILLISECOND)
+/* Up to this age a neighbour is offered half of a copy. It does not beat while it copies. */
+#define ORIEL_BEAT_IDLE (200 * ORIEL_MICROSECOND)
 
 /* How long a poller goes on with quick polls alone. A waiter's is well over a round trip: through
  * shared memory, or over TCP. */

@@ -13,7 +13,8 @@ typedef enum oriel_kind {
     ORIEL_KIND_POST,
     ORIEL_KIND_ARRIVAL, /* at a barrier */
     ORIEL_KIND_CARD,    /* names a group instead of a window, and the rank whose card follows */
-    ORIEL_KIND_EXTENT   /* the sender's size and unit follow; ORIEL_FLAG_ACK asks for the other's */
+    ORIEL_KIND_EXTENT,  /* the sender's size and unit follow; ORIEL_FLAG_ACK asks for the other's */
+    ORIEL_KIND_OFFER    /* of half a kernel copy; its `mark` is the word of the open offer */
 } oriel_kind_t;
 
 /* A card's `extra`. Its `mark` is the rank looked up, or the finger's number. */
@@ -35,6 +36,12 @@ typedef struct oriel_header {
     uint8_t kind, flags;
     uint16_t extra; /* a batch's chunks, in units of ORIEL_WIRE_UNIT; or a barrier's round */
 } oriel_header_t;
+
+typedef struct oriel_offer {
+    int64_t offset; /* in the window */
+    int64_t buffer; /* an address at the origin */
+    int32_t bytes, is_put;
+} oriel_offer_t;
 
 /* Data is padded to a multiple of this. */
 enum { ORIEL_WIRE_UNIT = 8 };

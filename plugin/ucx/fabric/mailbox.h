@@ -11,6 +11,7 @@ typedef struct oriel_mailbox {
     uint64_t uid; /* its owner's */
     _Alignas(128) _Atomic(int64_t) heartbeat;
     _Alignas(128) atomic_bool needs_doorbell; /* the agent rests */
+    _Alignas(128) _Atomic(uint64_t) offer;    /* what has become of its owner's last one */
     oriel_inbox_t inbox;
 } oriel_mailbox_t;
 

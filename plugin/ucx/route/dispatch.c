@@ -2,6 +2,7 @@
 
 #include "fabric/farlink.h"
 #include "route/batch.h"
+#include "route/offer.h"
 #include "route/parking.h"
 #include "route/serve.h"
 #include "wireup/directory.h"
@@ -30,6 +31,7 @@ void oriel_dispatch(const char *message, int64_t length)
     oriel_dev_win_t *win = window_named(header.window);
     oriel_peer_t *peer;
     oriel_extent_t extent;
+    oriel_offer_t offer;
     if (ORIEL_UNLIKELY(header.kind == ORIEL_KIND_CARD)) {
         if (!oriel_directory_receive(&header, message + sizeof header,
                                      (size_t)length - sizeof header))
@@ -53,6 +55,10 @@ void oriel_dispatch(const char *message, int64_t length)
     } else if (header.kind == ORIEL_KIND_EXTENT && length == sizeof header + sizeof extent) {
         memcpy(&extent, message + sizeof header, sizeof extent);
         oriel_peer_take_extent(win, header.rank, extent, (header.flags & ORIEL_FLAG_ACK) != 0);
+    } else if (header.kind == ORIEL_KIND_OFFER && length == sizeof header + sizeof offer) {
+        memcpy(&offer, message + sizeof header, sizeof offer);
+        if (!oriel_offer_serve(win, &header, &offer))
+            oriel_serve_drop("a malformed offer", header.rank);
     } else if (header.kind == ORIEL_KIND_ARRIVAL && header.extra < ORIEL_BARRIER_ROUNDS) {
         oriel_release(&win->control->arrivals[header.extra], (uint32_t)header.mark);
     } else {

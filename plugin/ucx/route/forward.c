@@ -1,23 +1,23 @@
 #include "route/forward.h"
 
 #include "route/completion.h"
-#include "route/copy.h"
 #include "route/hatch.h"
 #include "route/held.h"
 #include "route/issuer.h"
+#include "route/offer.h"
 #include "route/raise.h"
 #include "route/rkey.h"
 #include "route/stream.h"
 #include "route/transfer.h"
 
-static bool copy_by_kernel(oriel_peer_t *peer, oriel_action_t action, const oriel_access_t *access,
-                           const oriel_aim_t *aim)
+static bool copy_by_kernel(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t action,
+                           const oriel_access_t *access, const oriel_aim_t *aim)
 {
     const oriel_buffer_t *local = action == ORIEL_ACTION_PUT ? &access->origin : &access->result;
     if (action > ORIEL_ACTION_GET || access->bytes < oriel_config.copy_min ||
         !oriel_access_is_flat(action, access) ||
-        !oriel_copy_across(peer->process, action == ORIEL_ACTION_PUT, local->address,
-                           aim->base + aim->offset, access->bytes))
+        !oriel_offer_copy(wait, peer, action == ORIEL_ACTION_PUT, local->address, aim->base,
+                          aim->offset, access->bytes))
         return false;
     atomic_fetch_add_explicit(&peer->win->counters.copy_bytes, access->bytes, memory_order_relaxed);
     return true;
@@ -70,7 +70,7 @@ ORIEL_INLINE bool is_short_update(oriel_action_t action, const oriel_access_t *a
 oriel_status_t oriel_forward(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t action,
                              oriel_access_t *access, oriel_reach_t reach, const oriel_aim_t *aim)
 {
-    if (reach == ORIEL_REACH_PRIVATE && copy_by_kernel(peer, action, access, aim)) {
+    if (reach == ORIEL_REACH_PRIVATE && copy_by_kernel(wait, peer, action, access, aim)) {
         access->route = ORIEL_ROUTE_COPY;
         return ORIEL_OK;
     }
@@ -126,7 +126,7 @@ oriel_status_t oriel_forward_notified(oriel_wait_t *wait, oriel_peer_t *peer, or
                                       oriel_access_t *access, oriel_reach_t reach,
                                       const oriel_aim_t *aim, int counter)
 {
-    if (reach == ORIEL_REACH_PRIVATE && copy_by_kernel(peer, action, access, aim)) {
+    if (reach == ORIEL_REACH_PRIVATE && copy_by_kernel(wait, peer, action, access, aim)) {
         access->route = ORIEL_ROUTE_COPY;
         oriel_raise_now(wait, peer, counter);
         return ORIEL_OK;

@@ -77,14 +77,6 @@ static bool decode(reader_t *reader, task_t *task)
     return task->data != NULL;
 }
 
-static bool is_exposed(const oriel_exposure_t *exposure, const oriel_piece_t *piece)
-{
-    int64_t low, high;
-    if (exposure->regions != NULL)
-        return oriel_regions_cover(exposure->regions, NULL, piece) == ORIEL_LOOKUP_FOUND;
-    return oriel_piece_span(piece, &low, &high) && low >= 0 && high <= exposure->size;
-}
-
 static void execute(const oriel_exposure_t *exposure, const task_t *task, char *result)
 {
     const oriel_piece_t *piece = &task->piece;
@@ -189,7 +181,7 @@ bool oriel_records_apply(oriel_exposure_t *exposure, oriel_process_t *origin, co
         }
         uint64_t issuer = UINT64_C(1) << task.record.issuer;
         *refusing &= task.record.is_first ? ~issuer : UINT64_MAX;
-        if ((*refusing & issuer) == 0 && !is_exposed(exposure, &task.piece)) {
+        if ((*refusing & issuer) == 0 && !oriel_exposure_holds(exposure, &task.piece)) {
             *refusing |= issuer;
             report(reply, &task);
         }

@@ -15,10 +15,7 @@ void oriel_serve_drop(const char *what, int rank)
 static bool apply(oriel_dev_win_t *win, int origin, const char *records, int64_t length,
                   oriel_reply_t *reply)
 {
-    if (ORIEL_UNLIKELY(!oriel_peek(&win->exposure.is_served))) {
-        oriel_poke(&win->exposure.is_served, true);
-        oriel_fence();
-    }
+    oriel_exposure_begin_serving(&win->exposure);
     uint64_t refusing = oriel_table_count(&win->refusing) == 0
                             ? 0
                             : (uintptr_t)oriel_table_take(&win->refusing, (uint64_t)origin);

@@ -33,7 +33,7 @@ typedef struct oriel_shared_memory {
 
 typedef struct oriel_counters {
     int64_t messages, message_bytes, round_trips, rkey_bytes;
-    _Atomic(int64_t) copy_bytes;
+    _Atomic(int64_t) copy_bytes, helped_bytes;
 } oriel_counters_t;
 
 struct oriel_dev_win {
