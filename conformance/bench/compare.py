@@ -105,7 +105,7 @@ def choose_columns(
     hosts = args.on or [first, "ompi4"]
     jobs.require_hosts(hosts)
     ours = {
-        f"oriel/{host}": rmabench_command(Stack(host, [], launcher, args.nodes), scratch)
+        f"oriel/{host}": rmabench_command(Stack(host, args.set, launcher, args.nodes), scratch)
         for host in hosts
     }
     if args.limit:
@@ -153,6 +153,7 @@ def add_command(commands: jobs.Commands) -> None:
     jobs.add_common_options(parser, repeat=3)
     add = parser.add_argument
     add("--on", nargs="+", help="hosts to run Oriel on (mvapich or else mpich4, and ompi4)")
+    add("--set", nargs="+", default=[], metavar="NAME=VALUE", help="variables for Oriel's jobs")
     add("--peers", nargs="+", choices=PEERS, help="default: all installed that suit --nodes")
     add("--memory", nargs="+", default=MEMORIES, choices=MEMORIES)
     add("--cases", nargs="+", default=CASES, choices=CASES)
