@@ -35,6 +35,7 @@ void oriel_kernels_select(void)
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx2"))
         oriel_kernels = &oriel_kernels_avx2;
+    oriel_kernels_avoid_aliasing = !__builtin_cpu_is("intel");
 #endif
 }
 

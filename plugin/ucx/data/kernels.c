@@ -8,6 +8,10 @@ typedef char vector_t __attribute__((vector_size(32), aligned(1), may_alias));
 
 enum { VECTOR = sizeof(vector_t), BURST = 4 * VECTOR };
 
+#ifndef ORIEL_KERNELS_AVX2
+bool oriel_kernels_avoid_aliasing;
+#endif
+
 ORIEL_INLINE void copy_burst(char *to, const char *from)
 {
     const vector_t *source = (const vector_t *)from;
@@ -17,12 +21,13 @@ ORIEL_INLINE void copy_burst(char *to, const char *from)
 }
 
 /* When the destination lies just past the source modulo a page, each load looks as if it depended
- * on the last store, and the `rep movsb` in memcpy falls to a crawl. Going backwards avoids that.
- */
+ * on the last store, and on AMD the `rep movsb` in memcpy falls to a crawl. Going backwards avoids
+ * that. On Intel it takes up to twice as long as memcpy. */
 static void copy_long(char *to, const char *from, int64_t length)
 {
     enum { PAGE = 4096, ALIASED = 512, CACHED = 16 << 20 };
-    if ((uint64_t)(oriel_address(to) - oriel_address(from)) % PAGE >= ALIASED || length > CACHED) {
+    if (!oriel_kernels_avoid_aliasing || length > CACHED ||
+        (uint64_t)(oriel_address(to) - oriel_address(from)) % PAGE >= ALIASED) {
         memmove(to, from, (size_t)length);
         return;
     }

@@ -5,6 +5,8 @@
 
 #include <oriel/layout.h>
 
+#include <stdbool.h>
+
 /* Combines or copies `rows` runs of `length` bytes, a whole number of elements, into `to`. */
 typedef void oriel_kernel_fn(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                              int64_t length, int64_t rows);
@@ -17,5 +19,7 @@ typedef struct oriel_kernels {
 } oriel_kernels_t;
 
 extern const oriel_kernels_t oriel_kernels_baseline, oriel_kernels_avx2;
+/* Whether long copies keep away from memcpy at the alignments where this processor's is slow. */
+extern bool oriel_kernels_avoid_aliasing;
 
 #endif

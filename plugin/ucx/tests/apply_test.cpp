@@ -160,7 +160,8 @@ TEST(Copies, MoveExactlyTheirRowsAtAnyRelativeAlignment)
     for (char &byte : before)
         byte = static_cast<char>(random(0, 255));
     for (const oriel_kernels_t *table : tables()) {
-        for (int round = 0; round < 2000; round++) {
+        for (int round = 0; round < 4000; round++) {
+            oriel_kernels_avoid_aliasing = round < 2000;
             int64_t length = round % 2 ? random(1, 80) : random(1, 9000), rows = random(1, 3);
             int64_t from = random(0, 99), to = from + 32768 + random(-40, 600);
             int64_t from_stride = length + random(0, 9), to_stride = length + random(0, 9);
