@@ -31,7 +31,7 @@
 /* For how long the host's hook awaits the next request of a burst, and for how many such gaps it
  * stays in all. */
 #define ORIEL_HOOK_GAP_NEAR (2 * ORIEL_MICROSECOND)
-#define ORIEL_HOOK_GAP_FAR (20 * ORIEL_MICROSECOND)
+#define ORIEL_HOOK_GAP_FAR (30 * ORIEL_MICROSECOND)
 enum { ORIEL_HOOK_STAY = 12 };
 
 /* A waiter yields after this long. A yield that takes longer than the second let another run. */

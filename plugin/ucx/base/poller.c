@@ -112,9 +112,9 @@ static bool stay_for_burst(int64_t start, int64_t gap, int *done)
 {
     unsigned requests = oriel_peek(&oriel_engine.requests);
     int64_t last = start;
-    for (int64_t now = start; now - last < gap && now - start < ORIEL_HOOK_STAY * gap;
-         now = oriel_now()) {
+    for (int64_t now = start; now - last < gap && now - start < ORIEL_HOOK_STAY * gap;) {
         int more = work_comes() ? visit(false, 0) : 0;
+        now = oriel_now();
         *done += more;
         last = more > 0 ? now : last;
     }

@@ -1,5 +1,6 @@
 #include "route/completion.h"
 
+#include "base/config.h"
 #include "fabric/link.h"
 #include "route/batch.h"
 #include "route/held.h"
@@ -142,6 +143,9 @@ static void reach(oriel_wait_t *wait, oriel_debt_t *debts, size_t count, oriel_g
         return;
     debts[0].peer->win->counters.round_trips += is_round_trip;
     oriel_engine_unlock();
+    /* While a reply crosses the network, the host's turn costs nothing. */
+    if (is_round_trip && !oriel_link_is_near(debts[0].peer->process))
+        oriel_config.host->progress();
     for (size_t i = 0; i < count; i++)
         for (const char *what; (what = what_is_owed(&debts[i])) != NULL;)
             oriel_wait_step(wait, what, debts[i].peer->rank);

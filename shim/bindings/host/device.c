@@ -23,7 +23,7 @@ static void load_device(void)
     static const oriel_host_t host = {.size = sizeof host,
                                       .fail = oriel_fail,
                                       .log = oriel_log,
-                                      .progress = oriel_progress_drive,
+                                      .progress = oriel_progress_drive_early,
                                       .stop = oriel_stop_with_text,
                                       .maximize = oriel_gather_maximize};
     if (oriel_settings_check_values() != ORIEL_OK ||

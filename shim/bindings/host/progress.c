@@ -67,6 +67,13 @@ void oriel_progress_drive(void)
     ORIEL_STORE(is_busy, false);
 }
 
+void oriel_progress_drive_early(void)
+{
+    oriel_progress_drive();
+    if (oriel_pace.countdown < 1 && ORIEL_LOAD(oriel_progress_is_ready))
+        oriel_pace.countdown = 1;
+}
+
 void oriel_progress_hold(bool is_held)
 {
     if (is_held)

@@ -35,6 +35,8 @@ ORIEL_INLINE void oriel_progress_prepare(const oriel_members_t *members)
 
 /* Lets the host advance its traffic, unless another thread is doing so. */
 void oriel_progress_drive(void);
+/* The same for a device that waits. The call that it waits in need not drive again as it returns. */
+void oriel_progress_drive_early(void);
 
 /* Whether this call of a kind that programs poll with is the one to call oriel_progress_poll. */
 ORIEL_INLINE bool oriel_progress_is_due(void)
