@@ -35,7 +35,7 @@ ORIEL_INLINE void oriel_progress_prepare(const oriel_members_t *members)
 
 /* Lets the host advance its traffic, unless another thread is doing so. */
 void oriel_progress_drive(void);
-/* The same for a device that waits. The call that it waits in need not drive again as it returns. */
+/* The same for a device that waits. The call that it waits in then need not drive again. */
 void oriel_progress_drive_early(void);
 
 /* Whether this call of a kind that programs poll with is the one to call oriel_progress_poll. */
