@@ -80,7 +80,7 @@ static bool ask(oriel_peer_t *peer, oriel_claim_t *claim)
         oriel_lock_defer(peer);
     oriel_engine_lock();
     if (peer->stream.asked < peer->lock_mark)
-        oriel_batch_send(peer, ORIEL_FLAG_ACK);
+        oriel_batch_send(peer, ORIEL_FLAG_ACK, NULL);
     oriel_engine_unlock();
     return false;
 }

@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { OVERTAKERS_MAX = 65536 }; /* more than an honest sender has in flight */
-
 static oriel_receive_fn *deliver;
 static int errands[ORIEL_SIDES][ORIEL_ERRANDS];
 static uint32_t standing_needs;
@@ -54,45 +52,25 @@ void oriel_farlink_expect_strangers(int change)
     strangers_expected += change;
 }
 
-static uint32_t lead_of(const oriel_process_t *process, oriel_side_t side,
-                        oriel_envelope_t envelope)
-{
-    return (uint32_t)envelope.sequence - process->received[side];
-}
-
-static void hold_until_turn(oriel_process_t *process, oriel_side_t side, oriel_envelope_t envelope,
+/* UCX may deliver a short message before a long one that was sent earlier. The senders' flow
+ * control bounds how many can be waiting here. */
+static void accept_in_order(oriel_process_t *process, oriel_side_t side, uint32_t sequence,
                             const void *data, int64_t length)
 {
-    uint32_t lead = lead_of(process, side, envelope);
-    oriel_message_t *later;
-    ucs_list_for_each (later, &process->overtakers[side], link) {
-        if (lead_of(process, side, later->envelope) == lead)
-            return;
-        if (lead_of(process, side, later->envelope) > lead)
-            break;
-    }
-    oriel_message_t *message = oriel_message_copy(data, length, length);
-    message->envelope = envelope;
-    ucs_list_insert_before(&later->link, &message->link);
-}
-
-static void accept_in_order(oriel_process_t *process, oriel_side_t side, oriel_envelope_t envelope,
-                            const void *data, int64_t length)
-{
-    if (ORIEL_UNLIKELY(lead_of(process, side, envelope) != 0)) {
-        if (lead_of(process, side, envelope) < OVERTAKERS_MAX)
-            hold_until_turn(process, side, envelope, data, length);
+    oriel_table_t *early = &process->out_of_order[side];
+    if (ORIEL_UNLIKELY(sequence != process->received[side])) {
+        if (oriel_table_get(early, sequence) == NULL)
+            oriel_table_put(early, sequence, oriel_message_copy(data, length, length));
         return;
     }
     process->received[side]++;
     deliver(data, length);
-    ucs_list_link_t *held = &process->overtakers[side];
-    while (!ucs_list_is_empty(held) &&
-           lead_of(process, side, ucs_list_head(held, oriel_message_t, link)->envelope) == 0) {
-        oriel_message_t *message = oriel_message_pop(held);
+    for (oriel_message_t *next;
+         oriel_table_count(early) > 0 &&
+         (next = oriel_table_take(early, process->received[side])) != NULL;) {
         process->received[side]++;
-        deliver(message->data, message->length);
-        oriel_message_free(message);
+        deliver(next->data, next->length);
+        oriel_message_free(next);
     }
 }
 
@@ -108,8 +86,8 @@ static ucs_status_t on_arrival(void *side, const void *header, size_t header_len
     if (process == NULL && strangers_expected > 0)
         process = oriel_process_add(envelope.sender);
     if (process != NULL)
-        accept_in_order(process, (oriel_side_t)oriel_address(side), envelope, data,
-                        (int64_t)length);
+        accept_in_order(process, (oriel_side_t)oriel_address(side), (uint32_t)envelope.sequence,
+                        data, (int64_t)length);
     return UCS_OK;
 }
 
@@ -142,15 +120,16 @@ static void on_sent(void *request, ucs_status_t rc, void *context)
     oriel_message_t *message = context;
     check_sent(message->process, rc);
     oriel_farlink_count(message->side, ORIEL_ERRAND_SEND, -1);
-    oriel_process_count_drained(message->process, message->length);
-    oriel_message_free(message);
+    message->has_left = true;
+    ucs_list_link_t *sending = &message->process->sending[message->side];
+    while (!ucs_list_is_empty(sending) && ucs_list_head(sending, oriel_message_t, link)->has_left)
+        oriel_message_complete(oriel_message_pop(sending));
     oriel_ucp.request_free(request);
 }
 
-/* The message takes its turn among those of `role`, and leaves through the worker of `side`. */
-static void send_through(oriel_process_t *process, oriel_side_t role, oriel_side_t side,
-                         ucp_ep_h endpoint, oriel_message_t *message)
+void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
 {
+    ucp_ep_h endpoint = oriel_process_endpoint(process, side);
     ucp_request_param_t params = {
         .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                         UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
@@ -161,13 +140,12 @@ static void send_through(oriel_process_t *process, oriel_side_t role, oriel_side
     };
     message->process = process;
     message->side = side;
-    message->envelope = (oriel_envelope_t){oriel_config.uid, process->sent[role]++};
+    message->envelope = (oriel_envelope_t){oriel_config.uid, process->sent[side]++};
     oriel_duty_note_work(&duties[side]);
     const void *buffer = message->data;
     size_t count = (size_t)message->length;
     if (message->parts[1].length > 0) {
         message->parts[0] = (ucp_dt_iov_t){message->data, count};
-        message->length += (int64_t)message->parts[1].length;
         params.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
         params.datatype = ucp_dt_make_iov();
         buffer = message->parts;
@@ -175,25 +153,14 @@ static void send_through(oriel_process_t *process, oriel_side_t role, oriel_side
     }
     ucs_status_ptr_t request = oriel_ucp.am_send_nbx(
         endpoint, 0, &message->envelope, sizeof message->envelope, buffer, count, &params);
-    if (UCS_PTR_IS_PTR(request)) {
-        oriel_farlink_count(side, ORIEL_ERRAND_SEND, 1);
-        process->queued += (uint64_t)message->length;
-    } else {
+    message->has_left = !UCS_PTR_IS_PTR(request);
+    if (message->has_left)
         check_sent(process, UCS_PTR_STATUS(request));
-        oriel_message_free(message);
-    }
-}
-
-void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
-{
-    send_through(process, side, side, oriel_process_endpoint(process, side), message);
-}
-
-void oriel_farlink_send_one_way(oriel_process_t *process, oriel_message_t *message)
-{
-    if (oriel_process_has_rdma(process) || process->queued != oriel_peek(&process->drained))
-        oriel_farlink_send(process, ORIEL_ORIGIN, message);
     else
-        send_through(process, ORIEL_ORIGIN, ORIEL_SERVICE, oriel_process_service_endpoint(process),
-                     message);
+        oriel_farlink_count(side, ORIEL_ERRAND_SEND, 1);
+    /* The receiver keeps a message until the earlier ones have come, so those must leave too. */
+    if (message->has_left && ucs_list_is_empty(&process->sending[side]))
+        oriel_message_free(message);
+    else
+        oriel_message_queue(&process->sending[side], message);
 }

@@ -23,8 +23,4 @@ void oriel_farlink_count(oriel_side_t side, oriel_errand_t errand, int change);
 /* While more calls have said 1 than -1, a message is accepted from a process not yet met. */
 void oriel_farlink_expect_strangers(int change);
 
-/* For an origin's message that gets no reply. Over TCP those of both directions share a connection,
- * so that each carries the other's acknowledgement, which would otherwise be a packet. */
-void oriel_farlink_send_one_way(oriel_process_t *process, oriel_message_t *message);
-
 #endif

@@ -12,11 +12,11 @@ ORIEL_INLINE bool oriel_link_is_near(const oriel_process_t *process)
            oriel_config.force == ORIEL_FORCE_NOTHING;
 }
 
-/* Under the engine's lock. Takes the message, and never blocks: what cannot leave yet is added to
- * `process->queued`. */
+/* Under the engine's lock. Takes the message, and never blocks. `completion` may be NULL. */
 ORIEL_INLINE void oriel_link_send(oriel_process_t *process, oriel_side_t side,
-                                  oriel_message_t *message)
+                                  oriel_message_t *message, oriel_completion_t *completion)
 {
+    message->completion = completion;
     if (oriel_link_is_near(process))
         oriel_nearlink_send(process, side, message);
     else

@@ -23,6 +23,7 @@ oriel_message_t *oriel_message_new(int64_t capacity)
         message->capacity = capacity;
     }
     message->length = 0;
+    message->completion = NULL;
     message->parts[1].length = 0;
     return message;
 }
@@ -42,4 +43,18 @@ void oriel_message_free(oriel_message_t *message)
         free(message);
     else
         spares[is_large].messages[spares[is_large].count++] = message;
+}
+
+void oriel_message_queue(ucs_list_link_t *queue, oriel_message_t *message)
+{
+    ucs_list_add_tail(queue, &message->link);
+    if (message->completion != NULL)
+        atomic_fetch_add(&message->completion->pending, 1);
+}
+
+void oriel_message_complete(oriel_message_t *message)
+{
+    if (message->completion != NULL)
+        atomic_fetch_sub(&message->completion->pending, 1);
+    oriel_message_free(message);
 }

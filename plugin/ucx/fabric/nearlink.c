@@ -70,8 +70,7 @@ static int push_backlog(oriel_process_t *process)
          count++) {
         oriel_message_t *message = oriel_message_pop(&process->backlog);
         backlog_bytes -= message->length;
-        oriel_process_count_drained(process, message->length);
-        oriel_message_free(message);
+        oriel_message_complete(message);
     }
     return count;
 }
@@ -123,9 +122,8 @@ void oriel_nearlink_send(oriel_process_t *process, oriel_side_t side, oriel_mess
         if (side == ORIEL_SERVICE)
             return; /* an origin that wants its reply is looking */
     } else {
-        ucs_list_add_tail(&process->backlog, &message->link);
+        oriel_message_queue(&process->backlog, message);
         backlog_bytes += message->length;
-        process->queued += (uint64_t)message->length;
     }
     if (ucs_list_is_empty(&process->watched))
         ucs_list_add_tail(&watched, &process->watched);

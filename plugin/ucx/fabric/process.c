@@ -32,7 +32,7 @@ static void enter(oriel_process_t *process, uint64_t uid)
     ucs_list_head_init(&process->backlog);
     ucs_list_head_init(&process->watched);
     for (oriel_side_t side = 0; side < ORIEL_SIDES; side++)
-        ucs_list_head_init(&process->overtakers[side]);
+        ucs_list_head_init(&process->sending[side]);
     oriel_table_put(&processes, uid, process);
 }
 
@@ -127,29 +127,19 @@ bool oriel_process_learn_addresses(oriel_process_t *process, const void *address
     return true;
 }
 
-static ucp_ep_h connect_once(oriel_process_t *process, oriel_side_t side, oriel_side_t other,
-                             ucp_ep_h *endpoint)
+ucp_ep_h oriel_process_endpoint(oriel_process_t *process, oriel_side_t side)
 {
+    ucp_ep_h *endpoint = &process->endpoints[side];
     if (ORIEL_LIKELY(*endpoint != NULL))
         return *endpoint;
     ucs_status_t rc =
-        oriel_transport_connect(side, address_of(process->addresses, other), endpoint);
+        oriel_transport_connect(side, address_of(process->addresses, !side), endpoint);
     if (rc != UCS_OK)
         oriel_die("UCX cannot connect to process %" PRId64 " on %s node: %s; check UCX_TLS, "
                   "UCX_NET_DEVICES and the limit on open files",
                   process->contact.pid, process->is_neighbour ? "this" : "another",
                   oriel_ucp.status_string(rc));
     return *endpoint;
-}
-
-ucp_ep_h oriel_process_endpoint(oriel_process_t *process, oriel_side_t side)
-{
-    return connect_once(process, side, !side, &process->endpoints[side]);
-}
-
-ucp_ep_h oriel_process_service_endpoint(oriel_process_t *process)
-{
-    return connect_once(process, ORIEL_SERVICE, ORIEL_SERVICE, &process->between_services);
 }
 
 bool oriel_process_has_rdma(oriel_process_t *process)

@@ -4,6 +4,7 @@
 #define ORIEL_UCX_FABRIC_PROCESS_H
 
 #include "base/list.h"
+#include "base/table.h"
 #include "fabric/shelf.h"
 #include "fabric/transport.h"
 #include "memory/mapping.h"
@@ -27,9 +28,6 @@ typedef struct oriel_process {
     oriel_contact_t contact; /* all zeros if its first message has outrun wire-up */
     bool is_neighbour;       /* on this node; true of this process too */
     _Atomic(oriel_verdict_t) copy, rdma;
-    /* Bytes of messages that could not leave at once, and how many of those have left since. */
-    uint64_t queued;
-    _Atomic(uint64_t) drained;
 
     bool is_met;                /* the next two are settled */
     oriel_mappings_t *mappings; /* NULL unless its memory can be mapped */
@@ -37,11 +35,11 @@ typedef struct oriel_process {
     ucs_list_link_t backlog;    /* messages that wait for room in its inbox */
     ucs_list_link_t watched;    /* among those whose inbox may hold ours; empty if it is not */
 
-    oriel_addresses_t *addresses;                      /* NULL until a window needs them */
-    ucp_ep_h endpoints[ORIEL_SIDES];                   /* from this side's worker to its other */
-    ucp_ep_h between_services;                         /* see oriel_farlink_send_one_way */
+    oriel_addresses_t *addresses;         /* NULL until a window needs them */
+    ucp_ep_h endpoints[ORIEL_SIDES];      /* from this side's worker to its other */
+    ucs_list_link_t sending[ORIEL_SIDES]; /* messages whose sends have not completed, in order */
     uint32_t sent[ORIEL_SIDES], received[ORIEL_SIDES]; /* sequence numbers */
-    ucs_list_link_t overtakers[ORIEL_SIDES];           /* arrived before their turn; in order */
+    oriel_table_t out_of_order[ORIEL_SIDES]; /* messages that came early, by sequence number */
 } oriel_process_t;
 
 extern ORIEL_HIDDEN oriel_process_t oriel_self;
@@ -61,8 +59,6 @@ bool oriel_process_learn_addresses(oriel_process_t *process, const void *address
 
 /* Connects on first use, or ends the job if UCX cannot. */
 ucp_ep_h oriel_process_endpoint(oriel_process_t *process, oriel_side_t side);
-/* The same, from this process's service worker to that one's. */
-ucp_ep_h oriel_process_service_endpoint(oriel_process_t *process);
 /* Whether hardware carries puts and gets to it. Connects. */
 bool oriel_process_has_rdma(oriel_process_t *process);
 
@@ -82,11 +78,6 @@ static inline oriel_shelf_t *oriel_process_shelf(const oriel_process_t *process)
     void *front = process->mappings != NULL ? oriel_mappings_header(process->mappings)
                                             : (void *)process->mailbox;
     return front == NULL ? NULL : &((oriel_front_t *)front)->shelf;
-}
-
-ORIEL_INLINE void oriel_process_count_drained(oriel_process_t *process, int64_t bytes)
-{
-    oriel_release(&process->drained, oriel_peek(&process->drained) + (uint64_t)bytes);
 }
 
 #endif

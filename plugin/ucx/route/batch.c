@@ -4,11 +4,15 @@
 #include "route/unsent.h"
 #include "state/request.h"
 
-enum {
-    ONE_WAY_MAX = 8 << 10, /* for a longer batch, an acknowledgement costs little */
-    CREDIT = 2 << 20,      /* how far a stream may run ahead of its replies */
-    QUEUED_MAX = 512 << 10 /* for one process, inside UCX */
-};
+/* Flow control: a stream runs at most its credit ahead of the target's replies. A batch uses up its
+ * length and a fixed charge, which also bounds how many messages are in flight. Between neighbours
+ * the credit fits the target's inbox. */
+enum { CREDIT_NEAR = 192 << 10, CREDIT_FAR = 2 << 20, BATCH_CHARGE = 1024 };
+
+static uint64_t credit_of(const oriel_peer_t *peer)
+{
+    return oriel_link_is_near(peer->process) ? CREDIT_NEAR : CREDIT_FAR;
+}
 
 static void await_reply(oriel_stream_t *stream, bool awaits)
 {
@@ -22,19 +26,19 @@ static void open_batch(oriel_peer_t *peer)
     oriel_stream_t *stream = &peer->stream;
     stream->batch = oriel_message_new(0);
     stream->batch->length = sizeof(oriel_header_t);
-    stream->written += sizeof(oriel_header_t);
+    stream->written += BATCH_CHARGE;
     stream->chunk_bytes = 0;
     oriel_unsent_update(peer);
 }
 
-ORIEL_INLINE void send_batch(oriel_peer_t *peer, unsigned flags, bool notifies)
+void oriel_batch_send(oriel_peer_t *peer, unsigned flags, oriel_completion_t *completion)
 {
     oriel_stream_t *stream = &peer->stream;
     oriel_dev_win_t *win = peer->win;
     oriel_hatch_shut(stream);
     if (stream->batch == NULL)
         open_batch(peer);
-    if (stream->written - stream->asked >= CREDIT / 4)
+    if (stream->written - stream->asked >= credit_of(peer) / 4)
         flags |= ORIEL_FLAG_ACK;
     if ((flags & ORIEL_FLAG_ACK) != 0 || stream->chunk_bytes > 0) {
         stream->asked = stream->written;
@@ -51,34 +55,16 @@ ORIEL_INLINE void send_batch(oriel_peer_t *peer, unsigned flags, bool notifies)
     oriel_win_count_message(win, batch->length + (int64_t)batch->parts[1].length);
     stream->batch = NULL;
     stream->opening = 0;
-    if (notifies && stream->asked < stream->written && batch->length <= ONE_WAY_MAX &&
-        !oriel_link_is_near(peer->process))
-        oriel_farlink_send_one_way(peer->process, batch);
-    else
-        oriel_link_send(peer->process, ORIEL_ORIGIN, batch);
+    oriel_link_send(peer->process, ORIEL_ORIGIN, batch, completion);
     oriel_unsent_update(peer);
-}
-
-void oriel_batch_send(oriel_peer_t *peer, unsigned flags)
-{
-    send_batch(peer, flags, false);
-}
-
-void oriel_batch_send_notifying(oriel_peer_t *peer)
-{
-    send_batch(peer, 0, true);
 }
 
 /* A thread waits only for what was there when it came, so one that streams overtakes nobody. */
 static ORIEL_OUT_OF_LINE void throttle(oriel_wait_t *wait, oriel_peer_t *peer)
 {
-    const oriel_stream_t *stream = &peer->stream;
-    uint64_t queued = peer->process->queued, written = stream->written;
-    uint64_t allowed = oriel_link_is_near(peer->process) ? 0 : QUEUED_MAX;
-    while (oriel_peek(&peer->process->drained) + allowed < queued)
-        oriel_wait_step_locked(wait, "room for more messages", peer->rank);
-    peer->win->counters.round_trips += oriel_peek(&stream->answered) + CREDIT < written;
-    while (oriel_peek(&stream->answered) + CREDIT < written)
+    peer->win->counters.round_trips++;
+    for (uint64_t due = peer->stream.written - credit_of(peer);
+         oriel_peek(&peer->stream.answered) < due;)
         oriel_wait_step_locked(wait, "earlier operations to be served", peer->rank);
 }
 
@@ -86,12 +72,11 @@ void oriel_batch_renew(oriel_wait_t *wait, oriel_peer_t *peer)
 {
     oriel_stream_t *stream = &peer->stream;
     if (stream->batch != NULL) {
-        oriel_batch_send(peer, 0);
+        oriel_batch_send(peer, 0, NULL);
         if (wait != NULL)
             oriel_engine_share_lock();
     }
-    if (wait != NULL && (peer->process->queued != oriel_peek(&peer->process->drained) ||
-                         stream->written - oriel_peek(&stream->answered) > CREDIT))
+    if (wait != NULL && stream->written - oriel_peek(&stream->answered) > credit_of(peer))
         throttle(wait, peer);
     if (stream->batch == NULL)
         open_batch(peer);

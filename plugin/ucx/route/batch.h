@@ -13,10 +13,8 @@ enum {
         sizeof(oriel_header_t) + ORIEL_REFUSAL_BYTES + sizeof(oriel_chunk_t) + ORIEL_WIRE_UNIT
 };
 
-/* Sends the open batch, or an empty one, with these flags. */
-void oriel_batch_send(oriel_peer_t *peer, unsigned flags);
-/* Sends one that ends in a notification, which is often answered by another. */
-void oriel_batch_send_notifying(oriel_peer_t *peer);
+/* Sends the open batch, or an empty one, with these flags. `completion` may be NULL. */
+void oriel_batch_send(oriel_peer_t *peer, unsigned flags, oriel_completion_t *completion);
 
 /* Sends the open batch, if there is one, and opens another. If the stream has run too far ahead of
  * the target it waits in between, unless `wait` is NULL. Other threads may then fill the new one.

@@ -37,7 +37,7 @@ void oriel_complete_soon(oriel_peer_t *peer)
 {
     oriel_held_release(peer, true);
     if (peer->stream.batch != NULL)
-        oriel_batch_send(peer, 0);
+        oriel_batch_send(peer, 0, NULL);
 }
 
 /* What is sent has been copied, so only fetches are waited for. But a target may be watching for a
@@ -50,34 +50,34 @@ static uint64_t ask_for_fetches(oriel_peer_t *peer)
     bool is_thrifty =
         stream->chunk_bytes == 0 && oriel_config.agent && !oriel_link_is_near(peer->process);
     if (!is_thrifty || oriel_now() - stream->sent_at > COALESCE_FOR) {
-        oriel_batch_send(peer, 0);
+        oriel_batch_send(peer, 0, NULL);
         stream->sent_at = is_thrifty ? oriel_now() : 0;
     }
     return stream->fetched;
 }
 
 /* The notice travels behind the data, so it needs a reply only for a fetch or a refusal. */
-static uint64_t notify_completion(oriel_peer_t *peer)
+static uint64_t notify_completion(oriel_peer_t *peer, oriel_completion_t *notices)
 {
     oriel_stream_t *stream = &peer->stream;
     if (peer->control == NULL && peer->win->flavor == ORIEL_DYNAMIC &&
         oriel_stream_is_owed(stream)) {
-        oriel_batch_send(peer, ORIEL_FLAG_COMPLETE | ORIEL_FLAG_ACK);
+        oriel_batch_send(peer, ORIEL_FLAG_COMPLETE | ORIEL_FLAG_ACK, NULL);
         return stream->asked;
     }
-    oriel_batch_send(peer, ORIEL_FLAG_COMPLETE);
+    oriel_batch_send(peer, ORIEL_FLAG_COMPLETE, notices);
     stream->settled = stream->written;
     return stream->fetched;
 }
 
 /* Sends what the goal needs, and returns the mark that the target must answer. */
-static uint64_t ask(oriel_peer_t *peer, oriel_goal_t goal)
+static uint64_t ask(oriel_peer_t *peer, oriel_goal_t goal, oriel_completion_t *notices)
 {
     oriel_stream_t *stream = &peer->stream;
     if (goal == ORIEL_GOAL_LOCAL)
         return ask_for_fetches(peer);
     if (goal == ORIEL_GOAL_COMPLETE)
-        return notify_completion(peer);
+        return notify_completion(peer, notices);
     unsigned flags = 0;
     if (goal == ORIEL_GOAL_UNLOCK && oriel_peek(&peer->hold) == ORIEL_HOLD_REMOTE) {
         oriel_poke(&peer->hold, ORIEL_HOLD_NOTHING);
@@ -90,7 +90,7 @@ static uint64_t ask(oriel_peer_t *peer, oriel_goal_t goal)
     if (flags == 0 && !oriel_stream_is_owed(stream))
         return 0;
     if (flags != 0 || stream->opening != 0 || stream->asked < stream->written)
-        oriel_batch_send(peer, flags | ORIEL_FLAG_ACK);
+        oriel_batch_send(peer, flags | ORIEL_FLAG_ACK, NULL);
     return stream->asked;
 }
 
@@ -116,8 +116,6 @@ static const char *what_is_owed(const oriel_debt_t *debt)
         return "a reply";
     if (oriel_acquire(&debt->peer->rdma.finished) < debt->finished)
         return "transfers by rkey";
-    if (debt->drained != 0 && oriel_acquire(&debt->peer->process->drained) < debt->drained)
-        return "a notice to leave";
     return NULL;
 }
 
@@ -130,16 +128,13 @@ static void reach(oriel_wait_t *wait, oriel_debt_t *debts, size_t count, oriel_g
     for (size_t i = 0; goal >= ORIEL_GOAL_UNLOCK && i < count; i++)
         while (oriel_peek(&debts[i].peer->rdma.finished) < debts[i].finished)
             oriel_wait_step_locked(wait, "transfers by rkey", debts[i].peer->rank);
-    bool must_wait = false, is_round_trip = false;
+    oriel_completion_t notices = {0};
+    bool is_round_trip = false;
     for (size_t i = 0; i < count; i++) {
-        debts[i].answered = ask(debts[i].peer, goal);
-        debts[i].drained = 0;
+        debts[i].answered = ask(debts[i].peer, goal, &notices);
         is_round_trip |= what_is_owed(&debts[i]) != NULL;
-        if (goal == ORIEL_GOAL_COMPLETE)
-            debts[i].drained = debts[i].peer->process->queued;
-        must_wait |= what_is_owed(&debts[i]) != NULL;
     }
-    if (!must_wait)
+    if (!is_round_trip && oriel_completion_is_done(&notices))
         return;
     debts[0].peer->win->counters.round_trips += is_round_trip;
     oriel_engine_unlock();
@@ -149,6 +144,8 @@ static void reach(oriel_wait_t *wait, oriel_debt_t *debts, size_t count, oriel_g
     for (size_t i = 0; i < count; i++)
         for (const char *what; (what = what_is_owed(&debts[i])) != NULL;)
             oriel_wait_step(wait, what, debts[i].peer->rank);
+    while (!oriel_completion_is_done(&notices))
+        oriel_wait_step(wait, "its notices to leave", -1);
     oriel_engine_lock();
 }
 

@@ -14,10 +14,10 @@ typedef enum oriel_goal {
     ORIEL_GOAL_COMPLETE /* the notice of MPI_Win_complete, behind every operation */
 } oriel_goal_t;
 
-/* How far a peer's stream, transfers and link have to get. */
+/* How far a peer's stream and transfers have to get. */
 typedef struct oriel_debt {
     oriel_peer_t *peer;
-    uint64_t answered, finished, drained;
+    uint64_t answered, finished;
 } oriel_debt_t;
 
 /* A list of peers to wait for together. Start it with oriel_awaited_init; completing ends it. */

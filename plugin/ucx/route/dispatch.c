@@ -7,12 +7,8 @@
 #include "route/serve.h"
 #include "wireup/directory.h"
 
-/* Far more than honest origins send to the windows being made. */
-#define EARLY_MAX (INT64_C(4) << 30)
-
 static int creations;
 static UCS_LIST_HEAD(early);
-static int64_t early_bytes;
 static oriel_dev_win_t *last_named;
 
 static oriel_dev_win_t *window_named(uint64_t id)
@@ -38,8 +34,7 @@ void oriel_dispatch(const char *message, int64_t length)
             oriel_serve_drop("a malformed address", header.rank);
     } else if (win == NULL) {
         /* Otherwise it is a reply that nobody waited for, to a window that is gone. */
-        if (creations > 0 && header.kind != ORIEL_KIND_REPLY &&
-            (early_bytes += length) <= EARLY_MAX)
+        if (creations > 0 && header.kind != ORIEL_KIND_REPLY)
             ucs_list_add_tail(&early, &oriel_message_copy(message, length, length)->link);
     } else if (header.rank < 0 || header.rank >= win->size || header.rank == win->rank) {
         oriel_serve_drop("a message", header.rank);
@@ -79,7 +74,6 @@ void oriel_dispatch_open(oriel_dev_win_t *win)
     UCS_LIST_HEAD(messages);
     ucs_list_splice_tail(&messages, &early);
     ucs_list_head_init(&early);
-    early_bytes = 0;
     creations--;
     oriel_farlink_expect_strangers(-1);
     for (oriel_message_t *message; (message = oriel_message_pop(&messages)) != NULL;) {

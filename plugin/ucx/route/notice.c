@@ -3,27 +3,22 @@
 #include "fabric/link.h"
 #include "state/peer.h"
 
-/* Returns whether anything for that rank is still queued. */
-static bool notify(oriel_dev_win_t *win, int rank, oriel_kind_t kind, int round)
+static void notify(oriel_dev_win_t *win, int rank, oriel_kind_t kind, int round,
+                   oriel_completion_t *sends)
 {
     oriel_header_t header = {win->id, win->barriers, win->rank, (uint8_t)kind, 0, (uint16_t)round};
     oriel_engine_lock();
     oriel_process_t *process = oriel_group_member(win->group, rank);
     oriel_win_count_message(win, sizeof header);
     oriel_link_send(process, ORIEL_ORIGIN,
-                    oriel_message_copy(&header, sizeof header, sizeof header));
-    bool is_queued = process->queued != oriel_peek(&process->drained);
+                    oriel_message_copy(&header, sizeof header, sizeof header), sends);
     oriel_engine_unlock();
-    return is_queued;
 }
 
-static void see_off(oriel_wait_t *wait, const oriel_dev_win_t *win, int rank)
+static void see_off(oriel_wait_t *wait, const oriel_completion_t *sends)
 {
-    oriel_engine_lock();
-    const oriel_process_t *process = oriel_group_member(win->group, rank);
-    for (uint64_t queued = process->queued; oriel_peek(&process->drained) < queued;)
-        oriel_wait_step_locked(wait, "a notice to leave", rank);
-    oriel_engine_unlock();
+    while (!oriel_completion_is_done(sends))
+        oriel_wait_step(wait, "its notices to leave", -1);
 }
 
 /* A rank that fails here once always does, so its posts are all counted in one place. */
@@ -45,16 +40,15 @@ bool oriel_notice_has_posted(const oriel_peer_t *peer)
 
 void oriel_notice_post(oriel_wait_t *wait, oriel_dev_win_t *win, const int *ranks, int count)
 {
-    bool is_queued = false;
+    oriel_completion_t sends = {0};
     for (int i = 0; i < count; i++) {
         oriel_peer_t *peer = oriel_peer_of(win, ranks[i]); /* which lets it make this one too */
         if (ranks[i] == win->rank)
             atomic_fetch_add(&peer->posts, 1);
         else if (peer->control == NULL || !post_in_slot(peer->control, win->rank))
-            is_queued |= notify(win, ranks[i], ORIEL_KIND_POST, 0);
+            notify(win, ranks[i], ORIEL_KIND_POST, 0, &sends);
     }
-    for (int i = 0; is_queued && i < count; i++)
-        see_off(wait, win, ranks[i]);
+    see_off(wait, &sends);
 }
 
 static int rank_at(const oriel_dev_win_t *win, int64_t distance)
@@ -73,7 +67,7 @@ static oriel_control_t *control_of(oriel_dev_win_t *win, int rank)
 
 void oriel_barrier(oriel_wait_t *wait, oriel_dev_win_t *win)
 {
-    bool is_queued = false;
+    oriel_completion_t sends = {0};
     win->barriers++;
     for (int round = 0; INT64_C(1) << round < win->size; round++) {
         int to = rank_at(win, INT64_C(1) << round), from = rank_at(win, -(INT64_C(1) << round));
@@ -81,10 +75,9 @@ void oriel_barrier(oriel_wait_t *wait, oriel_dev_win_t *win)
         if (control != NULL)
             oriel_release(&control->arrivals[round], win->barriers);
         else
-            is_queued |= notify(win, to, ORIEL_KIND_ARRIVAL, round);
+            notify(win, to, ORIEL_KIND_ARRIVAL, round, &sends);
         while (!oriel_count_has_reached(&win->control->arrivals[round], win->barriers))
             oriel_wait_step(wait, "its turn in this collective call", from);
     }
-    for (int round = 0; is_queued && INT64_C(1) << round < win->size; round++)
-        see_off(wait, win, rank_at(win, INT64_C(1) << round));
+    see_off(wait, &sends);
 }

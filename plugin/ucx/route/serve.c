@@ -60,5 +60,5 @@ void oriel_serve_batch(oriel_dev_win_t *win, oriel_header_t header, const char *
     header = (oriel_header_t){win->id, header.mark, win->rank, .kind = ORIEL_KIND_REPLY};
     memcpy(message->data, &header, sizeof header);
     message->length = reply.next - message->data;
-    oriel_link_send(origin, ORIEL_SERVICE, message);
+    oriel_link_send(origin, ORIEL_SERVICE, message, NULL);
 }

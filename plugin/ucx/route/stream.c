@@ -74,6 +74,7 @@ static int64_t send_uncopied(oriel_wait_t *wait, oriel_peer_t *peer, oriel_recor
                              int64_t offset, const oriel_access_t *access)
 {
     oriel_stream_t *stream = &peer->stream;
+    oriel_completion_t sends = {0};
     int64_t done = 0, unit = ORIEL_WIRE_UNIT * oriel_type_sizes[record->type];
     for (int64_t taken; access->bytes - done > UNCOPIED_MIN; done += taken) {
         int64_t room = oriel_batch_make_room(wait, peer, UNCOPIED_MIN);
@@ -85,11 +86,11 @@ static int64_t send_uncopied(oriel_wait_t *wait, oriel_peer_t *peer, oriel_recor
             (ucp_dt_iov_t){(char *)access->origin.address + done, (size_t)taken};
         stream->written += (uint64_t)taken;
         record->is_first = false;
-        oriel_batch_send(peer, 0);
+        oriel_batch_send(peer, 0, &sends);
         oriel_engine_share_lock();
     }
-    for (uint64_t queued = peer->process->queued; oriel_peek(&peer->process->drained) < queued;)
-        oriel_wait_step_locked(wait, "room for more messages", peer->rank);
+    while (!oriel_completion_is_done(&sends))
+        oriel_wait_step_locked(wait, "its data to leave", peer->rank);
     return done;
 }
 
@@ -143,7 +144,7 @@ static oriel_dev_request_t *add_request(oriel_peer_t *peer)
     request->mark = stream->fetched;
     ucs_list_add_tail(&stream->requests, &request->link);
     if (oriel_peek(&stream->answered) >= stream->asked)
-        oriel_batch_send(peer, 0);
+        oriel_batch_send(peer, 0, NULL);
     return request;
 }
 
@@ -179,14 +180,14 @@ void oriel_stream_submit(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t 
     if (access->request != NULL && oriel_action_fetches(action))
         *access->request = add_request(peer);
     if (ORIEL_UNLIKELY(counter != ORIEL_NO_COUNTER) && stream->batch != NULL)
-        oriel_batch_send_notifying(peer);
+        oriel_batch_send(peer, 0, NULL);
 }
 
 void oriel_stream_raise(oriel_wait_t *wait, oriel_peer_t *peer, int counter)
 {
     write_about_board(wait, peer, (oriel_record_t){.action = ORIEL_ACTION_RAISE, .is_first = true},
                       counter);
-    oriel_batch_send_notifying(peer);
+    oriel_batch_send(peer, 0, NULL);
 }
 
 void oriel_stream_ask_board(oriel_wait_t *wait, oriel_peer_t *peer, uint32_t *count)

@@ -164,7 +164,8 @@ static void send_extent(const oriel_dev_win_t *win, oriel_process_t *process, ui
         oriel_extent_t extent;
     } note = {{win->id, 0, win->rank, ORIEL_KIND_EXTENT, flags, 0}, win->extent};
     oriel_directory_traffic.messages_sent++;
-    oriel_link_send(process, ORIEL_ORIGIN, oriel_message_copy(&note, sizeof note, sizeof note));
+    oriel_link_send(process, ORIEL_ORIGIN, oriel_message_copy(&note, sizeof note, sizeof note),
+                    NULL);
 }
 
 void oriel_peer_take_extent(oriel_dev_win_t *win, int rank, oriel_extent_t extent, bool is_asking)

@@ -33,7 +33,7 @@ static oriel_process_t *read_card(const char *card, size_t size)
 static void transmit(oriel_group_t *group, int to, oriel_message_t *message)
 {
     oriel_directory_traffic.messages_sent++;
-    oriel_link_send(oriel_group_member(group, to), ORIEL_ORIGIN, message);
+    oriel_link_send(oriel_group_member(group, to), ORIEL_ORIGIN, message, NULL);
 }
 
 static void send_card(oriel_group_t *group, int to, int whose, oriel_card_use_t use, int mark)
