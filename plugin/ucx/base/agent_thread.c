@@ -2,6 +2,7 @@
 
 #include "base/agent.h"
 #include "base/config.h"
+#include "base/stack.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -106,7 +107,11 @@ oriel_status_t oriel_agent_start(void)
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &blocked, &old);
-    int error = pthread_create(&agent.thread, NULL, run, NULL);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, oriel_stack_size());
+    int error = pthread_create(&agent.thread, &attributes, run, NULL);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
     if (error != 0) {
         close(agent.wake_fd);

@@ -1,6 +1,7 @@
 #include "fabric/transport.h"
 
 #include "base/memlock.h"
+#include "base/stack.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,9 +98,11 @@ static ucs_status_t create_worker(oriel_side_t side, ucp_am_recv_callback_t rece
 static ucs_status_t create_all(int ranks, bool has_card, const char *transports,
                                ucp_am_recv_callback_t receive)
 {
+    size_t stack_size = oriel_stack_raise_default();
     ucs_status_t rc = create_context(ranks, has_card, transports);
     for (oriel_side_t side = 0; rc == UCS_OK && side < ORIEL_SIDES; side++)
         rc = create_worker(side, receive);
+    oriel_stack_restore_default(stack_size);
     if (rc == UCS_OK)
         return rc;
     for (oriel_side_t side = 0; side < ORIEL_SIDES; side++)
@@ -114,7 +117,7 @@ static ucs_status_t create_all(int ranks, bool has_card, const char *transports,
 oriel_status_t oriel_transport_start(int ranks, ucp_am_recv_callback_t receive)
 {
     /* UCX aborts if it has no room for its thread's stack. */
-    if (!oriel_has_address_space(32 << 20))
+    if (!oriel_has_address_space((30 << 20) + (int64_t)oriel_stack_size()))
         return oriel_fail(ORIEL_ERR_NO_MEM,
                           "UCX cannot start: this process has no address space left");
     oriel_status_t status = oriel_ucp_load();

@@ -2,6 +2,7 @@
 
 #include "base/config.h"
 #include "base/library.h"
+#include "base/stack.h"
 
 #include <pmix.h>
 #include <pthread.h>
@@ -58,7 +59,9 @@ static void connect_once(void)
         client.obstacle = cause;
         return;
     }
+    size_t stack_size = oriel_stack_raise_default();
     pmix_status_t rc = pmix.Init(&client.self, NULL, 0);
+    oriel_stack_restore_default(stack_size);
     client.obstacle = rc == PMIX_SUCCESS ? NULL : pmix.Error_string(rc);
 }
 
