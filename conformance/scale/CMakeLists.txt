@@ -19,3 +19,19 @@ if(mpich5 IN_LIST ORIEL_HOSTS)
     oriel_mpi_test(scale.mpich5.three-nodes HOST mpich5 PROGRAM footprint LABELS scale
                    RANKS 3 NODES 3 TIMEOUT 120)
 endif()
+
+set(library "${PROJECT_BINARY_DIR}/${ORIEL_LIB_DIR}")
+oriel_mpi_program(many_requests SOURCES many_requests.c USES hosts-support
+                  FLAGS "-I${PROJECT_SOURCE_DIR}/shim/include"
+                  LINK "-L${library}" "-Wl,-rpath,${library}" -loriel)
+oriel_mpi_program(large_thread_local_data SOURCES large_thread_local_data.c USES hosts-support)
+foreach(host IN LISTS ORIEL_HOSTS)
+    set(job HOST ${host} PROGRAM many_requests LABELS scale TIMEOUT 30)
+    oriel_mpi_test(scale.requests.waited.${host} ${job} ARGS waited RANKS 1)
+    oriel_mpi_test(scale.requests.freed.${host} ${job} ARGS freed SETTINGS ORIEL_ROUTE=message)
+    add_dependencies(mpi.many_requests.${host} oriel_front)
+    if(host MATCHES "^mpich")
+        oriel_mpi_test(scale.thread-local-data.${host} HOST ${host} PROGRAM large_thread_local_data
+                       LABELS scale TIMEOUT 30 SETTINGS ORIEL_ROUTE=message)
+    endif()
+endforeach()

@@ -295,6 +295,12 @@ struct oriel_device_v1 {
                                              int index);
     oriel_status_t (*MPID_Get_accumulate_notify)(oriel_dev_win_t *win, oriel_access_t *access,
                                                  int index);
+
+    /* Has `callback` called once, when MPID_Request_test would first succeed, so that the shim need
+     * not test each of many requests to find one. The call may come at once or from any thread,
+     * with the device's locks held. Returns false if no call will come. */
+    bool (*MPID_Request_set_callback)(oriel_dev_request_t *request, void (*callback)(void *),
+                                      void *context);
 };
 
 ORIEL_EXPORT extern const oriel_device_v1_t oriel_device_v1; /* a device's only export */

@@ -390,6 +390,12 @@ static bool request_test(oriel_dev_request_t *request)
     return inner.MPID_Request_test(request);
 }
 
+static bool request_set_callback(oriel_dev_request_t *request, void (*callback)(void *),
+                                 void *context)
+{
+    return inner.MPID_Request_set_callback(request, callback, context);
+}
+
 static int progress(void)
 {
     return inner.MPID_Progress();
@@ -435,6 +441,7 @@ const oriel_device_v1_t oriel_device_v1 = {
     .MPID_Win_drain = win_drain,
     .MPID_Request_test = request_test,
     .MPID_Request_wait = request_wait,
+    .MPID_Request_set_callback = request_set_callback,
     .MPID_Alloc_mem = alloc_mem,
     .MPID_Free_mem = free_mem,
     .MPID_Progress = progress,

@@ -111,6 +111,12 @@ static const oriel_views_t *show_nothing(oriel_dev_win_t *win)
     return NULL;
 }
 
+static bool decline_callback(oriel_dev_request_t *request, void (*callback)(void *), void *context)
+{
+    (void)request, (void)callback, (void)context;
+    return false;
+}
+
 static void do_nothing(void) {}
 
 static void describe_nothing(oriel_emit_fn *emit, void *context)
@@ -118,8 +124,8 @@ static void describe_nothing(oriel_emit_fn *emit, void *context)
     (void)emit, (void)context;
 }
 
-/* What a layer lacks goes to the device beneath it, unless it takes a window: the layer's windows
- * need not be that device's. */
+/* What a layer lacks goes to the device beneath it, unless it takes a window or a request: the
+ * layer's need not be that device's. */
 static void pad_table(oriel_device_v1_t *table, const oriel_device_v1_t *inner)
 {
     static const oriel_device_v1_t defaults = {.MPID_Alloc_mem = decline_alloc_mem,
@@ -148,6 +154,8 @@ static void pad_table(oriel_device_v1_t *table, const oriel_device_v1_t *inner)
         table->MPID_Win_views = show_nothing;
     if (table->MPID_Exit == NULL)
         table->MPID_Exit = inner->MPID_Exit;
+    if (table->MPID_Request_set_callback == NULL)
+        table->MPID_Request_set_callback = decline_callback;
 }
 
 static oriel_status_t start_device(const char *path, const oriel_host_t *host,

@@ -70,6 +70,7 @@ const oriel_device_v1_t oriel_device_v1 = {
     .MPID_Compare_and_swap = oriel_compare_and_swap,
     .MPID_Request_test = oriel_request_test,
     .MPID_Request_wait = oriel_request_wait,
+    .MPID_Request_set_callback = oriel_request_set_callback,
     .MPID_Win_fence = oriel_win_fence,
     .MPID_Win_post = oriel_win_post,
     .MPID_Win_start = oriel_win_start,

@@ -108,3 +108,15 @@ void oriel_request_wait(oriel_dev_request_t *request)
         oriel_wait_step(&wait, "a request to complete", request->rank);
     free(request);
 }
+
+bool oriel_request_set_callback(oriel_dev_request_t *request, void (*callback)(void *),
+                                void *context)
+{
+    oriel_engine_lock();
+    request->callback = callback;
+    request->context = context;
+    if (oriel_acquire(&request->is_complete))
+        callback(context);
+    oriel_engine_unlock();
+    return true;
+}

@@ -92,9 +92,7 @@ void oriel_batch_take_reply(oriel_peer_t *peer, uint64_t mark, const char *chunk
     }
     while (!ucs_list_is_empty(&stream->requests) &&
            ucs_list_head(&stream->requests, oriel_dev_request_t, link)->mark <= mark)
-        oriel_release(
-            &ucs_list_extract_head(&stream->requests, oriel_dev_request_t, link)->is_complete,
-            true);
+        oriel_request_complete(ucs_list_extract_head(&stream->requests, oriel_dev_request_t, link));
     if (mark >= stream->asked)
         await_reply(stream, false);
     oriel_release(&stream->answered, mark);

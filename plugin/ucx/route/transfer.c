@@ -55,7 +55,7 @@ static void put_down(oriel_transfer_t *transfer)
         oriel_key_leave(transfer->key);
     oriel_deregister(transfer->registration);
     if (transfer->request != NULL)
-        oriel_release(&transfer->request->is_complete, true);
+        oriel_request_complete(transfer->request);
     oriel_farlink_count(ORIEL_ORIGIN, ORIEL_ERRAND_TRANSFER, -1);
     if (transfer->needs_polls)
         oriel_farlink_count(ORIEL_ORIGIN, ORIEL_ERRAND_SEND, -1);

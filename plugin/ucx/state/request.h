@@ -12,6 +12,8 @@ struct oriel_dev_request {
     int rank;
     uint64_t mark; /* in the stream whose list it is on */
     ucs_list_link_t link;
+    void (*callback)(void *); /* or NULL */
+    void *context;
 };
 
 static inline oriel_dev_request_t *oriel_request_new(int rank)
@@ -19,7 +21,19 @@ static inline oriel_dev_request_t *oriel_request_new(int rank)
     oriel_dev_request_t *request = (oriel_dev_request_t *)oriel_must(malloc(sizeof *request));
     oriel_poke(&request->is_complete, false);
     request->rank = rank;
+    request->callback = NULL;
+    request->context = NULL;
     return request;
+}
+
+/* Under the engine's lock. Another thread may free the request as soon as it is complete. */
+static inline void oriel_request_complete(oriel_dev_request_t *request)
+{
+    void (*callback)(void *) = request->callback;
+    void *context = request->context;
+    oriel_release(&request->is_complete, true);
+    if (callback != NULL)
+        callback(context);
 }
 
 #endif

@@ -5,12 +5,11 @@
 
 #include <stdlib.h>
 
-/* How many unfinished operations one advance looks at, so that its cost is bounded. */
-enum { MISSES_PER_ADVANCE = 8 };
-
-/* A generalized request. The host holds one reference, and the queue of pending ones another. */
+/* A generalized request. The host holds one reference, the queue of pending requests another, and
+ * the device's callback a third. */
 typedef struct oriel_pending {
     TAILQ_ENTRY(oriel_pending) link;
+    struct oriel_pending *next_reported;
     oriel_dev_request_t *operation; /* NULL once it is off the queue */
     MPI_Request request;
     int references;
@@ -21,6 +20,8 @@ typedef TAILQ_HEAD(pending_queue, oriel_pending) queue_t;
 bool oriel_has_pending_requests;
 static queue_t queue = TAILQ_HEAD_INITIALIZER(queue);
 static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
+/* A stack of those that the device has reported complete. Any thread may push, with no lock. */
+static pending_t *reported;
 static MPI_Request permanent_request = MPI_REQUEST_NULL;
 
 static int release(void *state)
@@ -54,13 +55,27 @@ static void note_whether_pending(bool are_pending)
     oriel_progress_set_duty(are_pending ? oriel_requests_advance : NULL);
 }
 
-static void join_queue(pending_t *pending)
+static void report(void *state)
+{
+    pending_t *pending = state;
+    pending->next_reported = ORIEL_LOAD(reported);
+    while (!__atomic_compare_exchange_n(&reported, &pending->next_reported, pending, true,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+        continue;
+}
+
+/* Returns whether the device will report its completion. */
+static bool join_queue(pending_t *pending)
 {
     pthread_mutex_lock(&queue_lock);
     if (TAILQ_EMPTY(&queue))
         note_whether_pending(true);
     TAILQ_INSERT_TAIL(&queue, pending, link);
+    bool will_report = oriel_device.MPID_Request_set_callback(pending->operation, report, pending);
+    if (!will_report)
+        __atomic_sub_fetch(&pending->references, 1, __ATOMIC_ACQ_REL);
     pthread_mutex_unlock(&queue_lock);
+    return will_report;
 }
 
 /* Under the lock: takes `pending` off the queue if its operation has finished. */
@@ -81,30 +96,55 @@ static void complete(pending_t *pending)
     release(pending);
 }
 
-/* Those that have not finished go to the back, so every one gets its turn. */
-int oriel_requests_advance(void)
+/* Under the lock. Tests the oldest requests until one has not finished, which goes to the back. The
+ * test drives the device, and in time finds every request of a device that reports none. */
+static void test_in_turn(queue_t *finished)
+{
+    pending_t *pending;
+    while ((pending = TAILQ_FIRST(&queue)) != NULL && leave_queue(pending))
+        TAILQ_INSERT_TAIL(finished, pending, link);
+    if (pending != NULL) {
+        TAILQ_REMOVE(&queue, pending, link);
+        TAILQ_INSERT_TAIL(&queue, pending, link);
+    }
+}
+
+/* Under the lock. One that is off the queue already has been found by a test. */
+static void take_reported(queue_t *finished)
+{
+    pending_t *next = __atomic_exchange_n(&reported, NULL, __ATOMIC_ACQUIRE);
+    for (pending_t *pending; (pending = next) != NULL;) {
+        next = pending->next_reported;
+        if (leave_queue(pending)) {
+            __atomic_sub_fetch(&pending->references, 1, __ATOMIC_ACQ_REL); /* the queue's is left */
+            TAILQ_INSERT_TAIL(finished, pending, link);
+        } else {
+            release(pending);
+        }
+    }
+}
+
+static int complete_finished(bool tests)
 {
     if (pthread_mutex_trylock(&queue_lock) != 0)
         return 0;
     queue_t finished = TAILQ_HEAD_INITIALIZER(finished);
-    pending_t *first_miss = NULL, *pending;
-    int misses = 0, count = 0;
-    while ((pending = TAILQ_FIRST(&queue)) != NULL && pending != first_miss &&
-           misses < MISSES_PER_ADVANCE) {
-        if (leave_queue(pending)) {
-            TAILQ_INSERT_TAIL(&finished, pending, link);
-        } else {
-            first_miss = misses++ == 0 ? pending : first_miss;
-            TAILQ_REMOVE(&queue, pending, link);
-            TAILQ_INSERT_TAIL(&queue, pending, link);
-        }
-    }
+    if (tests)
+        test_in_turn(&finished);
+    if (ORIEL_LOAD(reported) != NULL)
+        take_reported(&finished);
     pthread_mutex_unlock(&queue_lock);
-    for (pending_t *next = TAILQ_FIRST(&finished); (pending = next) != NULL; count++) {
+    int count = 0;
+    for (pending_t *pending, *next = TAILQ_FIRST(&finished); (pending = next) != NULL; count++) {
         next = TAILQ_NEXT(pending, link);
         complete(pending);
     }
     return count;
+}
+
+int oriel_requests_advance(void)
+{
+    return complete_finished(true);
 }
 
 void oriel_requests_finish(void)
@@ -113,6 +153,7 @@ void oriel_requests_finish(void)
         oriel_requests_advance();
         oriel_progress_poll(ORIEL_PATIENCE_WAITING);
     }
+    complete_finished(false);
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): the host holds a reference while it polls */
@@ -157,7 +198,7 @@ bool oriel_request_start(oriel_dev_request_t *operation, MPI_Request *request)
     pending_t *pending = malloc(sizeof *pending);
     if (pending == NULL)
         return false;
-    *pending = (pending_t){.operation = operation, .references = 2};
+    *pending = (pending_t){.operation = operation, .references = 3};
     int code =
         is_polled
             ? oriel_mpi.polled_request_start(fill_status, release, ignore_cancel, poll_request,
@@ -168,7 +209,11 @@ bool oriel_request_start(oriel_dev_request_t *operation, MPI_Request *request)
         return false;
     }
     pending->request = *request;
-    join_queue(pending);
+    /* A host without a hook never polls a request that the program has freed. Completing the old
+     * ones here keeps them from piling up. */
+    bool will_report = join_queue(pending);
+    if (!will_report || ORIEL_LOAD(reported) != NULL)
+        complete_finished(!will_report);
     return true;
 }
 
