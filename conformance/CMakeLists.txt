@@ -16,8 +16,7 @@ list(TRANSFORM rules REPLACE "\\.c$" "")
 list(TRANSFORM size_rules REPLACE "\\.c$" "")
 set(support_sources support/check.c support/operation.c support/process.c support/window.c
     support/workers.c)
-set(random_sources random/element.c random/model.c random/random_model.c random/rounds.c
-    random/notices.c random/shape.c random/step.c)
+file(GLOB random_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" random/*.c)
 
 if(standalone)
     include(cmake/Standalone.cmake)

@@ -54,10 +54,15 @@ function(suite_sweep_in_turn variant pool)
     suite_sweep(${variant} "${hosts}" ${ARGN})
 endfunction()
 
-# Each rule as a program of its own.
+# Each rule as a program of its own. Those named here check nothing with fewer than three ranks.
+set(rules_for_three writer_gets_in_among_slow_readers waiting_writer_does_not_stall_readers)
 foreach(rule IN LISTS rules)
     get_filename_component(name ${rule} NAME)
-    suite_test(${rule} debian_hosts PROGRAM ${name})
+    set(ranks 2)
+    if(name IN_LIST rules_for_three)
+        set(ranks 3)
+    endif()
+    suite_test(${rule} debian_hosts PROGRAM ${name} RANKS ${ranks})
 endforeach()
 
 # All rules on every host, and at 1 and 4 ranks.
@@ -105,6 +110,24 @@ foreach(route auto rkey message)
                    ARGS --seed ${seed} --operations 20000 --refusals --notified)
     endforeach()
 endforeach()
+
+# As on a busy cluster: sends wait for a slow link and small socket buffers, and ranks are paused.
+set(slow_link --link-rate 1000 --socket-buffers 64)
+foreach(job auto.n3x3 auto.n4x2 auto.n5x3 rkey.n3x2)
+    math(EXPR seed "${seed} + 1")
+    string(REGEX MATCH "(.*)\\.n(.*)x(.*)" unused ${job})
+    suite_test(random/harsh.${job} multi_node_hosts PROGRAM random_model RANKS ${CMAKE_MATCH_2}
+               NODES ${CMAKE_MATCH_3} TIMEOUT 120 SETTINGS ORIEL_ROUTE=${CMAKE_MATCH_1}
+               CONDITIONS ${slow_link} --pauses ${seed} LABELS harsh
+               ARGS --seed ${seed} --operations 20000 --refusals --transactions --notified)
+endforeach()
+suite_sweep_in_turn(harsh multi_node_hosts 3 2 ARGS --threads CONDITIONS ${slow_link} --pauses 1
+                    TIMEOUT 300 LABELS harsh)
+suite_test(standard/long_buffers_are_free_once_complete.harsh multi_node_hosts NODES 2
+           PROGRAM long_buffers_are_free_once_complete CONDITIONS ${slow_link} LABELS harsh)
+# These readers hold their locks for longer than a second.
+suite_test(beyond/writer_gets_in_among_slow_readers.slower debian_hosts RANKS 3
+           PROGRAM writer_gets_in_among_slow_readers ARGS 1.2)
 
 foreach(rule IN LISTS size_rules)
     get_filename_component(name ${rule} NAME)

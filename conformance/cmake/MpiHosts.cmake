@@ -172,7 +172,7 @@ endfunction()
 
 # oriel_mpi_test(NAME HOST host (PROGRAM name | COMMAND word...) [ARGS word...]
 #                [RANKS 2] [NODES 1] [TIMEOUT 60] [SETTINGS NAME=VALUE...] [LABELS label...]
-#                [OPTIONS launcher-option...] [STOCK]
+#                [OPTIONS launcher-option...] [STOCK] [CONDITIONS mpihost-option...]
 #                [FAILS] [EXPECT regex...] [ONCE regex...] [REJECT regex...])
 #
 # Runs a job through Oriel, or with STOCK without the launcher. The job must succeed, or with FAILS
@@ -180,7 +180,7 @@ endfunction()
 # ONCE, and no line any REJECT; these are grep -E patterns. Exit status 77 skips the test.
 function(oriel_mpi_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "STOCK;FAILS" "HOST;PROGRAM;RANKS;NODES;TIMEOUT"
-                          "COMMAND;ARGS;SETTINGS;LABELS;OPTIONS;EXPECT;ONCE;REJECT")
+                          "COMMAND;ARGS;SETTINGS;LABELS;OPTIONS;CONDITIONS;EXPECT;ONCE;REJECT")
     set(fields RANKS NODES TIMEOUT)
     set(defaults 2 1 60)
     foreach(field default IN ZIP_LISTS fields defaults)
@@ -195,7 +195,8 @@ function(oriel_mpi_test name)
         list(PREPEND arg_COMMAND "${ORIEL_LAUNCHER}" ${arg_OPTIONS})
     endif()
     math(EXPR seconds "${arg_TIMEOUT} * ${ORIEL_TEST_SLOWDOWN}")
-    set(job "${ORIEL_MPIHOST}" run ${arg_HOST} --nodes ${arg_NODES} --timeout ${seconds})
+    set(job "${ORIEL_MPIHOST}" run ${arg_HOST} --nodes ${arg_NODES} --timeout ${seconds}
+        ${arg_CONDITIONS})
     foreach(setting IN LISTS ORIEL_TEST_SETTINGS arg_SETTINGS)
         list(APPEND job -x "${setting}")
     endforeach()

@@ -12,8 +12,11 @@ foreach(rule IN LISTS rules size_rules)
 endforeach()
 oriel_mpi_program(random_model SOURCES ${random_sources} USES suite_support FLAGS ${suite_flags})
 
+# These hang while locks are put off, and would hide the verdicts of the other rules.
+set(swept_rules ${rules})
+list(FILTER swept_rules EXCLUDE REGEX "lock_all_beside|waits_for_no_lock|waiting_writer")
 set(table "")
-foreach(rule IN LISTS rules)
+foreach(rule IN LISTS swept_rules)
     get_filename_component(name ${rule} NAME)
     string(APPEND table "PROGRAM(\"${rule}\", main_of_${name})\n")
 endforeach()

@@ -7,6 +7,7 @@ set(suite USES suite_support FLAGS ${suite_flags} ${headers})
 oriel_mpi_program(notified SOURCES arrival.c counters.c crowd.c forms.c intel.c notified.c refusals.c
                   ${suite} LINK ${with_oriel})
 oriel_mpi_program(one_message SOURCES one_message.c forms.c ${suite} LINK ${with_oriel})
+oriel_mpi_program(paused_target SOURCES paused_target.c forms.c ${suite} LINK ${with_oriel})
 oriel_mpi_program(built_for_intel SOURCES built_for_intel.c intel.c ${suite})
 oriel_mpi_program(pipeline SOURCES pipeline.c FLAGS ${headers} LINK ${with_oriel})
 foreach(binding use_mpi use_mpi_f08)
@@ -36,6 +37,10 @@ foreach(route rkey message)
 endforeach()
 notify_test_in_turn(no-agent pmix_hosts notified NODES 2 SETTINGS ORIEL_AGENT=off)
 notify_test_in_turn(one-message debian_hosts one_message NODES 2)
+# Large socket buffers let the most messages be under way at once.
+notify_test_in_turn(paused-target.n2x2 multi_node_hosts paused_target NODES 2
+                    CONDITIONS --socket-buffers 16384)
+notify_test_in_turn(paused-target.n2x1 debian_hosts paused_target)
 
 # The manual's example, which is linked to Oriel and so needs no launcher.
 list(GET ORIEL_HOSTS 0 host)

@@ -5,7 +5,7 @@
 
 /* The last is long enough for a stack's bulk paths. */
 static const int zone_bytes[ZONES] = {
-    RECORD_CELLS * CELL, CELL, 56, 256, 264, 1024, 4096, 5000, 20480, 160000};
+    RECORD_CELLS * CELL, ACCOUNT_CELLS *CELL, CELL, 56, 256, 264, 1024, 4096, 5000, 20480, 160000};
 
 MPI_Aint model_window_bytes(void)
 {

@@ -6,8 +6,9 @@
 #include "element.h"
 #include "operation.h"
 
-/* A window is cut into zones of one element type each. The first two have fixed roles. */
-enum { RECORD_ZONE, COUNTER_ZONE, FIRST_FREE_ZONE, ZONES = 10, RECORD_CELLS = 32 };
+/* A window is cut into zones of one element type each. The first three have fixed roles. */
+enum { RECORD_ZONE, ACCOUNT_ZONE, COUNTER_ZONE, FIRST_FREE_ZONE, ZONES = 11 };
+enum { RECORD_CELLS = 32, ACCOUNT_CELLS = 3 };
 
 typedef struct zone {
     element_t element;
@@ -19,6 +20,8 @@ typedef struct zone {
     bool has_plain_step;  /* at this rank in this round, of which the counter tells nothing */
 } zone_t;
 
+enum { EVERY_TARGET = -1 };
+
 typedef struct pending pending_t;
 
 typedef struct model {
@@ -26,10 +29,11 @@ typedef struct model {
     dice_t dice;
     zone_t zones[ZONES];
     unsigned char *memory;
-    int64_t operations; /* by all ranks */
-    int64_t ticket_sum; /* of the values that this rank fetched from counters */
-    pending_t *pending; /* this rank's operations whose results are still unchecked */
-    int notifying;      /* which of this round's steps: 0 for none, 1 for some, 2 for all */
+    int64_t operations;  /* by all ranks */
+    int64_t ticket_sum;  /* of the values that this rank fetched from counters */
+    pending_t *pending;  /* this rank's operations whose results are still unchecked */
+    int notifying;       /* which of this round's steps: 0 for none, 1 for some, 2 for all */
+    char round_name[80]; /* with the seed, for the message of a check that fails */
 } model_t;
 
 typedef struct step {
@@ -52,7 +56,8 @@ void model_move_zone(model_t *model);
 
 /* Takes one operation with random places, datatypes and data. On the counter it adds 1. */
 void step_take(model_t *model, step_t step);
-/* Checks what this rank's operations fetched. They must be locally complete. */
-void steps_finish(model_t *model);
+/* Overwrites the buffers of this rank's operations on `target`, which may be EVERY_TARGET, and
+ * checks what they fetched. They must be locally complete. */
+void steps_finish(model_t *model, int target);
 
 #endif

@@ -1,9 +1,10 @@
 /* Random windows, epochs, operations and datatypes, checked against a model.
  *
- *   random_model [--seed N] [--operations N] [--refusals] [--notified]
+ *   random_model [--seed N] [--operations N] [--refusals] [--transactions] [--notified]
  *
  * The same seed and number of ranks give the same operations. --refusals adds accesses outside the
- * window, which the standard does not require an MPI to detect. --notified adds the notified
+ * window, which the standard does not require an MPI to detect. --transactions adds updates under
+ * several locks, which an MPI that puts its locks off may tear. --notified adds the notified
  * operations of the MPI Forum's draft, with an MPIX_ prefix. */
 #include "notices.h"
 #include "rounds.h"
@@ -17,7 +18,7 @@
 enum { MAX_OPERATIONS_PER_WINDOW = 20000 };
 
 static int64_t seed = 1, operations = 20000;
-static bool with_refusals, with_notices;
+static bool with_refusals, with_transactions, with_notices;
 static int64_t window_number, quota, done;
 
 static void check_tickets(const model_t *model)
@@ -36,13 +37,20 @@ static void exercise(window_t *w)
     model_t model = model_make(w, roll_bits(&mixer) ^ window_number << 32);
     notices_start(&model);
     for (int round = 0; model.operations < quota; round++) {
-        int choice = roll(&model.dice, 12);
-        check_case("seed %" PRId64 ", window %" PRId64 ", round %d", seed, window_number, round);
+        int choice = roll(&model.dice, 14);
+        snprintf(model.round_name, sizeof model.round_name,
+                 "seed %" PRId64 ", window %" PRId64 ", round %d", seed, window_number, round);
+        check_window(window_kind_name(w->kind));
+        check_case("%s", model.round_name);
         if (choice < 2)
             round_of_locks(&model);
         else if (choice == 2 && with_refusals)
             round_of_refusals(&model);
-        else if (choice >= 9 && window_is_dynamic(w))
+        else if (choice == 3 && with_transactions)
+            round_of_transactions(&model);
+        else if (choice == 4)
+            round_of_long_transfers(&model);
+        else if (choice >= 11 && window_is_dynamic(w))
             model_move_zone(&model);
         else
             round_of_operations(&model);
@@ -83,6 +91,8 @@ int main(int argc, char **argv)
         bool understood = false;
         if (strcmp(argv[i], "--refusals") == 0)
             understood = with_refusals = true;
+        else if (strcmp(argv[i], "--transactions") == 0)
+            understood = with_transactions = true;
         else if (strcmp(argv[i], "--notified") == 0)
             understood = with_notices = true;
         else if (strcmp(argv[i], "--seed") == 0)
@@ -90,7 +100,8 @@ int main(int argc, char **argv)
         else if (strcmp(argv[i], "--operations") == 0)
             understood = read_number(argv[++i], 1, &operations);
         if (!understood) {
-            fputs("usage: random_model [--seed N] [--operations N] [--refusals] [--notified]\n",
+            fputs("usage: random_model [--seed N] [--operations N] [--refusals] [--transactions] "
+                  "[--notified]\n",
                   stderr);
             return EXIT_FAILURE;
         }

@@ -55,8 +55,10 @@ static void use_alone(model_t *model, int origin, int target, int zone)
              all = one_in(dice, 8);
         if (conflict && !epoch_is_passive(w))
             continue;
-        if (conflict && origin == w->rank)
+        if (conflict && origin == w->rank) {
             CHECK_OK(all ? MPI_Win_flush_all(w->win) : MPI_Win_flush(target, w->win));
+            steps_finish(model, all ? EVERY_TARGET : target);
+        }
         step.origin = origin;
         step.target = target;
         step_take(model, step);
@@ -125,7 +127,7 @@ static void lock_one_at_a_time(model_t *model)
         MPI_Win_lock(exclusive ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED, target, 0, w->win);
         use_target(model, 0, target);
         MPI_Win_unlock(target, w->win);
-        steps_finish(model);
+        steps_finish(model, target);
     }
     window_settle(w);
 }
@@ -144,12 +146,14 @@ static void use_all_in_one_epoch(model_t *model)
     /* Looking before the unlock shows whether the flush alone completed everything. */
     if (w->epoch == EPOCH_LOCK_ALL && one_in(&model->dice, 2)) {
         MPI_Win_flush_all(w->win);
+        steps_finish(model, EVERY_TARGET);
         meet(w->comm);
         MPI_Win_sync(w->win);
         model_compare(model);
     }
-    epoch_close(w, 0);
-    steps_finish(model);
+    epoch_close_access(w, 0);
+    steps_finish(model, EVERY_TARGET);
+    epoch_close_exposure(w);
 }
 
 void round_of_operations(model_t *model)
@@ -185,10 +189,12 @@ static void increment_record(const model_t *model, int target, bool slowly)
         record[i]++;
     MPI_Put(record, half, MPI_INT64_T, target, start, half, MPI_INT64_T, win);
     MPI_Win_flush(target, win);
+    overwrite(record, half * CELL);
     if (slowly)
         sched_yield();
     MPI_Put(record + half, half, MPI_INT64_T, target, start + half * CELL, half, MPI_INT64_T, win);
     MPI_Win_unlock(target, win);
+    overwrite(record + half, half * CELL);
 }
 
 static void inspect_record(const model_t *model, int target, bool all)

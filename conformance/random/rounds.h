@@ -1,5 +1,5 @@
-/* The rounds of the random test. Each is collective, holds only accesses whose outcome the
- * standard defines, and ends by comparing the window with the model. */
+/* The rounds of the random test. Each is collective, and ends by comparing memory with the model.
+ * Unless it says otherwise, it holds only accesses whose outcome the standard defines. */
 #ifndef CONFORMANCE_ROUNDS_H
 #define CONFORMANCE_ROUNDS_H
 
@@ -9,6 +9,11 @@
 void round_of_operations(model_t *model);
 /* Read-modify-writes of a record under exclusive locks, among readers under shared ones. */
 void round_of_locks(model_t *model);
+/* Long transfers between pairs of ranks, in both directions at once, on two windows of its own. */
+void round_of_long_transfers(model_t *model);
+/* Transactions on the accounts of several ranks, under several locks or MPI_Win_lock_all. They need
+ * a lock to be held when its call returns, which goes beyond the standard. */
+void round_of_transactions(model_t *model);
 /* Operations that leave the window. They must be refused, which goes beyond the standard. */
 void round_of_refusals(model_t *model);
 

@@ -114,25 +114,45 @@ static void perform(const model_t *model, const shapes_t *shapes, int first, pen
         operation_call(step->routine, &call, &buffers->request);
 }
 
-static void finish_latest(model_t *model)
+/* Takes the operation out of the list that `link` is part of. */
+static void finish(model_t *model, pending_t **link)
 {
-    pending_t *buffers = model->pending;
-    model->pending = buffers->next;
+    pending_t *buffers = *link;
+    *link = buffers->next;
     await(&buffers->request);
+    overwrite(buffers->source, buffers->source_bytes);
+    overwrite(&buffers->compare, sizeof buffers->compare);
     if (buffers->step.zone == COUNTER_ZONE)
         model->ticket_sum += *(int64_t *)buffers->result;
     else if (!buffers->step.racing)
         CHECK_BYTES(buffers->result, buffers->wanted, buffers->result_bytes);
-    /* A stack that still reads the source now sends wrong data. */
-    memset(buffers->source, UNTOUCHED, buffers->source_bytes);
-    __asm__ volatile("" : : "r"(buffers->source) : "memory");
+    overwrite(buffers->result, buffers->result_bytes);
     free_buffers(buffers);
 }
 
-void steps_finish(model_t *model)
+void steps_finish(model_t *model, int target)
 {
-    while (model->pending != NULL)
-        finish_latest(model);
+    for (pending_t **link = &model->pending; *link != NULL;) {
+        if (target == EVERY_TARGET || (*link)->step.target == target)
+            finish(model, link);
+        else
+            link = &(*link)->next;
+    }
+}
+
+/* Completes the latest operation locally: by its request, or along with others by a flush. */
+static void complete_latest(model_t *model, bool flushes_all)
+{
+    step_t step = model->pending->step;
+    if (step.routine >= RPUT) {
+        finish(model, &model->pending);
+    } else if (flushes_all) {
+        MPI_Win_flush_local_all(model->w->win);
+        steps_finish(model, EVERY_TARGET);
+    } else {
+        MPI_Win_flush_local(step.target, model->w->win);
+        steps_finish(model, step.target);
+    }
 }
 
 void step_take(model_t *model, step_t step)
@@ -151,7 +171,7 @@ void step_take(model_t *model, step_t step)
     int first = one_in(dice, 4) ? spare * roll(dice, 2) : roll(dice, spare + 1);
     /* A displacement may not be negative, which only a positive lower bound could make it. */
     bool possible = zone->offset + (first - shapes.target.low) * size >= 0;
-    bool at_once = one_in(dice, 8) && epoch_is_passive(model->w);
+    bool at_once = one_in(dice, 8) && epoch_is_passive(model->w), flushes_all = one_in(dice, 4);
     step.notifies = possible && notices_roll(model, &step);
 
     pending_t *buffers = make_buffers(&shapes, &step, size);
@@ -163,10 +183,8 @@ void step_take(model_t *model, step_t step)
         perform(model, &shapes, first, buffers);
         buffers->next = model->pending;
         model->pending = buffers;
-        if (at_once && step.routine < RPUT)
-            MPI_Win_flush_local(step.target, model->w->win);
         if (at_once)
-            finish_latest(model);
+            complete_latest(model, flushes_all);
     } else {
         free_buffers(buffers);
     }

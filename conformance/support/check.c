@@ -204,11 +204,16 @@ void await_notice(MPI_Comm comm, int rank)
     await(&request);
 }
 
-void linger(void)
+void linger_for(double seconds)
 {
     int found;
-    for (double start = MPI_Wtime(); MPI_Wtime() - start < LINGER_SECONDS; sched_yield())
+    for (double start = MPI_Wtime(); MPI_Wtime() - start < seconds; sched_yield())
         MPI_Iprobe(MPI_ANY_SOURCE, UNUSED_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+}
+
+void linger(void)
+{
+    linger_for(LINGER_SECONDS);
 }
 
 void *allocate(size_t bytes)
@@ -230,5 +235,15 @@ void fill_pattern(void *buffer, size_t bytes, uint64_t seed)
             memcpy((char *)buffer + at, &word, sizeof word);
         else
             memcpy((char *)buffer + at, &word, bytes - at);
+    }
+}
+
+void overwrite(void *buffer, size_t bytes)
+{
+    enum { PIECE = 4096, SPOILED = 0x5a };
+    while (bytes > 0) {
+        size_t piece = bytes < PIECE ? bytes : PIECE;
+        bytes -= piece;
+        memset((char *)buffer + bytes, SPOILED, piece);
     }
 }

@@ -60,11 +60,16 @@ void await_notice(MPI_Comm comm, int rank);
 
 /* Stays inside MPI for a moment, which gives a faulty stack the time to go wrong. */
 void linger(void);
+void linger_for(double seconds);
 
 /* Zeroed memory, or the end of the job. */
 void *allocate(size_t bytes);
 
 /* Bytes that depend on the seed and on their position. */
 void fill_pattern(void *buffer, size_t bytes, uint64_t seed);
+
+/* Spoils a buffer whose operation is locally complete, so that a stack that still reads it sends
+ * wrong data. It starts at the end, which is the part that leaves last. */
+void overwrite(void *buffer, size_t bytes);
 
 #endif

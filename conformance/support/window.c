@@ -22,6 +22,11 @@ static const struct {
     {"dynamic-stack", FROM_STACK},   {"dynamic-mixed", MIXED},
 };
 
+const char *window_kind_name(window_kind_t kind)
+{
+    return kinds[kind].name;
+}
+
 bool window_is_dynamic(const window_t *w)
 {
     return w->kind >= WINDOW_DYNAMIC_ALLOC_MEM;
@@ -186,20 +191,31 @@ void epoch_open(const window_t *w, int target)
     }
 }
 
-void epoch_close(const window_t *w, int target)
+void epoch_close_access(const window_t *w, int target)
 {
     if (w->epoch == EPOCH_FENCE) {
         MPI_Win_fence(MPI_MODE_NOSUCCEED, w->win);
     } else if (w->epoch == EPOCH_POST_START) {
         MPI_Win_complete(w->win);
-        MPI_Win_wait(w->win);
     } else if (w->epoch == EPOCH_LOCK_ALL) {
         MPI_Win_unlock_all(w->win);
     } else {
         MPI_Win_unlock(target, w->win);
     }
-    if (epoch_is_passive(w))
+}
+
+void epoch_close_exposure(const window_t *w)
+{
+    if (w->epoch == EPOCH_POST_START)
+        MPI_Win_wait(w->win);
+    else if (epoch_is_passive(w))
         window_settle(w);
+}
+
+void epoch_close(const window_t *w, int target)
+{
+    epoch_close_access(w, target);
+    epoch_close_exposure(w);
 }
 
 MPI_Group group_of(const window_t *w, int count, const int *ranks)

@@ -60,6 +60,7 @@ void on_every_window_and_epoch(MPI_Aint bytes, window_fn *body);
 /* Makes a window from `kind`, `bytes` and `base`, fills in the rest, and returns MPI's code. It
  * attaches nothing, and the caller frees `starts`. */
 int window_make(window_t *w, MPI_Info info);
+const char *window_kind_name(window_kind_t kind);
 bool window_is_dynamic(const window_t *w);
 MPI_Comm node_comm(void);
 
@@ -70,6 +71,9 @@ void window_settle(const window_t *w);
  * visible in the epoch, and its operations are visible to loads after it. */
 void epoch_open(const window_t *w, int target);
 void epoch_close(const window_t *w, int target);
+/* The two halves of epoch_close. After the first, this rank's operations are locally complete. */
+void epoch_close_access(const window_t *w, int target);
+void epoch_close_exposure(const window_t *w);
 bool epoch_is_passive(const window_t *w);
 void epoch_choose(window_t *w, epoch_kind_t kind);
 
