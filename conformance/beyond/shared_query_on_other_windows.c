@@ -18,12 +18,13 @@ static void query_every_rank(window_t *w)
         CHECK(size == w->bytes && unit == 1);
         CHECK_EQ(cells[1], 70 + rank);
     }
-    /* The lowest rank that has memory, and never another in its place. */
-    int unit;
+    /* The lowest rank on this node that has memory, and never another in its place. */
+    int unit, lowest;
+    MPI_Allreduce(&w->rank, &lowest, 1, MPI_INT, MPI_MIN, node_comm());
     int64_t *cells;
     MPI_Aint size;
     if (CHECK_OK(MPI_Win_shared_query(w->win, MPI_PROC_NULL, &size, &unit, &cells)) && size > 0)
-        CHECK_EQ(cells[1], 70);
+        CHECK_EQ(cells[1], 70 + lowest);
     MPI_Win_unlock_all(w->win);
 }
 

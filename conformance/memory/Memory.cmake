@@ -3,11 +3,17 @@ if(ORIEL_SANITIZE)
     return()
 endif()
 
-foreach(name pages_are_like_mallocs fork_gives_a_snapshot misuse_and_exhaustion_are_errors)
+foreach(name pages_are_like_mallocs fork_gives_a_snapshot misuse_and_exhaustion_are_errors
+             shared_windows_are_new_pages window_shows_the_pages_at_its_address
+             null_rank_is_on_the_callers_node)
     suite_program(memory/${name})
     suite_test(memory/${name} all_hosts PROGRAM ${name})
 endforeach()
 suite_test(memory/fork_gives_a_snapshot.n2x2 debian_hosts PROGRAM fork_gives_a_snapshot NODES 2)
+foreach(ranks 2 4)
+    suite_test(memory/null_rank_is_on_the_callers_node.n${ranks}x2 debian_hosts
+               PROGRAM null_rank_is_on_the_callers_node RANKS ${ranks} NODES 2)
+endforeach()
 
 set(heap ORIEL_HEAP=shared)
 suite_program(memory/malloc_windows_are_mapped)
@@ -17,6 +23,8 @@ foreach(host IN LISTS all_hosts)
 endforeach()
 suite_test(memory/fork_gives_a_snapshot.heap debian_hosts PROGRAM fork_gives_a_snapshot
            SETTINGS "${heap}")
+suite_test(memory/window_shows_the_pages_at_its_address.heap debian_hosts
+           PROGRAM window_shows_the_pages_at_its_address SETTINGS "${heap}")
 suite_sweep_in_turn(heap all_hosts 2 1 ARGS --threads SETTINGS "${heap}")
 
 list(GET debian_hosts 0 host)

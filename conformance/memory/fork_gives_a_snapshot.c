@@ -1,5 +1,7 @@
 /* Beyond the standard: a forked child sees what a window's memory held, neither process sees the
- * other's later stores, and the window goes on working. A shared window stays shared. */
+ * other's later stores, and the window goes on working. Memory that MPI allocated for a
+ * window stays shared instead, as under the stock MPIs, if the window is a shared one or has other
+ * ranks on the node. */
 #include "window.h"
 
 #include <sys/wait.h>
@@ -10,7 +12,9 @@ static void fork_and_store(window_t *w)
     volatile int64_t *cells = w->cells;
     int64_t last = w->bytes / CELL - 1, value = 5;
     int go[2], status = -1;
-    bool is_shared = w->kind == WINDOW_SHARED;
+    int on_node;
+    MPI_Comm_size(node_comm(), &on_node);
+    bool is_shared = w->kind == WINDOW_SHARED || (w->kind == WINDOW_ALLOCATE && on_node > 1);
     if (!CHECK_EQ(pipe(go), 0))
         return;
     cells[0] = cells[last] = 1;

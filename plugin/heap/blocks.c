@@ -85,32 +85,15 @@ static oriel_chunk_t *carve(int64_t size, int64_t alignment, int64_t spare)
     return block;
 }
 
-static void zero(int64_t start, int64_t end)
-{
-    if (start < end)
-        memset(oriel_pointer(start), 0, (size_t)(end - start));
-}
-
-/* Clears a block that was just carved, touching only pages that may hold something. */
 static void clear(const oriel_chunk_t *block)
 {
-    int64_t end = block->start + block->size;
-    int64_t first = oriel_min(oriel_round_up(block->start, page), end);
-    int64_t last = oriel_max(end & -page, first), low = first, high = last;
-    zero(block->start, first);
-    zero(last, end);
-    if (!oriel_peek(&oriel_heap_store.has_stale_pages)) {
-        low = oriel_max(block->warm_start & -page, first);
-        high = oriel_min(oriel_round_up(block->warm_end, page), last);
+    if (block->size < SPARSE_MIN) {
+        oriel_arena_clear(&arena, block, false);
+        return;
     }
-    bool is_discarded = false;
-    if (block->size >= SPARSE_MIN && low < high) {
-        int error = enter();
-        is_discarded = oriel_store_discard(&oriel_heap_store, block->segment, low, high - low);
-        leave(error);
-    }
-    if (!is_discarded)
-        zero(low, high);
+    int error = enter();
+    oriel_arena_clear(&arena, block, true);
+    leave(error);
 }
 
 /* A forked child has no neighbours. */
@@ -129,7 +112,7 @@ void *oriel_heap_alloc(size_t wanted, size_t alignment, bool is_zeroed)
     if (block != NULL && block->size == size && (block->start & (alignment - 1)) == 0) {
         oriel_poke(&block->tag, LIVE);
         if (is_zeroed)
-            zero(block->start, block->start + size);
+            memset(oriel_pointer(block->start), 0, (size_t)size);
     } else {
         if (block != NULL)
             release(block);
@@ -143,20 +126,33 @@ void *oriel_heap_alloc(size_t wanted, size_t alignment, bool is_zeroed)
     return oriel_pointer(block->start);
 }
 
-/* Called with the lock held. */
+static const oriel_segment_t *segment_of(const void *base)
+{
+    return oriel_store_find(&oriel_heap_store, oriel_address(base), 0);
+}
+
+static bool holds(const void *base)
+{
+    return segment_of(base) != NULL;
+}
+
+/* The live block at an address in the heap's segments. NULL means that the program unmapped these
+ * pages, and the usual heap has put a block there since. Called with the lock held. */
 static oriel_chunk_t *find(const void *base)
 {
     oriel_chunk_t *block = oriel_arena_find(&arena, base);
     if (block != NULL && oriel_peek(&block->tag) == LIVE)
         return block;
+    if (oriel_segment_is_replaced(segment_of(base), oriel_address(base), 1))
+        return NULL;
     leave(0);
     fprintf(stderr, "oriel: %p lies in the shared heap, but was freed or never allocated\n", base);
     abort();
 }
 
-static bool holds(const void *base)
+static size_t size_of(const oriel_chunk_t *block)
 {
-    return oriel_store_find(&oriel_heap_store, oriel_address(base), 0) != NULL;
+    return block == NULL ? 0 : (size_t)block->size;
 }
 
 bool oriel_heap_free(void *base)
@@ -165,6 +161,7 @@ bool oriel_heap_free(void *base)
         return holds(base); /* a leak, where waiting for the lock would never end */
     oriel_chunk_t *block = oriel_parking_claim(parking(), base);
     if (block != NULL) {
+        oriel_arena_reset(&arena, block);
         if ((block = oriel_parking_swap(parking(), block->size, block)) != NULL)
             release(block);
         return true;
@@ -172,9 +169,10 @@ bool oriel_heap_free(void *base)
     if (!holds(base))
         return false;
     int error = enter();
-    oriel_arena_free(&arena, find(base));
+    if ((block = find(base)) != NULL)
+        oriel_arena_free(&arena, block);
     leave(error);
-    return true;
+    return block != NULL;
 }
 
 size_t oriel_heap_size(const void *base)
@@ -182,11 +180,11 @@ size_t oriel_heap_size(const void *base)
     if (!holds(base))
         return 0;
     if (is_inside)
-        return (size_t)find(base)->size;
+        return size_of(find(base));
     int error = enter();
-    int64_t size = find(base)->size;
+    size_t size = size_of(find(base));
     leave(error);
-    return (size_t)size;
+    return size;
 }
 
 void *oriel_heap_resize(void *base, size_t wanted)

@@ -1,9 +1,10 @@
 /* malloc and its kin. Each sends a large block to the shared heap, and the rest to the usual one.
  */
 #include "blocks.h"
+#include "deepbind.h"
 #include "memory/checker.h"
 #include "memory/heap.h"
-#include "memory/snapshot.h"
+#include "memory/hooks.h"
 #include "next.h"
 
 #include <dlfcn.h>
@@ -134,45 +135,6 @@ EXPORT size_t malloc_usable_size(void *base)
     return size != 0 ? size : oriel_next.malloc_usable_size(base);
 }
 
-static void before_fork(void)
-{
-    oriel_snapshot_take(&oriel_heap_store);
-}
-
-static void in_parent(void)
-{
-    oriel_snapshot_drop(&oriel_heap_store);
-}
-
-static void in_child(void)
-{
-    oriel_snapshot_adopt(&oriel_heap_store);
-}
-
-typedef void handler_fn(void);
-typedef int register_fn(handler_fn *, handler_fn *, handler_fn *, void *);
-
-static register_fn *next_register;
-static bool handles_fork;
-
-static void handle_fork(void)
-{
-    if (next_register != NULL)
-        return;
-    next_register = dlsym(RTLD_NEXT, "__register_atfork");
-    handles_fork = next_register(before_fork, in_parent, in_child, NULL) == 0;
-}
-
-/* What pthread_atfork calls. The heap's handlers must be the first registered, even by a library
- * that starts before this one: the copy is then made last, and is in place before any other handler
- * can write to the heap in the child. */
-EXPORT register_fn __register_atfork;
-int __register_atfork(handler_fn *prepare, handler_fn *parent, handler_fn *child, void *library)
-{
-    handle_fork();
-    return next_register(prepare, parent, child, library);
-}
-
 /* Whether the program's own calls come here. Addresses cannot tell, because a program that is not
  * position-independent has its own for free. So this sends a null pointer down the slow half. */
 static bool comes_first(void)
@@ -194,9 +156,14 @@ __attribute__((constructor)) static void start(void)
         oriel_heap_v1.trouble = "another allocator or a sanitizer has replaced malloc";
         return;
     }
-    handle_fork();
-    if (!handles_fork)
+    if (!oriel_hooks_subscribe(&oriel_heap_store)) {
+        oriel_heap_v1.trouble = "liboriel.so was not loaded with the program";
         return;
+    }
+    if (!oriel_deepbind_redirect()) {
+        oriel_heap_v1.trouble = "the system forbids redirecting the C library's free";
+        return;
+    }
     oriel_heap_start(oriel_max((int64_t)oriel_setting_value(ORIEL_SETTING_POOL_KEEP), 0));
     oriel_heap_v1.trouble = NULL;
     threshold = SHARED_MIN;

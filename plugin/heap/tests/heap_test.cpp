@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <dlfcn.h>
 #include <malloc.h>
 #include <random>
 #include <sys/mman.h>
@@ -178,6 +179,63 @@ TEST(Heap, ForkBehavesAsWithoutIt)
     }));
     EXPECT_STREQ(early_block, "p");
     free(std::exchange(early_block, nullptr));
+}
+
+TEST(Heap, ForkReturnsWhileStreamsAllocateAndFlush)
+{
+    constexpr ssize_t LINE = 100000;
+    std::string text(LINE, 'x');
+    FILE *file = fmemopen(text.data(), LINE, "r");
+    std::atomic<bool> is_done = false;
+    std::thread reader([&] {
+        for (size_t room = 0; !is_done; room = 0) {
+            char *line = nullptr;
+            rewind(file);
+            EXPECT_EQ(getline(&line, &room, file), LINE);
+            free(line);
+        }
+    });
+    std::thread flusher([&] {
+        while (!is_done)
+            fflush(nullptr);
+    });
+    for (int i = 0; i < 100; i++) {
+        pid_t child = fork();
+        if (child == 0)
+            _exit(fflush(nullptr));
+        join(child);
+    }
+    is_done = true;
+    reader.join();
+    flusher.join();
+    fclose(file);
+}
+
+TEST(Heap, ALibraryThatBindsToGlibcCanFreeItsBlocks)
+{
+    void *library = dlopen(DEEP_LIBRARY, RTLD_LAZY | RTLD_DEEPBIND), *base = malloc(MiB);
+    ASSERT_NE(library, nullptr);
+    ASSERT_TRUE(is_shared(base));
+    auto *grow_and_free =
+        reinterpret_cast<size_t (*)(void *, size_t)>(dlsym(library, "grow_and_free"));
+    EXPECT_GE(grow_and_free(base, 2 * MiB), size_t{2 * MiB});
+}
+
+TEST(Heap, ABlockThatWasMappedOverOrProtectedSpoilsNoLaterOne)
+{
+    auto *base = static_cast<char *>(memset(valloc(MiB), 1, MiB));
+    ASSERT_EQ(
+        mmap(base, MiB / 2, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0),
+        base);
+    base[0] = 2;
+    ASSERT_EQ(mprotect(base, MiB, PROT_READ), 0);
+    EXPECT_FALSE(is_shared(base));
+    int64_t address = oriel_address(base);
+    free(base);
+    EXPECT_TRUE(is_shared(oriel_pointer(address), MiB));
+    base = static_cast<char *>(calloc(MiB, 1));
+    EXPECT_TRUE(is_filled(base, MiB, 0));
+    free(memset(base, 3, MiB));
 }
 
 TEST(Heap, GoesOnWhenSharedMemoryRunsOut)

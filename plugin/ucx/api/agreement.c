@@ -37,7 +37,6 @@ static oriel_terms_t terms_of(const offer_t *offer, int rank)
 {
     return (oriel_terms_t){
         .failure = oriel_vote(offer->status != ORIEL_OK, rank, offer->status),
-        .first_with_memory = oriel_vote(offer->part.extent.size > 0, rank, 0),
         .id = rank == 0 ? (int64_t)offer->id : INT64_MIN,
         .trouble = offer->trouble,
         .alignment = offer->alignment_bits == 0 ? 0 : INT64_C(1) << offer->alignment_bits,
@@ -79,7 +78,6 @@ static void adopt(oriel_dev_win_t *win, const oriel_terms_t *terms)
 {
     win->id = (uint64_t)terms->id;
     win->is_uniform = oriel_span_is_point(terms->size) && oriel_span_is_point(terms->unit);
-    win->first_with_memory = (int)oriel_max(oriel_voter(terms->first_with_memory), 0);
     if (win->flavor == ORIEL_SHARED) {
         win->hints.noncontiguous = !terms->wants_contiguous;
         win->hints.alignment = oriel_max(win->hints.alignment, terms->alignment);

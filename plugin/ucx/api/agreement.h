@@ -8,7 +8,7 @@
 
 /* What all ranks need to know: the maximum of each word over them. */
 typedef struct oriel_terms {
-    int64_t failure, first_with_memory; /* votes */
+    int64_t failure; /* a vote */
     int64_t id, trouble;
     int64_t alignment, wants_contiguous;
     oriel_span_t flavor; /* above the rank */

@@ -111,6 +111,8 @@ static oriel_status_t make(const char *call, oriel_flavor_t flavor, oriel_win_pa
     status = oriel_agree(&wait, comm, win, status);
     if (status == ORIEL_OK && flavor == ORIEL_SHARED)
         status = oriel_shared_create(&wait, comm, win, &params->base);
+    if (status == ORIEL_OK && flavor == ORIEL_ALLOCATED)
+        params->base = oriel_expose_allocation(win);
     oriel_engine_lock();
     oriel_dispatch_open(status == ORIEL_OK ? win : NULL);
     oriel_engine_unlock();

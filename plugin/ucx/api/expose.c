@@ -1,6 +1,7 @@
 #include "api/expose.h"
 
 #include "memory/checker.h"
+#include "memory/pool.h"
 #include "route/grant.h"
 
 #include <errno.h>
@@ -49,6 +50,17 @@ oriel_status_t oriel_expose(oriel_dev_win_t *win, void *base, int64_t size)
     if (base != NULL)
         oriel_checker_written(base, size);
     return ORIEL_OK;
+}
+
+void *oriel_expose_allocation(oriel_dev_win_t *win)
+{
+    if (win->allocation == NULL || win->group->neighbour_count > 1 || win->group->roster.count > 1)
+        return win->allocation;
+    /* This needs no more memory than it gives back first. */
+    win->allocation = oriel_must(
+        oriel_pool_make_private(win->allocation, win->extent.size, win->hints.alignment));
+    oriel_expose(win, win->allocation, win->extent.size);
+    return win->allocation;
 }
 
 void oriel_expose_end(oriel_dev_win_t *win)

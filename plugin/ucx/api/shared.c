@@ -46,8 +46,9 @@ static bool share_by_pool(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_de
 {
     const char *cause;
     int rank;
+    int64_t alignment = win->hints.noncontiguous ? oriel_config.page : win->hints.alignment;
     if (win->rank == 0)
-        win->allocation = oriel_pool_alloc(total, win->hints.alignment, ORIEL_OWNER_SHARED, &cause);
+        win->allocation = oriel_pool_alloc(total, alignment, ORIEL_OWNER_SHARED, &cause);
     oriel_place_t mine = oriel_segment_place(win->allocation, total);
     oriel_place_t *places = oriel_allgather(wait, comm, &mine, sizeof mine);
     win->shared.base = oriel_process_reach(win->group->members[0], places[0]);
@@ -189,10 +190,25 @@ static void *base_of(oriel_dev_win_t *win, int rank)
     return oriel_pointer(peer->view.base);
 }
 
+/* The lowest rank on this node that has memory, or else the lowest on this node. */
+static int first_with_memory(oriel_dev_win_t *win)
+{
+    const oriel_group_t *group = win->group;
+    int count = group->is_sparse ? group->roster.count : group->neighbour_count;
+    int lowest = win->rank, found = win->extent.size > 0 ? win->rank : win->size;
+    for (int i = 0; i < count; i++) {
+        int rank = group->is_sparse ? (int)group->roster.entries[i].rank : group->neighbours[i];
+        lowest = rank < lowest ? rank : lowest;
+        if (rank < found && extent_of(win, rank).size > 0)
+            found = rank;
+    }
+    return found < win->size ? found : lowest;
+}
+
 oriel_status_t oriel_win_shared_query(oriel_dev_win_t *win, int rank, int64_t *size,
                                       int64_t *disp_unit, void **base)
 {
-    rank = rank < 0 ? win->first_with_memory : rank;
+    rank = rank < 0 ? first_with_memory(win) : rank;
     oriel_extent_t extent = extent_of(win, rank);
     *base = base_of(win, rank);
     *size = *base == NULL ? 0 : extent.size;

@@ -2,6 +2,12 @@
 
 #include "memory/huge.h"
 
+#include <string.h>
+
+/* From this size on a block has pages of its own, as in glibc. A program can then round a range
+ * outwards for madvise or mprotect without touching another block. */
+enum { OWN_PAGES_MIN = 128 << 10 };
+
 enum { STEPS = ORIEL_ARENA_STEPS, CLASSES = ORIEL_ARENA_CLASSES, GRAIN = ORIEL_ARENA_GRAIN };
 
 static int class_of(int64_t size)
@@ -111,13 +117,42 @@ static oriel_chunk_t *split(oriel_arena_t *arena, oriel_chunk_t *block, int64_t 
     return rest;
 }
 
+/* Gives back the whole pages of a free block from `start` up to the end of its warm range. */
+static void discard_from(oriel_arena_t *arena, const oriel_chunk_t *block, int64_t start)
+{
+    int64_t page = *arena->page;
+    int64_t end = oriel_min(oriel_round_up(block->warm_end, page), end_of(block) & -page);
+    start = oriel_max(start & -page, oriel_round_up(block->start, page));
+    if (start < end)
+        oriel_store_discard(arena->store, block->segment, start, end - start);
+}
+
+/* A block has one warm range, so joining two also takes in the cold pages between them. Those would
+ * be discarded again and again, so across a gap that is wider than either range the upper one is
+ * given back instead. That keeps the cost of n frees within O(n log n). */
+static void join_warm_ranges(oriel_arena_t *arena, oriel_chunk_t *block, oriel_chunk_t *above)
+{
+    int64_t page = *arena->page;
+    int64_t gap = (above->warm_start & -page) - oriel_round_up(block->warm_end, page);
+    if (!is_warm(block)) {
+        block->warm_start = above->warm_start;
+    } else if (gap > oriel_min(block->warm_end - block->warm_start,
+                               above->warm_end - above->warm_start)) {
+        oriel_chunk_t joined = {.start = block->start,
+                                .size = block->size + above->size,
+                                .segment = block->segment,
+                                .warm_end = above->warm_end};
+        discard_from(arena, &joined, above->warm_start);
+        return;
+    }
+    block->warm_end = above->warm_end;
+}
+
 static void absorb_above(oriel_arena_t *arena, oriel_chunk_t *block)
 {
     oriel_chunk_t *above = block->above;
-    if (is_warm(above)) {
-        block->warm_start = is_warm(block) ? block->warm_start : above->warm_start;
-        block->warm_end = above->warm_end;
-    }
+    if (is_warm(above))
+        join_warm_ranges(arena, block, above);
     block->size += above->size;
     block->above = above->above;
     if (block->above != NULL)
@@ -145,11 +180,10 @@ static void cool(oriel_arena_t *arena, oriel_chunk_t *block, int64_t excess)
         destroy_segment(arena, block);
         return;
     }
-    int64_t start = oriel_round_up(block->start, page), end = end_of(block) & -page;
-    if (excess < kept)
-        start = (oriel_min(oriel_round_up(block->warm_end, page), end) - excess) & -page;
-    oriel_store_discard(arena->store, block->segment, start, end - start);
-    block->warm_end = excess < kept ? start : block->warm_start;
+    int64_t end = oriel_min(oriel_round_up(block->warm_end, page), end_of(block) & -page);
+    int64_t start = excess < kept ? (end - excess) & -page : block->warm_start;
+    discard_from(arena, block, start);
+    block->warm_end = start;
     enlist(arena, block);
 }
 
@@ -175,9 +209,11 @@ static void release(oriel_arena_t *arena, oriel_chunk_t *block)
              arena->oldest == arena->newest ? arena->kept - *arena->keep : INT64_MAX);
 }
 
-/* Gives up the empty segments, so that their address space serves another request. */
+/* Gives up the kept pages and the empty segments, so that they can serve another request. */
 static void purge(oriel_arena_t *arena)
 {
+    while (arena->oldest != NULL)
+        cool(arena, arena->oldest, INT64_MAX);
     for (int kind = 0; kind < ORIEL_KINDS; kind++)
         for (int class = class_of(*arena->page); class < CLASSES; class ++)
             for (oriel_chunk_t *block = arena->bins[kind].classes[class], *next; block != NULL;
@@ -213,6 +249,12 @@ static oriel_chunk_t *grow(oriel_arena_t *arena, int64_t needed, int kind, const
     return block;
 }
 
+static void mark_used(oriel_chunk_t *block)
+{
+    block->warm_start = block->start;
+    block->warm_end = end_of(block);
+}
+
 static oriel_chunk_t *take(oriel_arena_t *arena, int64_t size, int64_t alignment, int kind,
                            const char **cause)
 {
@@ -234,6 +276,17 @@ static oriel_chunk_t *take(oriel_arena_t *arena, int64_t size, int64_t alignment
     if (block->size > size)
         enlist(arena, split(arena, block, size));
     block->is_free = false;
+    if (!oriel_store_commit(arena->store, block->segment, block->start, size)) {
+        *cause = "the system has no memory left to commit; see vm.overcommit_memory";
+        mark_used(block);
+        release(arena, block);
+        purge(arena);
+        return NULL;
+    }
+    /* The committed pages are resident, and must go back with the block. */
+    if (oriel_peek(&arena->store->is_strict))
+        mark_used(block);
+    block->forks = arena->store->forks;
     oriel_chunks_index(&arena->blocks, block);
     return block;
 }
@@ -241,6 +294,10 @@ static oriel_chunk_t *take(oriel_arena_t *arena, int64_t size, int64_t alignment
 oriel_chunk_t *oriel_arena_alloc(oriel_arena_t *arena, int64_t size, int64_t alignment, int kind,
                                  const char **cause)
 {
+    if (size >= OWN_PAGES_MIN) {
+        size = oriel_round_up(size, *arena->page);
+        alignment = oriel_max(alignment, *arena->page);
+    }
     if (size >= oriel_huge_size(*arena->page))
         kind |= ORIEL_KIND_HUGE;
     oriel_chunk_t *block = take(arena, size, alignment, kind, cause);
@@ -250,14 +307,31 @@ oriel_chunk_t *oriel_arena_alloc(oriel_arena_t *arena, int64_t size, int64_t ali
     return take(arena, size, alignment, kind, cause);
 }
 
-static void mark_used(oriel_chunk_t *block)
+static void zero(int64_t start, int64_t end)
 {
-    block->warm_start = block->start;
-    block->warm_end = end_of(block);
+    if (start < end)
+        memset(oriel_pointer(start), 0, (size_t)(end - start));
+}
+
+void oriel_arena_clear(oriel_arena_t *arena, const oriel_chunk_t *block, bool may_discard)
+{
+    int64_t page = *arena->page, end = end_of(block);
+    int64_t first = oriel_min(oriel_round_up(block->start, page), end);
+    int64_t last = oriel_max(end & -page, first), low = first, high = last;
+    zero(block->start, first);
+    zero(last, end);
+    if (!oriel_peek(&arena->store->has_stale_pages)) {
+        low = oriel_max(block->warm_start & -page, first);
+        high = oriel_min(oriel_round_up(block->warm_end, page), last);
+    }
+    if (low < high && (!may_discard || oriel_peek(&arena->store->is_strict) ||
+                       !oriel_store_discard(arena->store, block->segment, low, high - low)))
+        zero(low, high);
 }
 
 void oriel_arena_free(oriel_arena_t *arena, oriel_chunk_t *block)
 {
+    oriel_arena_reset(arena, block);
     oriel_chunks_unindex(&arena->blocks, block);
     oriel_poke(&block->noted, 0);
     mark_used(block);
@@ -267,9 +341,14 @@ void oriel_arena_free(oriel_arena_t *arena, oriel_chunk_t *block)
 bool oriel_arena_resize(oriel_arena_t *arena, oriel_chunk_t *block, int64_t size, bool is_unused)
 {
     oriel_chunk_t *above = block->above;
+    if (size >= OWN_PAGES_MIN)
+        size = oriel_round_up(block->start + size, *arena->page) - block->start;
     bool grows = size > block->size;
     if ((grows && (above == NULL || !above->is_free || block->size + above->size < size)) ||
         !oriel_chunks_reserve(&arena->blocks, 1))
+        return false;
+    if (grows &&
+        !oriel_store_commit(arena->store, block->segment, above->start, size - block->size))
         return false;
     oriel_poke(&block->noted, 0);
     if (!is_unused)
@@ -278,7 +357,11 @@ bool oriel_arena_resize(oriel_arena_t *arena, oriel_chunk_t *block, int64_t size
         delist(arena, above);
         absorb_above(arena, block);
     }
-    if (size < block->size)
-        release(arena, split(arena, block, size));
+    if (size < block->size) {
+        oriel_chunk_t *rest = split(arena, block, size);
+        if (!grows)
+            oriel_arena_reset(arena, rest);
+        release(arena, rest);
+    }
     return true;
 }

@@ -1,6 +1,6 @@
-/* An allocator over a store's segments: segregated fits, with free neighbours merged at once. It
- * touches none of the memory that it hands out. Freed pages stay resident up to a cap, past which
- * those freed longest ago go back to the system. Every caller holds the store's lock. */
+/* An allocator over a store's segments: segregated fits, with free neighbours merged at once. Its
+ * records lie outside the memory that it hands out. Freed pages stay resident up to a cap, past
+ * which those freed longest ago go back to the system. Every caller holds the store's lock. */
 #ifndef ORIEL_UCX_MEMORY_ARENA_H
 #define ORIEL_UCX_MEMORY_ARENA_H
 
@@ -36,6 +36,17 @@ typedef struct oriel_arena {
 oriel_chunk_t *oriel_arena_alloc(oriel_arena_t *arena, int64_t size, int64_t alignment, int kind,
                                  const char **cause);
 void oriel_arena_free(oriel_arena_t *arena, oriel_chunk_t *block);
+
+/* Zeroes a block that was just allocated, touching only pages that may hold something. If
+ * `may_discard`, it gives those back instead; otherwise it needs no lock. */
+void oriel_arena_clear(oriel_arena_t *arena, const oriel_chunk_t *block, bool may_discard);
+
+/* Undoes the program's mmap and mprotect on a block, as freeing it does. Needs no lock. */
+static inline void oriel_arena_reset(const oriel_arena_t *arena, const oriel_chunk_t *block)
+{
+    if (ORIEL_UNLIKELY(oriel_peek(&block->segment->is_altered)))
+        oriel_store_reset(arena->store, block->segment, block->start, block->size);
+}
 
 /* Gives a live block another size where it lies, or returns false. `is_unused` says that it has
  * not been written since oriel_arena_alloc. */

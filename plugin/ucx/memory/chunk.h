@@ -15,6 +15,7 @@ typedef struct oriel_chunk {
     struct oriel_chunk *chain;           /* in the index */
     struct oriel_chunk *below, *above;   /* its neighbours in the segment */
     oriel_segment_t *segment;
+    int64_t forks; /* of a live block: the store's count when it was handed out */
     /* Of a block that is free or just handed out: its whole pages outside this range are not
      * resident, and read as zeros. */
     int64_t warm_start, warm_end;

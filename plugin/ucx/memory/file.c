@@ -83,6 +83,22 @@ bool oriel_file_extend(const oriel_file_t *file, int64_t size)
     return ftruncate((int)file->fd, size) == 0;
 }
 
+bool oriel_file_allocate(const oriel_file_t *file, int mode, int64_t offset, int64_t size)
+{
+    /* An interrupted call undoes its work, so under a profiler's timer a long one would never end.
+     */
+    enum { STEP = 2 << 20 };
+    int state, result = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    for (int64_t end = offset + size; offset < end && result == 0;) {
+        int64_t stop = mode == 0 ? oriel_min(oriel_round_up(offset + 1, STEP), end) : end;
+        result = (int)TEMP_FAILURE_RETRY(fallocate((int)file->fd, mode, offset, stop - offset));
+        offset = stop;
+    }
+    pthread_setcancelstate(state, NULL);
+    return result == 0;
+}
+
 static bool read_data(int fd, int64_t start, int64_t end, char *copy)
 {
     int64_t at = start;

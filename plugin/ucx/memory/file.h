@@ -23,6 +23,8 @@ bool oriel_file_create(oriel_file_t *file);
 bool oriel_file_create_in(int mount, oriel_file_t *file);
 /* Never shrinks it, and never raises SIGXFSZ. */
 bool oriel_file_extend(const oriel_file_t *file, int64_t size);
+/* fallocate, with its `mode`, on a file of this process. A signal does not interrupt it. */
+bool oriel_file_allocate(const oriel_file_t *file, int mode, int64_t offset, int64_t size);
 /* Opens another process's file through /proc. Whatever else it finds there stays unopened. */
 int oriel_file_open(const oriel_file_t *file, int64_t pid);
 

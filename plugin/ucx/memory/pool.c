@@ -5,12 +5,13 @@
 #include "memory/checker.h"
 #include "memory/parking.h"
 #include "memory/segment.h"
+#include "memory/snapshot.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/sysinfo.h>
 
-enum { MIB = 1 << 20, PARKED_MAX = 32 << 10, NOBODY = -2 };
+enum { MIB = 1 << 20, PARKED_MAX = 32 << 10, NOBODY = -2, CHILD = -3 };
 
 extern void __asan_init(void) __attribute__((weak, visibility("default")));
 
@@ -25,6 +26,9 @@ static oriel_arena_t device = {.store = &oriel_pool_store,
                                .smallest_segment = 4 * MIB};
 
 static oriel_parking_t parking; /* for MPI_Alloc_mem */
+
+/* Under the store's lock: a queue of freed windows' blocks that a forked child may still use. */
+static oriel_chunk_t *first_held, *last_held;
 
 /* The blocks that came from malloc: their ends, by their starts. Both are inverted, or a leak would
  * count as reachable. */
@@ -71,23 +75,54 @@ ORIEL_OUT_OF_LINE static void evict(oriel_chunk_t *block)
     pthread_mutex_unlock(&oriel_pool_store.lock);
 }
 
-static oriel_chunk_t *carve(int64_t size, int64_t alignment, oriel_owner_t owner,
+/* Frees a window's block, unless a child that was forked in its lifetime still maps it. The child
+ * would see the next owner's data there, and could write to it. */
+static bool free_or_hold(oriel_chunk_t *block)
+{
+    if ((oriel_peek(&block->segment->kind) & ORIEL_KIND_INHERITED) == 0 ||
+        !oriel_snapshot_has_child(&oriel_pool_store, block->forks)) {
+        oriel_arena_free(&program, block);
+        return true;
+    }
+    oriel_poke(&block->tag, CHILD);
+    block->next = NULL;
+    *(first_held != NULL ? &last_held->next : &first_held) = block;
+    last_held = block;
+    return false;
+}
+
+/* Stops at the first block that is still held, which goes to the back of the queue. */
+static void free_held(void)
+{
+    for (oriel_chunk_t *block; (block = first_held) != NULL;) {
+        first_held = block->next;
+        if (!free_or_hold(block))
+            return;
+    }
+}
+
+static oriel_chunk_t *carve(int64_t size, int64_t alignment, oriel_owner_t owner, int kind,
                             const char **cause)
 {
-    int kind = owner == ORIEL_OWNER_SHARED ? ORIEL_KIND_INHERITED : 0;
     pthread_mutex_lock(&oriel_pool_store.lock);
+    free_held();
     oriel_chunk_t *block = oriel_arena_alloc(arena_of(owner), whole_grains(size),
                                              oriel_max(alignment, ORIEL_POOL_GRAIN), kind, cause);
     if (block != NULL)
         oriel_poke(&block->tag, owner);
+    if (block != NULL && owner == ORIEL_OWNER_SHARED)
+        oriel_arena_clear(&program, block, true);
     pthread_mutex_unlock(&oriel_pool_store.lock);
     return block;
 }
 
 void *oriel_pool_alloc(int64_t size, int64_t alignment, oriel_owner_t owner, const char **cause)
 {
+    bool is_window = owner == ORIEL_OWNER_WINDOW || owner == ORIEL_OWNER_SHARED;
+    if (is_absurd(size, alignment, cause))
+        return NULL;
     oriel_chunk_t *block =
-        is_absurd(size, alignment, cause) ? NULL : carve(size, alignment, owner, cause);
+        carve(size, alignment, owner, is_window ? ORIEL_KIND_INHERITED : 0, cause);
     if (block == NULL)
         return NULL;
     if (owner != ORIEL_OWNER_PROGRAM)
@@ -103,8 +138,11 @@ static int free_if_owned(void *base, oriel_owner_t owner)
     pthread_mutex_lock(&oriel_pool_store.lock);
     oriel_chunk_t *block = oriel_arena_find(arena_of(owner), base);
     int found = block != NULL ? oriel_peek(&block->tag) : NOBODY;
-    if (found == (int)owner)
-        oriel_arena_free(arena_of(owner), block);
+    free_held();
+    if (found == (int)owner && owner == ORIEL_OWNER_DEVICE)
+        oriel_arena_free(&device, block);
+    else if (found == (int)owner)
+        free_or_hold(block);
     pthread_mutex_unlock(&oriel_pool_store.lock);
     return found;
 }
@@ -112,6 +150,14 @@ static int free_if_owned(void *base, oriel_owner_t owner)
 bool oriel_pool_free(void *base, oriel_owner_t owner)
 {
     return free_if_owned(base, owner) == (int)owner;
+}
+
+void *oriel_pool_make_private(void *base, int64_t size, int64_t alignment)
+{
+    const char *cause;
+    oriel_pool_free(base, ORIEL_OWNER_WINDOW);
+    oriel_chunk_t *block = carve(size, alignment, ORIEL_OWNER_WINDOW, ORIEL_KIND_PRIVATE, &cause);
+    return block == NULL ? NULL : oriel_pointer(block->start);
 }
 
 /* A checker knows most about malloc's blocks: their bounds, where each was made and freed, and
@@ -207,6 +253,7 @@ oriel_status_t oriel_free_mem(void *base)
     oriel_chunk_t *block = oriel_parking_claim(&parking, base);
     if (block == NULL)
         return free_unclaimed(base);
+    oriel_arena_reset(&program, block);
     if ((block = oriel_parking_swap(&parking, block->size, block)) != NULL)
         evict(block);
     return ORIEL_OK;

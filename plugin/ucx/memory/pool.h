@@ -9,13 +9,16 @@ enum { ORIEL_POOL_GRAIN = ORIEL_CACHE_LINE };
 
 typedef enum oriel_owner {
     ORIEL_OWNER_PROGRAM, /* MPI_Alloc_mem */
-    ORIEL_OWNER_WINDOW,  /* MPI_Win_allocate */
-    ORIEL_OWNER_SHARED,  /* MPI_Win_allocate_shared, which a forked child shares */
+    ORIEL_OWNER_WINDOW,  /* MPI_Win_allocate, which a forked child shares */
+    ORIEL_OWNER_SHARED,  /* MPI_Win_allocate_shared: the same, and it starts as zeros */
     ORIEL_OWNER_DEVICE,  /* control blocks, which lie apart and ignore ORIEL_POOL_KEEP */
 } oriel_owner_t;
 
 /* `alignment` is 0 or a power of two. The bytes may be stale. Gives NULL and a cause on failure. */
 void *oriel_pool_alloc(int64_t size, int64_t alignment, oriel_owner_t owner, const char **cause);
+/* Frees a new block of ORIEL_OWNER_WINDOW, and gives one in private memory instead, or NULL. That
+ * is for a window that has no neighbours. */
+void *oriel_pool_make_private(void *base, int64_t size, int64_t alignment);
 /* Returns false, and does nothing, unless `base` is a live allocation of that owner. */
 bool oriel_pool_free(void *base, oriel_owner_t owner);
 

@@ -1,6 +1,7 @@
 #include "memory/segment.h"
 
 #include "memory/heap.h"
+#include "memory/hooks.h"
 #include "memory/snapshot.h"
 
 #include <inttypes.h>
@@ -47,10 +48,17 @@ oriel_status_t oriel_segments_init(int64_t header_bytes, void **header)
     const char *cause = "the C library has no memory left";
     int64_t size = oriel_directory_size() + oriel_round_up(header_bytes, oriel_config.page);
     const oriel_segment_t *first = NULL;
-    if (pthread_atfork(before_fork, in_parent, in_child) == 0) {
+    /* Where the program opened liboriel.so privately, ordinary fork handlers are all there is. */
+    if (oriel_hooks_subscribe(&oriel_pool_store) ||
+        pthread_atfork(before_fork, in_parent, in_child) == 0) {
         pthread_mutex_lock(&oriel_pool_store.lock);
         first = oriel_store_create(&oriel_pool_store, size, ORIEL_KIND_INHERITED, &cause);
         pthread_mutex_unlock(&oriel_pool_store.lock);
+    }
+    if (first != NULL &&
+        !oriel_store_commit(&oriel_pool_store, first, oriel_peek(&first->address), size)) {
+        first = NULL;
+        cause = "the system has no memory left to commit; see vm.overcommit_memory";
     }
     if (first == NULL)
         return oriel_fail(ORIEL_ERR_NO_MEM, "cannot allocate a segment of %" PRId64 " bytes: %s",
@@ -83,8 +91,10 @@ oriel_place_t oriel_segment_place(const void *address, int64_t size)
     const oriel_segment_t *segment = oriel_store_find(&oriel_pool_store, start, size);
     if (segment == NULL && stores[ORIEL_STORE_HEAP] != NULL)
         segment = oriel_store_find(stores[ORIEL_STORE_HEAP], start, size);
-    bool is_shared = segment != NULL && oriel_peek(&segment->file) != ORIEL_NO_FILE &&
-                     oriel_file_exists(&locator.file);
+    bool is_shared =
+        segment != NULL && oriel_peek(&segment->file) != ORIEL_NO_FILE &&
+        oriel_file_exists(&locator.file) &&
+        !(oriel_peek(&segment->is_altered) && oriel_segment_is_replaced(segment, start, size));
     return (oriel_place_t){is_shared ? oriel_peek(&segment->id) : 0, start};
 }
 

@@ -4,8 +4,10 @@
 #include "memory/numa.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static void fill(oriel_segment_t *segment, const oriel_segment_t *values)
@@ -101,6 +103,25 @@ static bool share(oriel_store_t *store, int which, int64_t alignment, oriel_segm
     return true;
 }
 
+/* One byte for each page. */
+static int64_t states_size(int64_t size)
+{
+    return oriel_round_up(size / getpagesize(), getpagesize());
+}
+
+static bool is_overcommit_strict(void)
+{
+    char mode = '0';
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state); /* the lock is held */
+    int fd = open("/proc/sys/vm/overcommit_memory", O_RDONLY | O_CLOEXEC);
+    bool is_strict = fd >= 0 && read(fd, &mode, 1) == 1 && mode == '2';
+    if (fd >= 0)
+        close(fd);
+    pthread_setcancelstate(state, NULL);
+    return is_strict;
+}
+
 oriel_segment_t *oriel_store_create(oriel_store_t *store, int64_t size, int kind,
                                     const char **cause)
 {
@@ -115,15 +136,26 @@ oriel_segment_t *oriel_store_create(oriel_store_t *store, int64_t size, int kind
     int64_t alignment = is_huge ? oriel_huge_size(getpagesize()) : getpagesize();
     /* Asking for private memory first gets the answer that malloc would, under every limit. */
     void *base = oriel_file_map(-1, 0, size, alignment);
-    if (base == NULL) {
+    void *states = base == NULL ? NULL : oriel_file_map(-1, 0, states_size(size), 1);
+    if (states == NULL) {
+        if (base != NULL)
+            munmap(base, (size_t)size);
         *cause = "the system has no memory or address space left for this process";
         return NULL;
     }
     int slot = store->number * ORIEL_SEGMENTS_MAX + index;
-    oriel_segment_t values = {
-        ++store->serial * ORIEL_SLOTS + slot, oriel_address(base), size, 0, ORIEL_NO_FILE, kind};
-    if (!is_huge || !share(store, ORIEL_HUGE_FILE, alignment, &values))
+    oriel_segment_t values = {.id = ++store->serial * ORIEL_SLOTS + slot,
+                              .address = oriel_address(base),
+                              .size = size,
+                              .file = ORIEL_NO_FILE,
+                              .kind = kind};
+    if ((kind & ORIEL_KIND_PRIVATE) == 0 &&
+        (!is_huge || !share(store, ORIEL_HUGE_FILE, alignment, &values)))
         share(store, ORIEL_PLAIN_FILE, alignment, &values);
+    if (is_overcommit_strict())
+        oriel_poke(&store->is_strict, true);
+    store->own.segments[index].states = states;
+    oriel_poke(&store->own.segments[index].is_altered, false);
     if (store->published != NULL)
         fill(&store->published->segments[index], &values);
     fill(&store->own.segments[index], &values);
@@ -132,10 +164,20 @@ oriel_segment_t *oriel_store_create(oriel_store_t *store, int64_t size, int kind
     return &store->own.segments[index];
 }
 
-/* Pages go back through madvise, where the registration caches of UCX and the host see it. */
+/* Registration caches watch for calls that take pages away. Some watch madvise, but MVAPICH2's
+ * watches only munmap. Really unmapping the range would let another thread's mmap take it, so this
+ * passes an unaligned address: the host's hook sees the range, and the kernel refuses the call. */
+void oriel_forget_registrations(int64_t address, int64_t size)
+{
+    int error = errno;
+    munmap(oriel_pointer(address + 1), (size_t)size - 1);
+    errno = error;
+}
+
 static bool discard(const oriel_store_t *store, const oriel_segment_t *segment, int64_t address,
                     int64_t size)
 {
+    oriel_forget_registrations(address, size);
     if (oriel_peek(&segment->file) == ORIEL_NO_FILE)
         return madvise(oriel_pointer(address), (size_t)size, MADV_DONTNEED) == 0;
     if (store->is_in_child)
@@ -150,19 +192,128 @@ static bool discard(const oriel_store_t *store, const oriel_segment_t *segment, 
 bool oriel_store_discard(oriel_store_t *store, const oriel_segment_t *segment, int64_t address,
                          int64_t size)
 {
-    if (discard(store, segment, address, size))
-        return true;
-    oriel_poke(&store->has_stale_pages, true);
-    return false;
+    bool is_zeroed = true;
+    for (oriel_run_t run = {.end = address}; oriel_segment_next_run(segment, address + size, &run);)
+        is_zeroed &= (run.state & ORIEL_PAGE_REPLACED) == 0 &&
+                     discard(store, segment, run.start, run.end - run.start);
+    if (!is_zeroed)
+        oriel_poke(&store->has_stale_pages, true);
+    return is_zeroed;
+}
+
+/* The file that holds a segment, or NULL if there is none or the program has closed it. */
+static const oriel_file_t *file_of(const oriel_store_t *store, const oriel_segment_t *segment)
+{
+    int which = oriel_peek(&segment->file);
+    const oriel_file_t *file = which == ORIEL_NO_FILE ? NULL : &store->own.files[which];
+    return file != NULL && oriel_file_is(file, (int)file->fd) ? file : NULL;
 }
 
 void oriel_store_copy(const oriel_store_t *store, const oriel_segment_t *segment, int64_t address,
                       int64_t size, char *copy)
 {
-    int which = oriel_peek(&segment->file);
-    int64_t offset = oriel_peek(&segment->offset) + address - oriel_peek(&segment->address);
-    if (which == ORIEL_NO_FILE || !oriel_file_read(&store->own.files[which], offset, size, copy))
-        memcpy(copy, oriel_pointer(address), (size_t)size);
+    const oriel_file_t *file = file_of(store, segment);
+    for (oriel_run_t run = {.end = address};
+         oriel_segment_next_run(segment, address + size, &run);) {
+        char *to = copy + (run.start - address);
+        if (file == NULL || (run.state & ORIEL_PAGE_REPLACED) != 0 ||
+            !oriel_file_read(file, oriel_segment_offset(segment, run.start), run.end - run.start,
+                             to))
+            memcpy(to, oriel_pointer(run.start), (size_t)(run.end - run.start));
+    }
+}
+
+bool oriel_store_commit(const oriel_store_t *store, const oriel_segment_t *segment, int64_t address,
+                        int64_t size)
+{
+    const oriel_file_t *file = oriel_peek(&store->is_strict) ? file_of(store, segment) : NULL;
+    return file == NULL ||
+           oriel_file_allocate(file, 0, oriel_segment_offset(segment, address), size);
+}
+
+bool oriel_store_punch(const oriel_store_t *store, const oriel_segment_t *segment, int64_t address,
+                       int64_t size)
+{
+    const oriel_file_t *file = file_of(store, segment);
+    return file != NULL && oriel_file_allocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                                               oriel_segment_offset(segment, address), size);
+}
+
+bool oriel_store_remap(const oriel_store_t *store, const oriel_segment_t *segment, int64_t address,
+                       int64_t size, int protection)
+{
+    const oriel_file_t *file = file_of(store, segment);
+    /* The C library's mmap would report this call to the hooks, as if it were the program's. */
+    return file != NULL &&
+           syscall(SYS_mmap, address, size, (long)protection, (long)(MAP_SHARED | MAP_FIXED),
+                   file->fd, oriel_segment_offset(segment, address)) == address;
+}
+
+/* Returns the state that the run is left in. */
+static int reset_run(const oriel_store_t *store, const oriel_segment_t *segment, oriel_run_t run)
+{
+    enum { ACCESS = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED };
+    int64_t size = run.end - run.start;
+    char *base = oriel_pointer(run.start);
+    if ((run.state & ORIEL_PAGE_REPLACED) == 0) {
+        if ((run.state & ORIEL_PAGE_WIPED) != 0)
+            madvise(base, (size_t)size, MADV_KEEPONFORK);
+        return mprotect(base, (size_t)size, ACCESS) == 0 ? 0 : run.state;
+    }
+    oriel_forget_registrations(run.start, size);
+    /* The first call is the one that hooks on mmap see. It also serves if the file is gone. */
+    if (mmap(base, (size_t)size, ACCESS, PRIVATE, -1, 0) != base)
+        return run.state;
+    if (oriel_peek(&segment->file) == ORIEL_NO_FILE)
+        return 0;
+    bool is_shared = oriel_store_commit(store, segment, run.start, size) &&
+                     oriel_store_remap(store, segment, run.start, size, ACCESS);
+    return is_shared ? 0 : run.state;
+}
+
+void oriel_store_reset(const oriel_store_t *store, oriel_segment_t *segment, int64_t address,
+                       int64_t size)
+{
+    int error = errno;
+    int64_t page = getpagesize(), end = (address + size) & -page;
+    for (oriel_run_t run = {.end = oriel_round_up(address, page)};
+         oriel_segment_next_run(segment, end, &run);)
+        if (run.state != 0)
+            oriel_segment_mark(segment, run, reset_run(store, segment, run));
+    errno = error;
+}
+
+bool oriel_segment_next_run(const oriel_segment_t *segment, int64_t end, oriel_run_t *run)
+{
+    *run = (oriel_run_t){run->end, end, 0};
+    if (run->start >= end || !oriel_peek(&segment->is_altered))
+        return run->start < end;
+    int64_t page = getpagesize(), base = oriel_peek(&segment->address);
+    int64_t index = (run->start - base) / page;
+    run->state = oriel_peek(&segment->states[index]);
+    do
+        index++;
+    while (base + index * page < end && oriel_peek(&segment->states[index]) == run->state);
+    run->end = oriel_min(base + index * page, end);
+    return true;
+}
+
+void oriel_segment_mark(oriel_segment_t *segment, oriel_run_t run, int state)
+{
+    int64_t page = getpagesize(), base = oriel_peek(&segment->address);
+    if (state == run.state)
+        return;
+    oriel_poke(&segment->is_altered, true);
+    for (int64_t index = (run.start - base) / page; base + index * page < run.end; index++)
+        oriel_poke(&segment->states[index], (uint8_t)state);
+}
+
+bool oriel_segment_is_replaced(const oriel_segment_t *segment, int64_t address, int64_t size)
+{
+    for (oriel_run_t run = {.end = address}; oriel_segment_next_run(segment, address + size, &run);)
+        if ((run.state & ORIEL_PAGE_REPLACED) != 0)
+            return true;
+    return false;
 }
 
 void oriel_store_destroy(oriel_store_t *store, oriel_segment_t *segment)
@@ -179,4 +330,5 @@ void oriel_store_destroy(oriel_store_t *store, oriel_segment_t *segment)
         oriel_store_discard(store, segment, address, size);
     }
     munmap(oriel_pointer(address), (size_t)size);
+    munmap(segment->states, (size_t)states_size(size));
 }

@@ -49,7 +49,6 @@ struct oriel_dev_win {
     oriel_group_t *group;
     oriel_extent_t extent;   /* this rank's */
     bool is_uniform;         /* and every other's */
-    int first_with_memory;   /* or 0 */
     int slot;                /* on this process's shelf */
     oriel_extent_t *extents; /* every rank's, if the group is full and they differ */
     oriel_place_t *controls; /* the neighbours', in a full group's order */

@@ -1,5 +1,8 @@
-add_executable(ucx_memory_tests fork_test.cpp mapping_test.cpp pool_test.cpp support.cpp)
-target_link_libraries(ucx_memory_tests PRIVATE oriel_ucx_memory GTest::gtest)
+add_executable(ucx_memory_tests fork_test.cpp hooks_test.cpp mapping_test.cpp pool_test.cpp
+               support.cpp system_test.cpp)
+target_link_libraries(ucx_memory_tests PRIVATE oriel_ucx_memory oriel_front GTest::gtest)
+target_link_options(ucx_memory_tests PRIVATE LINKER:--no-as-needed
+                    LINKER:--wrap=fallocate,--wrap=madvise,--wrap=munmap,--wrap=open)
 # Optimising the tests would take longer than running them.
 target_compile_options(ucx_memory_tests PRIVATE -O0)
 

@@ -9,8 +9,10 @@ namespace
 ISOLATED_TEST(Fork, NeitherProcessSeesTheOthersLaterStores)
 {
     start_memory();
-    std::vector<char *> blocks = {allocate(64), allocate(MiB, 1, ORIEL_OWNER_WINDOW),
-                                  allocate(100 * MiB) + 70 * MiB};
+    std::vector<char *> blocks = {
+        allocate(64),
+        static_cast<char *>(oriel_pool_make_private(allocate(MiB, 1, ORIEL_OWNER_WINDOW), MiB, 1)),
+        allocate(100 * MiB) + 70 * MiB};
     int go[2];
     ASSERT_EQ(pipe(go), 0);
     for (char *block : blocks)
@@ -50,6 +52,29 @@ ISOLATED_TEST(Fork, AChildsAllocationsSpareItsParent)
     const char *cause;
     oriel_mappings_t *self = oriel_mappings_open(&locator, nullptr, nullptr, &cause);
     EXPECT_NE(oriel_mappings_reach(self, oriel_segment_place(own, 1)), nullptr);
+}
+
+ISOLATED_TEST(Fork, AFreedWindowStaysTheChildsUntilThatEnds)
+{
+    start_memory();
+    oriel_config.pool_keep = 0;
+    char *window = static_cast<char *>(memset(allocate(MiB, 1, ORIEL_OWNER_WINDOW), 1, MiB));
+    int go[2];
+    ASSERT_EQ(pipe(go), 0);
+    pid_t child = spawn([&] {
+        char byte;
+        ASSERT_EQ(read(go[0], &byte, 1), 1);
+        EXPECT_EQ(std::exchange(*window, 3), 2);
+    });
+    *window = 2;
+    EXPECT_TRUE(release(window, ORIEL_OWNER_WINDOW));
+    char *later = allocate(MiB, 1, ORIEL_OWNER_WINDOW);
+    *later = 4;
+    ASSERT_EQ(write(go[1], "", 1), 1);
+    join(child);
+    EXPECT_EQ(*later, 4);
+    EXPECT_TRUE(release(later, ORIEL_OWNER_WINDOW));
+    EXPECT_LE(resident(), oriel_directory_size());
 }
 
 ISOLATED_TEST(Fork, SparseMemoryStaysSparse)

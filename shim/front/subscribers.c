@@ -1,0 +1,24 @@
+#include "subscribers.h"
+
+_Atomic(oriel_memory_hooks_t *) oriel_subscribers;
+
+void oriel_memory_subscribe(oriel_memory_hooks_t *hooks)
+{
+    hooks->next = oriel_subscribers;
+    while (!atomic_compare_exchange_weak(&oriel_subscribers, &hooks->next, hooks))
+        continue;
+}
+
+bool oriel_subscribers_copy(oriel_pages_t pages)
+{
+    for (const oriel_memory_hooks_t *hooks = oriel_subscribers; hooks; hooks = hooks->next)
+        if (hooks->is_copied(hooks->context, pages))
+            return true;
+    return false;
+}
+
+void oriel_subscribers_unshare(oriel_pages_t pages)
+{
+    for (const oriel_memory_hooks_t *hooks = oriel_subscribers; hooks; hooks = hooks->next)
+        hooks->unshare(hooks->context, pages);
+}
