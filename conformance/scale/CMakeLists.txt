@@ -2,6 +2,9 @@
 # Only Open MPI yields the core when ranks outnumber cores, so the larger jobs use it.
 oriel_mpi_program(footprint SOURCES footprint.c USES hosts-support)
 oriel_mpi_program(strangers SOURCES strangers.c USES hosts-support)
+oriel_mpi_program(stopped_bystanders SOURCES stopped_bystanders.c USES hosts-support)
+oriel_mpi_program(separate_shm SOURCES separate_shm.c USES hosts-support LINK -rdynamic)
+oriel_mpi_program(ended_jobs SOURCES ended_jobs.c USES hosts-support)
 
 if(ompi4 IN_LIST ORIEL_HOSTS)
     set(job HOST ompi4 PROGRAM footprint LABELS scale)
@@ -9,6 +12,12 @@ if(ompi4 IN_LIST ORIEL_HOSTS)
     oriel_mpi_test(scale.12-ranks.four-nodes ${job} RANKS 12 NODES 4 TIMEOUT 120)
     oriel_mpi_test(scale.strangers HOST ompi4 PROGRAM strangers LABELS scale
                    RANKS 11 NODES 4 TIMEOUT 120)
+    oriel_mpi_test(scale.stopped-bystanders HOST ompi4 PROGRAM stopped_bystanders LABELS scale
+                   RANKS 10 NODES 2 TIMEOUT 30)
+    set(shm HOST ompi4 PROGRAM separate_shm LABELS scale RANKS 5)
+    oriel_mpi_test(scale.shm-refused.two-nodes ${shm} ARGS refused NODES 2)
+    oriel_mpi_test(scale.shm-split ${shm} ARGS split)
+    oriel_mpi_test(scale.shm-split.two-nodes ${shm} ARGS split NODES 2)
     if(ORIEL_MATRIX STREQUAL full)
         # A rank that ran out of segments would say that the mapped route was refused.
         oriel_mpi_test(scale.128-ranks ${job} RANKS 128 TIMEOUT 600 REJECT "mapped route")
@@ -19,6 +28,18 @@ if(mpich5 IN_LIST ORIEL_HOSTS)
     oriel_mpi_test(scale.mpich5.three-nodes HOST mpich5 PROGRAM footprint LABELS scale
                    RANKS 3 NODES 3 TIMEOUT 120)
 endif()
+
+# Without Oriel too, Open MPI 4.1 can hang in a spawn that follows the end of another job.
+set(spawners ompi4 ompi5 mpich5)
+set(spawns 1 2 3)
+foreach(host jobs IN ZIP_LISTS spawners spawns)
+    if(host IN_LIST ORIEL_HOSTS)
+        set(job HOST ${host} PROGRAM ended_jobs ARGS ${jobs} LABELS scale RANKS 1)
+        oriel_mpi_test(scale.ended-jobs.${host} ${job})
+        oriel_mpi_test(scale.ended-jobs.tcp.${host} ${job} REJECT "UCX +ERROR"
+                       SETTINGS ORIEL_ROUTE=rkey UCX_TLS=tcp,self)
+    endif()
+endforeach()
 
 set(library "${PROJECT_BINARY_DIR}/${ORIEL_LIB_DIR}")
 oriel_mpi_program(many_requests SOURCES many_requests.c USES hosts-support

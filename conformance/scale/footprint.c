@@ -93,8 +93,7 @@ static MPI_Win measure_first_window(const usage_t *start, long **cells)
     REQUIRE(record("start_endpoints", oriel_count(win, "oriel_endpoints")) <=
             2 * rounds_of_a_barrier());
     record("start_lookup_bytes", oriel_count(win, "oriel_lookup_bytes"));
-    /* Two ranks make a window by an allgather, and keep each other's place. */
-    REQUIRE(size <= 2 || oriel_count(win, "oriel_peer_bytes") == 0);
+    REQUIRE(oriel_count(win, "oriel_peer_bytes") == 0);
     return win;
 }
 

@@ -51,7 +51,7 @@ static void put_to_all(MPI_Win win)
     MPI_Win_unlock_all(win);
 }
 
-/* Rank 0's lookups pass through ranks that call nothing until their own put has come. */
+/* The targets call nothing until their own put has come. */
 static void reach_sleepers(MPI_Comm comm)
 {
     long *cells;

@@ -142,6 +142,9 @@ typedef struct oriel_win_params {
     /* Not ORIEL_OK if this rank's arguments were refused, and already described. The device must
      * still take part, and fail on every rank. */
     oriel_status_t refused;
+    /* The lowest rank of `comm` that is in this process's MPI_COMM_WORLD. A rank with another value
+     * is of a spawned or connected job, and may end while this process goes on. */
+    int job;
 } oriel_win_params_t;
 
 /* One side of a transfer: `count` copies of `layout`, or with no layout, adjacent bytes. */

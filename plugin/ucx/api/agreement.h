@@ -1,28 +1,24 @@
-/* How the ranks of a new window agree on it. Three or more do so in one maximum of fixed size, and
- * get a sparse group. Where that cannot serve, an allgather gives them a full one. */
+/* How the ranks of a new window agree on it, in one reduction of fixed size. */
 #ifndef ORIEL_UCX_API_AGREEMENT_H
 #define ORIEL_UCX_API_AGREEMENT_H
 
 #include "state/window.h"
-#include "wireup/sparse.h"
+#include "wireup/wireup.h"
 
-/* What all ranks need to know: the maximum of each word over them. */
-typedef struct oriel_terms {
-    int64_t failure; /* a vote */
-    int64_t id, trouble;
+/* The ranks take the maximum of each word. */
+typedef struct oriel_creation_info {
+    int64_t first_failure; /* see oriel_minloc_of */
+    int64_t id, mapping_failure;
     int64_t alignment, wants_contiguous;
-    oriel_span_t flavor; /* above the rank */
-    oriel_span_t size, unit;
-} oriel_terms_t;
-
-typedef struct oriel_proposal {
-    oriel_terms_t terms;
-    oriel_bid_t bid;
-} oriel_proposal_t;
+    int64_t lacks_slot, lacks_progress_thread;
+    oriel_minmax_t flavor; /* in the upper half, with the rank in the lower */
+    oriel_minmax_t size, unit;
+    oriel_group_query_t group;
+} oriel_creation_info_t;
 
 /* Collective. `status` is how this rank's preparation went. Succeeds or fails on all ranks, and
  * gives the window its id and group. */
-oriel_status_t oriel_agree(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_dev_win_t *win,
-                           oriel_status_t status);
+oriel_status_t oriel_agree(oriel_wait_t *wait, const oriel_win_params_t *params,
+                           oriel_dev_win_t *win, oriel_status_t status);
 
 #endif

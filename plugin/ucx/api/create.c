@@ -12,7 +12,6 @@
 #include "route/dispatch.h"
 #include "route/keys.h"
 #include "route/notice.h"
-#include "wireup/bootstrap.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -33,7 +32,7 @@ static oriel_status_t start_serving(void)
     if (status == ORIEL_OK)
         status = oriel_agent_start();
     oriel_engine_unlock();
-    return status == ORIEL_OK ? oriel_bootstrap_check() : status;
+    return status == ORIEL_OK ? oriel_wireup_check() : status;
 }
 
 /* Everything that can fail on one rank alone comes before the ranks meet. */
@@ -74,18 +73,18 @@ static void destroy(oriel_wait_t *wait, oriel_dev_win_t *win)
         oriel_keys_forget(peer);
     }
     oriel_peers_destroy(win);
-    if (win->group != NULL)
-        oriel_group_leave(win->group);
     oriel_expose_end(win);
+    /* This may close endpoints, so it comes after every rkey has gone. */
+    if (win->group != NULL)
+        oriel_group_release(win->group);
     oriel_engine_unlock();
     oriel_notify_end(win);
-    oriel_shelf_release(oriel_process_shelf(&oriel_self), win->slot);
+    oriel_window_table_release(oriel_process_windows(&oriel_self), win->slot);
     oriel_shared_destroy(win);
     if (win->flavor == ORIEL_ALLOCATED)
         oriel_pool_free(win->allocation, ORIEL_OWNER_WINDOW);
     oriel_pool_free(win->control, ORIEL_OWNER_DEVICE);
-    free(win->controls);
-    free(win->extents);
+    free(win->infos);
     free(win->targets);
     free(win->name);
     free(win);
@@ -100,7 +99,7 @@ static oriel_status_t make(const char *call, oriel_flavor_t flavor, oriel_win_pa
     *win = (oriel_dev_win_t){.flavor = flavor,
                              .rank = comm->rank,
                              .size = comm->size,
-                             .slot = ORIEL_SHELF_NO_SLOT,
+                             .slot = ORIEL_WINDOW_NO_SLOT,
                              .extent = {params->size, params->disp_unit}};
     oriel_peers_init(win);
     oriel_status_t status = params->refused != ORIEL_OK ? params->refused : prepare(win, params);
@@ -108,7 +107,7 @@ static oriel_status_t make(const char *call, oriel_flavor_t flavor, oriel_win_pa
     oriel_engine_lock();
     oriel_dispatch_expect();
     oriel_engine_unlock();
-    status = oriel_agree(&wait, comm, win, status);
+    status = oriel_agree(&wait, params, win, status);
     if (status == ORIEL_OK && flavor == ORIEL_SHARED)
         status = oriel_shared_create(&wait, comm, win, &params->base);
     if (status == ORIEL_OK && flavor == ORIEL_ALLOCATED)

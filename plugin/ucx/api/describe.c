@@ -4,6 +4,7 @@
 #include "base/memlock.h"
 #include "data/apply.h"
 #include "fabric/farlink.h"
+#include "fabric/transport.h"
 #include "route/dispatch.h"
 
 #include <errno.h>

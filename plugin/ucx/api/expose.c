@@ -54,7 +54,7 @@ oriel_status_t oriel_expose(oriel_dev_win_t *win, void *base, int64_t size)
 
 void *oriel_expose_allocation(oriel_dev_win_t *win)
 {
-    if (win->allocation == NULL || win->group->neighbour_count > 1 || win->group->roster.count > 1)
+    if (win->allocation == NULL || win->group->has_neighbours)
         return win->allocation;
     /* This needs no more memory than it gives back first. */
     win->allocation = oriel_must(

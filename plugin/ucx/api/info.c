@@ -1,7 +1,7 @@
 #include "api/info.h"
 
+#include "fabric/transport.h"
 #include "state/peer.h"
-#include "wireup/directory.h"
 
 #include <stdlib.h>
 
@@ -20,10 +20,9 @@ oriel_status_t oriel_win_set_info(oriel_dev_win_t *win, oriel_hints_t hints)
 
 static int64_t bytes_for_untouched_peers(const oriel_dev_win_t *win)
 {
-    size_t each = (win->extents != NULL ? sizeof *win->extents : 0) +
+    size_t each = (win->infos != NULL ? sizeof *win->infos : 0) +
                   (win->shared.offsets != NULL ? sizeof *win->shared.offsets : 0);
-    return (int64_t)each * (win->size - 1) +
-           (int64_t)sizeof *win->controls * oriel_max(win->group->neighbour_count - 1, 0);
+    return (int64_t)each * (win->size - 1);
 }
 
 oriel_status_t oriel_win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, void *context)
@@ -43,8 +42,8 @@ oriel_status_t oriel_win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, voi
         {"oriel_peers", win->peer_count},
         {"oriel_peer_bytes", bytes_for_untouched_peers(win)},
         {"oriel_process_messages", oriel_process_messages},
-        {"oriel_lookup_messages", oriel_directory_traffic.messages_sent},
-        {"oriel_lookup_bytes", oriel_directory_traffic.bytes_received},
+        {"oriel_lookup_messages", oriel_lookup_traffic.messages_sent},
+        {"oriel_lookup_bytes", oriel_lookup_traffic.bytes_received},
         {"oriel_endpoints", oriel_transport.endpoints},
         {"oriel_segments", oriel_segment_count()},
     };

@@ -51,7 +51,10 @@ static bool share_by_pool(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_de
         win->allocation = oriel_pool_alloc(total, alignment, ORIEL_OWNER_SHARED, &cause);
     oriel_place_t mine = oriel_segment_place(win->allocation, total);
     oriel_place_t *places = oriel_allgather(wait, comm, &mine, sizeof mine);
-    win->shared.base = oriel_process_reach(win->group->members[0], places[0]);
+    oriel_engine_lock();
+    const oriel_process_t *owner = oriel_group_member(win->group, 0);
+    oriel_engine_unlock();
+    win->shared.base = oriel_process_reach(owner, places[0]);
     free(places);
     if (first_error(wait, comm, win->shared.base == NULL, &rank) == 0)
         return true;
@@ -168,7 +171,7 @@ static void list_as_queried(oriel_peer_t *peer)
 
 static oriel_extent_t extent_of(oriel_dev_win_t *win, int rank)
 {
-    if (win->is_uniform || !win->group->is_sparse)
+    if (win->is_uniform || win->infos != NULL)
         return oriel_win_extent(win, rank);
     const oriel_peer_t *peer = oriel_peer_get(win, rank);
     return (oriel_extent_t){peer->size, peer->view.unit};
@@ -193,16 +196,15 @@ static void *base_of(oriel_dev_win_t *win, int rank)
 /* The lowest rank on this node that has memory, or else the lowest on this node. */
 static int first_with_memory(oriel_dev_win_t *win)
 {
-    const oriel_group_t *group = win->group;
-    int count = group->is_sparse ? group->roster.count : group->neighbour_count;
-    int lowest = win->rank, found = win->extent.size > 0 ? win->rank : win->size;
-    for (int i = 0; i < count; i++) {
-        int rank = group->is_sparse ? (int)group->roster.entries[i].rank : group->neighbours[i];
-        lowest = rank < lowest ? rank : lowest;
-        if (rank < found && extent_of(win, rank).size > 0)
-            found = rank;
+    int lowest = -1;
+    for (int rank = 0; rank < win->size; rank++) {
+        if (!oriel_group_is_neighbour(win->group, rank))
+            continue;
+        if (extent_of(win, rank).size > 0)
+            return rank;
+        lowest = lowest < 0 ? rank : lowest;
     }
-    return found < win->size ? found : lowest;
+    return lowest;
 }
 
 oriel_status_t oriel_win_shared_query(oriel_dev_win_t *win, int rank, int64_t *size,

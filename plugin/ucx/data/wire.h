@@ -11,14 +11,11 @@ typedef enum oriel_kind {
     ORIEL_KIND_BATCH,
     ORIEL_KIND_REPLY,
     ORIEL_KIND_POST,
-    ORIEL_KIND_ARRIVAL, /* at a barrier */
-    ORIEL_KIND_CARD,    /* names a group instead of a window, and the rank whose card follows */
-    ORIEL_KIND_EXTENT,  /* the sender's size and unit follow; ORIEL_FLAG_ACK asks for the other's */
-    ORIEL_KIND_OFFER    /* of half a kernel copy; its `mark` is the word of the open offer */
+    ORIEL_KIND_ARRIVAL,   /* at a barrier */
+    ORIEL_KIND_ADDRESSES, /* names a group instead of a window; see wireup/leaders.c */
+    ORIEL_KIND_EXTENT, /* the sender's size and unit follow; ORIEL_FLAG_ACK asks for the other's */
+    ORIEL_KIND_OFFER   /* of half a kernel copy; its `mark` is the word of the open offer */
 } oriel_kind_t;
-
-/* A card's `extra`. Its `mark` is the rank looked up, or the finger's number. */
-typedef enum { ORIEL_CARD_LOOKUP, ORIEL_CARD_ANSWER, ORIEL_CARD_FINGER } oriel_card_use_t;
 
 /* Of a batch. The target takes the lock before the records, and does the rest after them. */
 enum {

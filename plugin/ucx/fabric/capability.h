@@ -2,9 +2,8 @@
 #ifndef ORIEL_UCX_FABRIC_CAPABILITY_H
 #define ORIEL_UCX_FABRIC_CAPABILITY_H
 
+#include "fabric/side.h"
 #include "fabric/ucx.h"
-
-typedef enum oriel_verdict { ORIEL_UNTRIED, ORIEL_WORKS, ORIEL_FAILS } oriel_verdict_t;
 
 /* A context's resources, as "transport/device" with spaces between. No routine of UCX lists them,
  * so the first reads the report that the second parses. The caller frees the list. */

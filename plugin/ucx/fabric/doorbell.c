@@ -49,7 +49,7 @@ void oriel_doorbell_ring(const oriel_process_t *process)
     if (mailbox == NULL || !atomic_load(&mailbox->needs_doorbell) ||
         !atomic_exchange(&mailbox->needs_doorbell, false))
         return;
-    struct sockaddr_un address = address_of(process->contact.uid);
+    struct sockaddr_un address = address_of(process->info.uid);
     if (sendto(own, NULL, 0, MSG_NOSIGNAL, (struct sockaddr *)&address, sizeof address) < 0)
         atomic_store(&mailbox->needs_doorbell, true); /* the caller is watching, and rings again */
 }

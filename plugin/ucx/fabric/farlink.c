@@ -1,14 +1,19 @@
 #include "fabric/farlink.h"
 
 #include "base/engine.h"
+#include "fabric/transport.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+
+_Static_assert(sizeof(ucp_dt_iov_t) == sizeof(struct iovec) &&
+                   offsetof(ucp_dt_iov_t, length) == offsetof(struct iovec, iov_len),
+               "UCX reads the parts of a message as its own type");
 
 static oriel_receive_fn *deliver;
 static int errands[ORIEL_SIDES][ORIEL_ERRANDS];
 static uint32_t standing_needs;
-static int strangers_expected;
 
 static int poll_origin(oriel_effort_t effort)
 {
@@ -47,11 +52,6 @@ void oriel_farlink_count(oriel_side_t side, oriel_errand_t errand, int change)
     oriel_duty_need(&duties[side], needs | standing_needs);
 }
 
-void oriel_farlink_expect_strangers(int change)
-{
-    strangers_expected += change;
-}
-
 /* UCX may deliver a short message before a long one that was sent earlier. The senders' flow
  * control bounds how many can be waiting here. */
 static void accept_in_order(oriel_process_t *process, oriel_side_t side, uint32_t sequence,
@@ -82,12 +82,8 @@ static ucs_status_t on_arrival(void *side, const void *header, size_t header_len
         (param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0)
         return UCS_OK;
     memcpy(&envelope, header, sizeof envelope);
-    oriel_process_t *process = oriel_process_find(envelope.sender);
-    if (process == NULL && strangers_expected > 0)
-        process = oriel_process_add(envelope.sender);
-    if (process != NULL)
-        accept_in_order(process, (oriel_side_t)oriel_address(side), (uint32_t)envelope.sequence,
-                        data, (int64_t)length);
+    accept_in_order(oriel_process_by_uid(envelope.sender), (oriel_side_t)oriel_address(side),
+                    (uint32_t)envelope.sequence, data, (int64_t)length);
     return UCS_OK;
 }
 
@@ -112,7 +108,7 @@ static void check_sent(const oriel_process_t *process, ucs_status_t rc)
 {
     if (rc != UCS_OK)
         oriel_die("a message to process %" PRId64 " failed: %s; it may have ended",
-                  process->contact.pid, oriel_ucp.status_string(rc));
+                  process->info.pid, oriel_ucp.status_string(rc));
 }
 
 static void on_sent(void *request, ucs_status_t rc, void *context)
@@ -144,8 +140,8 @@ void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_messa
     oriel_duty_note_work(&duties[side]);
     const void *buffer = message->data;
     size_t count = (size_t)message->length;
-    if (message->parts[1].length > 0) {
-        message->parts[0] = (ucp_dt_iov_t){message->data, count};
+    if (message->parts[1].iov_len > 0) {
+        message->parts[0] = (struct iovec){message->data, count};
         params.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
         params.datatype = ucp_dt_make_iov();
         buffer = message->parts;
@@ -163,4 +159,32 @@ void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_messa
         oriel_message_free(message);
     else
         oriel_message_queue(&process->sending[side], message);
+}
+
+/* A close fails if the other process has ended already, which does no harm. */
+static void on_closed(void *request, ucs_status_t rc, void *side)
+{
+    (void)rc;
+    oriel_farlink_count((oriel_side_t)oriel_address(side), ORIEL_ERRAND_TRANSFER, -1);
+    oriel_ucp.request_free(request);
+}
+
+void oriel_farlink_disconnect(oriel_process_t *process)
+{
+    for (oriel_side_t side = 0; side < ORIEL_SIDES; side++) {
+        if (process->endpoints[side] == NULL)
+            continue;
+        ucp_request_param_t params = {
+            .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+            .cb.send = on_closed,
+            .user_data = oriel_pointer(side),
+        };
+        ucs_status_ptr_t request = oriel_ucp.ep_close_nbx(process->endpoints[side], &params);
+        if (UCS_PTR_IS_PTR(request))
+            oriel_farlink_count(side, ORIEL_ERRAND_TRANSFER, 1);
+        process->endpoints[side] = NULL;
+        oriel_transport.endpoints--;
+    }
+    free(process->addresses);
+    process->addresses = NULL;
 }

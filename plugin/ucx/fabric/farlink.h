@@ -20,7 +20,7 @@ typedef enum oriel_errand {
 
 void oriel_farlink_count(oriel_side_t side, oriel_errand_t errand, int change);
 
-/* While more calls have said 1 than -1, a message is accepted from a process not yet met. */
-void oriel_farlink_expect_strangers(int change);
+/* Closes the endpoints, once what they hold has left, and forgets the addresses. Never blocks. */
+void oriel_farlink_disconnect(oriel_process_t *process);
 
 #endif

@@ -23,4 +23,11 @@ ORIEL_INLINE void oriel_link_send(oriel_process_t *process, oriel_side_t side,
         oriel_farlink_send(process, side, message);
 }
 
+/* Under the engine's lock: gives back all that this process holds of another. */
+static inline void oriel_link_disconnect(oriel_process_t *process)
+{
+    oriel_nearlink_disconnect(process);
+    oriel_farlink_disconnect(process);
+}
+
 #endif

@@ -24,7 +24,7 @@ oriel_message_t *oriel_message_new(int64_t capacity)
     }
     message->length = 0;
     message->completion = NULL;
-    message->parts[1].length = 0;
+    message->parts[1].iov_len = 0;
     return message;
 }
 

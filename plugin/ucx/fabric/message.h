@@ -4,6 +4,8 @@
 
 #include "fabric/process.h"
 
+#include <sys/uio.h>
+
 /* Goes with each message through UCX, which keeps no order. */
 typedef struct oriel_envelope {
     uint64_t sender, sequence;
@@ -24,7 +26,7 @@ typedef struct oriel_message {
     bool has_left;
     /* Through UCX, bytes of the sender's may follow the data without being copied here. They are in
      * use until its send completes. The first part is filled in as it is sent. */
-    ucp_dt_iov_t parts[2];
+    struct iovec parts[2];
     int64_t length, capacity;
     char data[];
 } oriel_message_t;

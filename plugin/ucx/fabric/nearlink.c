@@ -129,3 +129,20 @@ void oriel_nearlink_send(oriel_process_t *process, oriel_side_t side, oriel_mess
         ucs_list_add_tail(&watched, &process->watched);
     state_needs();
 }
+
+/* With no window left, the backlog holds only replies that nobody waits for. */
+void oriel_nearlink_disconnect(oriel_process_t *process)
+{
+    for (oriel_message_t *message; (message = oriel_message_pop(&process->backlog)) != NULL;) {
+        backlog_bytes -= message->length;
+        oriel_message_complete(message);
+    }
+    ucs_list_del(&process->watched);
+    ucs_list_head_init(&process->watched);
+    state_needs();
+    if (process->mappings != NULL)
+        oriel_mappings_close(process->mappings);
+    process->mappings = NULL;
+    process->mailbox = NULL;
+    process->has_tried_mapping = false;
+}

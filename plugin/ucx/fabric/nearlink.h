@@ -9,4 +9,7 @@ oriel_status_t oriel_nearlink_start(oriel_receive_fn *receive);
 
 void oriel_nearlink_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message);
 
+/* Unmaps the process's memory and its mailbox. No window may be using it. */
+void oriel_nearlink_disconnect(oriel_process_t *process);
+
 #endif

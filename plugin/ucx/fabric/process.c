@@ -1,7 +1,7 @@
 #include "fabric/process.h"
 
 #include "base/engine.h"
-#include "base/table.h"
+#include "fabric/transport.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -44,14 +44,14 @@ static bool has_mail(void)
 oriel_status_t oriel_self_init(void)
 {
     void *header;
-    oriel_status_t status = oriel_segments_init(sizeof(oriel_front_t), &header);
+    oriel_status_t status = oriel_segments_init(sizeof(oriel_shared_header_t), &header);
     if (status != ORIEL_OK)
         return status;
     oriel_self.mailbox = header;
     oriel_self.mailbox->uid = oriel_config.uid;
     oriel_self.is_neighbour = true;
-    oriel_self.contact = (oriel_contact_t){oriel_config.uid, node_id(), oriel_address(header),
-                                           getpid(), oriel_segments_locator()};
+    oriel_self.info = (oriel_process_info_t){oriel_config.uid, node_id(), oriel_address(header),
+                                             getpid(), oriel_segments_locator()};
     enter(&oriel_self, oriel_config.uid);
     oriel_engine_init(&oriel_self.mailbox->heartbeat, has_mail);
     return ORIEL_OK;
@@ -90,36 +90,31 @@ oriel_status_t oriel_self_make_addresses(void)
     return ORIEL_OK;
 }
 
-oriel_process_t *oriel_process_find(uint64_t uid)
+oriel_process_t *oriel_process_by_uid(uint64_t uid)
 {
-    return oriel_table_get(&processes, uid);
-}
-
-oriel_process_t *oriel_process_add(uint64_t uid)
-{
-    oriel_process_t *process = oriel_process_find(uid);
+    oriel_process_t *process = oriel_table_get(&processes, uid);
     if (process == NULL)
         enter(process = oriel_must(calloc(1, sizeof *process)), uid);
     return process;
 }
 
-oriel_process_t *oriel_process_meet(const oriel_contact_t *contact)
+oriel_process_t *oriel_process_of(const oriel_process_info_t *info)
 {
-    oriel_process_t *process = oriel_process_add(contact->uid);
-    if (process->contact.uid == 0) {
-        process->contact = *contact;
-        process->is_neighbour = contact->node == oriel_self.contact.node;
+    oriel_process_t *process = oriel_process_by_uid(info->uid);
+    if (process->info.uid == 0) {
+        process->info = *info;
+        process->is_neighbour = info->node == oriel_self.info.node;
     }
     return process;
 }
 
-bool oriel_process_learn_addresses(oriel_process_t *process, const void *addresses, size_t size)
+bool oriel_process_set_addresses(oriel_process_t *process, const void *addresses, size_t size)
 {
     oriel_addresses_t head;
     if (size < sizeof head)
         return false;
     memcpy(&head, addresses, sizeof head);
-    if (head.uid != process->contact.uid || oriel_addresses_size(&head) > size)
+    if (head.uid != process->info.uid || oriel_addresses_size(&head) > size)
         return false;
     size = oriel_addresses_size(&head);
     if (process->addresses == NULL)
@@ -137,7 +132,7 @@ ucp_ep_h oriel_process_endpoint(oriel_process_t *process, oriel_side_t side)
     if (rc != UCS_OK)
         oriel_die("UCX cannot connect to process %" PRId64 " on %s node: %s; check UCX_TLS, "
                   "UCX_NET_DEVICES and the limit on open files",
-                  process->contact.pid, process->is_neighbour ? "this" : "another",
+                  process->info.pid, process->is_neighbour ? "this" : "another",
                   oriel_ucp.status_string(rc));
     return *endpoint;
 }

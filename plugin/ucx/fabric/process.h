@@ -1,21 +1,21 @@
-/* Another process, as all windows know it. Records last until exit, and change only under the
- * engine's lock. */
+/* Another process, as all windows know it. Records change only under the engine's lock. They last
+ * until exit, so that sequence numbers go on if a process is disconnected and then used again. */
 #ifndef ORIEL_UCX_FABRIC_PROCESS_H
 #define ORIEL_UCX_FABRIC_PROCESS_H
 
 #include "base/list.h"
 #include "base/table.h"
-#include "fabric/shelf.h"
-#include "fabric/transport.h"
+#include "fabric/side.h"
+#include "fabric/window_table.h"
 #include "memory/mapping.h"
 
 /* Who and where a process is. */
-typedef struct oriel_contact {
+typedef struct oriel_process_info {
     uint64_t uid, node;
     int64_t mailbox; /* its address there */
     int64_t pid;
     oriel_locator_t locator;
-} oriel_contact_t;
+} oriel_process_info_t;
 
 /* How UCX reaches a process. Its workers' addresses follow, in the order of their sides. */
 typedef struct oriel_addresses {
@@ -25,19 +25,20 @@ typedef struct oriel_addresses {
 } oriel_addresses_t;
 
 typedef struct oriel_process {
-    oriel_contact_t contact; /* all zeros if its first message has outrun wire-up */
-    bool is_neighbour;       /* on this node; true of this process too */
+    oriel_process_info_t info; /* all zeros until a group has used it */
+    bool is_neighbour;         /* on this node; true of this process too */
     _Atomic(oriel_verdict_t) copy, rdma;
+    int groups; /* that have it, if it belongs to another job */
 
-    bool is_met;                /* the next two are settled */
+    bool has_tried_mapping;     /* the next two are settled */
     oriel_mappings_t *mappings; /* NULL unless its memory can be mapped */
     oriel_mailbox_t *mailbox;   /* NULL unless its doorbell is in reach too */
     ucs_list_link_t backlog;    /* messages that wait for room in its inbox */
     ucs_list_link_t watched;    /* among those whose inbox may hold ours; empty if it is not */
 
-    oriel_addresses_t *addresses;         /* NULL until a window needs them */
-    ucp_ep_h endpoints[ORIEL_SIDES];      /* from this side's worker to its other */
-    ucs_list_link_t sending[ORIEL_SIDES]; /* messages whose sends have not completed, in order */
+    oriel_addresses_t *addresses;          /* NULL until a window needs them */
+    struct ucp_ep *endpoints[ORIEL_SIDES]; /* from this side's worker to its other */
+    ucs_list_link_t sending[ORIEL_SIDES];  /* messages whose sends have not completed, in order */
     uint32_t sent[ORIEL_SIDES], received[ORIEL_SIDES]; /* sequence numbers */
     oriel_table_t out_of_order[ORIEL_SIDES]; /* messages that came early, by sequence number */
 } oriel_process_t;
@@ -49,16 +50,16 @@ oriel_status_t oriel_self_init(void);
 /* Once the workers exist. */
 oriel_status_t oriel_self_make_addresses(void);
 
-oriel_process_t *oriel_process_find(uint64_t uid);
-oriel_process_t *oriel_process_add(uint64_t uid);
-oriel_process_t *oriel_process_meet(const oriel_contact_t *contact);
+/* Each gives the record of a process, and makes it if there is none. */
+oriel_process_t *oriel_process_by_uid(uint64_t uid);
+oriel_process_t *oriel_process_of(const oriel_process_info_t *info);
 
 size_t oriel_addresses_size(const oriel_addresses_t *addresses);
 /* Keeps a copy of `size` bytes. False if they are not this process's addresses. */
-bool oriel_process_learn_addresses(oriel_process_t *process, const void *addresses, size_t size);
+bool oriel_process_set_addresses(oriel_process_t *process, const void *addresses, size_t size);
 
 /* Connects on first use, or ends the job if UCX cannot. */
-ucp_ep_h oriel_process_endpoint(oriel_process_t *process, oriel_side_t side);
+struct ucp_ep *oriel_process_endpoint(oriel_process_t *process, oriel_side_t side);
 /* Whether hardware carries puts and gets to it. Connects. */
 bool oriel_process_has_rdma(oriel_process_t *process);
 
@@ -73,11 +74,13 @@ ORIEL_INLINE void *oriel_process_reach(const oriel_process_t *process, oriel_pla
 }
 
 /* Needs no lock. NULL unless its memory can be mapped. */
-static inline oriel_shelf_t *oriel_process_shelf(const oriel_process_t *process)
+static inline oriel_window_table_t *oriel_process_windows(const oriel_process_t *process)
 {
-    void *front = process->mappings != NULL ? oriel_mappings_header(process->mappings)
-                                            : (void *)process->mailbox;
-    return front == NULL ? NULL : &((oriel_front_t *)front)->shelf;
+    oriel_shared_header_t *header =
+        (oriel_shared_header_t *)(process->mappings != NULL
+                                      ? oriel_mappings_header(process->mappings)
+                                      : (void *)process->mailbox);
+    return header == NULL ? NULL : &header->windows;
 }
 
 #endif

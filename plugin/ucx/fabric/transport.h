@@ -6,12 +6,6 @@
 
 #include "fabric/capability.h"
 
-typedef enum oriel_side { ORIEL_ORIGIN, ORIEL_SERVICE, ORIEL_SIDES } oriel_side_t;
-
-/* The longest message between nodes. UCX copies a message, put or get of up to this many bytes
- * through buffers of its own, and so registers none of the caller's. */
-enum { ORIEL_NETWORK_MESSAGE_MAX = 128 << 10 };
-
 typedef struct oriel_transport {
     ucp_context_h context; /* NULL until a window needs the network */
     ucp_worker_h workers[ORIEL_SIDES];

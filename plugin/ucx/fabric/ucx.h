@@ -14,6 +14,7 @@
     X(config_read)                                                                                 \
     X(config_release)                                                                              \
     X(context_print_info)                                                                          \
+    X(ep_close_nbx)                                                                                \
     X(ep_create)                                                                                   \
     X(ep_flush_nbx)                                                                                \
     X(ep_query)                                                                                    \

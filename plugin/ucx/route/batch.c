@@ -52,7 +52,7 @@ void oriel_batch_send(oriel_peer_t *peer, unsigned flags, oriel_completion_t *co
                              (uint8_t)(flags | stream->opening),
                              (uint16_t)(stream->chunk_bytes / ORIEL_WIRE_UNIT)};
     memcpy(batch->data, &header, sizeof header);
-    oriel_win_count_message(win, batch->length + (int64_t)batch->parts[1].length);
+    oriel_win_count_message(win, batch->length + (int64_t)batch->parts[1].iov_len);
     stream->batch = NULL;
     stream->opening = 0;
     oriel_link_send(peer->process, ORIEL_ORIGIN, batch, completion);

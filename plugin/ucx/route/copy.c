@@ -18,15 +18,14 @@ static bool move(pid_t pid, bool is_put, char *local, int64_t remote, int64_t by
 }
 
 /* In another PID namespace, the neighbour's pid names some other process. */
-static oriel_verdict_t try_out(const oriel_contact_t *contact)
+static oriel_verdict_t try_out(const oriel_process_info_t *info)
 {
     uint64_t uid;
     errno = ESRCH;
-    if (move((pid_t)contact->pid, false, (char *)&uid, contact->mailbox, sizeof uid) &&
-        uid == contact->uid && contact->pid != oriel_self.contact.pid)
+    if (move((pid_t)info->pid, false, (char *)&uid, info->mailbox, sizeof uid) &&
+        uid == info->uid && info->pid != oriel_self.info.pid)
         return ORIEL_WORKS;
-    oriel_log(ORIEL_LOG_INFO, "no copy route to process %d: %s", (int)contact->pid,
-              strerror(errno));
+    oriel_log(ORIEL_LOG_INFO, "no copy route to process %d: %s", (int)info->pid, strerror(errno));
     return ORIEL_FAILS;
 }
 
@@ -34,10 +33,10 @@ bool oriel_copy_across(oriel_process_t *process, bool is_put, void *local, int64
                        int64_t bytes)
 {
     if (oriel_peek(&process->copy) == ORIEL_UNTRIED)
-        oriel_poke(&process->copy, try_out(&process->contact));
+        oriel_poke(&process->copy, try_out(&process->info));
     if (oriel_peek(&process->copy) == ORIEL_FAILS)
         return false;
-    if (move((pid_t)process->contact.pid, is_put, local, remote, bytes))
+    if (move((pid_t)process->info.pid, is_put, local, remote, bytes))
         return true;
     if (errno != EFAULT) /* which is about this memory, not this process */
         oriel_poke(&process->copy, ORIEL_FAILS);

@@ -1,11 +1,10 @@
 #include "route/dispatch.h"
 
-#include "fabric/farlink.h"
 #include "route/batch.h"
 #include "route/offer.h"
 #include "route/parking.h"
 #include "route/serve.h"
-#include "wireup/directory.h"
+#include "wireup/leaders.h"
 
 static int creations;
 static UCS_LIST_HEAD(early);
@@ -28,18 +27,15 @@ void oriel_dispatch(const char *message, int64_t length)
     oriel_peer_t *peer;
     oriel_extent_t extent;
     oriel_offer_t offer;
-    if (ORIEL_UNLIKELY(header.kind == ORIEL_KIND_CARD)) {
-        if (!oriel_directory_receive(&header, message + sizeof header,
-                                     (size_t)length - sizeof header))
-            oriel_serve_drop("a malformed address", header.rank);
+    if (ORIEL_UNLIKELY(header.kind == ORIEL_KIND_ADDRESSES)) {
+        if (!oriel_leaders_receive(header.window, message, length))
+            oriel_serve_drop("a message with addresses", header.rank);
     } else if (win == NULL) {
         /* Otherwise it is a reply that nobody waited for, to a window that is gone. */
         if (creations > 0 && header.kind != ORIEL_KIND_REPLY)
             ucs_list_add_tail(&early, &oriel_message_copy(message, length, length)->link);
     } else if (header.rank < 0 || header.rank >= win->size || header.rank == win->rank) {
         oriel_serve_drop("a message", header.rank);
-    } else if (oriel_group_member(win->group, header.rank) == NULL) {
-        oriel_serve_drop("a message from a stranger", header.rank);
     } else if (header.kind == ORIEL_KIND_BATCH) {
         oriel_parking_admit(win, message, length);
     } else if (header.kind == ORIEL_KIND_REPLY && (peer = oriel_peer_find(win, header.rank))) {
@@ -64,7 +60,6 @@ void oriel_dispatch(const char *message, int64_t length)
 void oriel_dispatch_expect(void)
 {
     creations++;
-    oriel_farlink_expect_strangers(1);
 }
 
 void oriel_dispatch_open(oriel_dev_win_t *win)
@@ -75,7 +70,6 @@ void oriel_dispatch_open(oriel_dev_win_t *win)
     ucs_list_splice_tail(&messages, &early);
     ucs_list_head_init(&early);
     creations--;
-    oriel_farlink_expect_strangers(-1);
     for (oriel_message_t *message; (message = oriel_message_pop(&messages)) != NULL;) {
         oriel_dispatch(message->data, message->length);
         oriel_message_free(message);

@@ -2,6 +2,7 @@
 
 #include "fabric/farlink.h"
 #include "fabric/registration.h"
+#include "fabric/transport.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -53,7 +54,7 @@ static granted_t *granted_for(oriel_exposure_t *exposure, const oriel_grant_t *r
 /* An origin asks again only once it has dropped the key, or before the answer has reached it. */
 static bool add_holder(granted_t *granted, oriel_process_t *origin, const oriel_key_query_t *query)
 {
-    holder_t *old = oriel_table_get(&granted->holders, origin->contact.uid);
+    holder_t *old = oriel_table_get(&granted->holders, origin->info.uid);
     ucp_rkey_h key;
     if ((old != NULL && old->serial >= query->oldest_unanswered) || query->key.length == 0 ||
         oriel_ucp.ep_rkey_unpack(oriel_process_endpoint(origin, ORIEL_SERVICE), query->key.bytes,
@@ -63,7 +64,7 @@ static bool add_holder(granted_t *granted, oriel_process_t *origin, const oriel_
         free_holder(old);
     holder_t *holder = oriel_must(malloc(sizeof *holder));
     *holder = (holder_t){origin, query->serial, query->lease, key, 0, 0};
-    oriel_table_put(&granted->holders, origin->contact.uid, holder);
+    oriel_table_put(&granted->holders, origin->info.uid, holder);
     return true;
 }
 
@@ -87,7 +88,7 @@ static void check(const holder_t *holder, ucs_status_t rc)
     if (rc != UCS_OK)
         oriel_die("cannot take back a region's rkey from process %" PRId64
                   ": %s; it may have ended",
-                  holder->process->contact.pid, oriel_ucp.status_string(rc));
+                  holder->process->info.pid, oriel_ucp.status_string(rc));
 }
 
 static void on_done(void *request, ucs_status_t rc, void *context)

@@ -3,6 +3,7 @@
 #ifndef ORIEL_UCX_ROUTE_KEYS_H
 #define ORIEL_UCX_ROUTE_KEYS_H
 
+#include "fabric/ucx.h"
 #include "state/peer.h"
 
 typedef struct oriel_key {

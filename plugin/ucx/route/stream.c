@@ -83,7 +83,7 @@ static int64_t send_uncopied(oriel_wait_t *wait, oriel_peer_t *peer, oriel_recor
         taken = left / parts / unit * unit;
         oriel_batch_append(stream, *record, &(oriel_piece_t){offset + done, taken, 1, 0}, 0, 0);
         stream->batch->parts[1] =
-            (ucp_dt_iov_t){(char *)access->origin.address + done, (size_t)taken};
+            (struct iovec){(char *)access->origin.address + done, (size_t)taken};
         stream->written += (uint64_t)taken;
         record->is_first = false;
         oriel_batch_send(peer, 0, &sends);

@@ -5,6 +5,7 @@
 #define ORIEL_UCX_ROUTE_TRANSFER_H
 
 #include "base/poller.h"
+#include "fabric/ucx.h"
 #include "route/keys.h"
 
 typedef struct oriel_transfer {

@@ -2,8 +2,7 @@
 
 #include "base/engine.h"
 #include "fabric/link.h"
-#include "wireup/directory.h"
-#include "wireup/trouble.h"
+#include "wireup/local.h"
 
 #include <stdlib.h>
 
@@ -92,21 +91,21 @@ static void map_peer(oriel_dev_win_t *win, oriel_peer_t *peer, oriel_place_t con
         peer->view.size = peer->size;
 }
 
-static void note_trouble(const oriel_process_t *process)
+static void note_mapping_failure(const oriel_process_t *process)
 {
     const char *cause =
         process->mappings == NULL ? NULL : oriel_mappings_trouble(process->mappings);
     if (cause != NULL)
-        oriel_trouble_add(cause);
+        oriel_local_note_failure(cause);
 }
 
 static oriel_peer_t *add(oriel_dev_win_t *win, int rank, oriel_process_t *process,
-                         oriel_part_t part)
+                         oriel_win_info_t info)
 {
     oriel_peer_t *peer = oriel_must(malloc(sizeof *peer));
-    *peer = (oriel_peer_t){.view = {.unit = part.extent.unit, .region.sequence = 1},
+    *peer = (oriel_peer_t){.view = {.unit = info.extent.unit, .region.sequence = 1},
                            .rank = rank,
-                           .size = part.extent.size,
+                           .size = info.extent.size,
                            .win = win,
                            .process = process};
     ucs_list_head_init(&peer->unsent);
@@ -114,8 +113,8 @@ static oriel_peer_t *add(oriel_dev_win_t *win, int rank, oriel_process_t *proces
     ucs_list_head_init(&peer->rdma.held);
     ucs_list_head_init(&peer->rdma.running);
     ucs_list_head_init(&peer->rdma.queries);
-    map_peer(win, peer, part.control);
-    note_trouble(peer->process);
+    map_peer(win, peer, info.control);
+    note_mapping_failure(peer->process);
     /* A neighbour may reply through the inbox even where requests cannot go that way. */
     peer->stream.limit =
         peer->process->is_neighbour ? ORIEL_INBOX_MESSAGE_MAX : ORIEL_NETWORK_MESSAGE_MAX;
@@ -126,24 +125,21 @@ static oriel_peer_t *add(oriel_dev_win_t *win, int rank, oriel_process_t *proces
 /* Whether the two ranks tell each other their extents. Both come to the same answer. */
 static bool must_ask(const oriel_dev_win_t *win, int rank)
 {
-    return win->group->is_sparse && !win->is_uniform && !oriel_group_is_neighbour(win->group, rank);
+    return win->infos == NULL && !win->is_uniform && !oriel_group_is_neighbour(win->group, rank);
 }
 
-/* Finds what can be had without asking. False while a neighbour has yet to shelve its part. */
-static bool find_part(const oriel_dev_win_t *win, int rank, const oriel_process_t *process,
-                      oriel_part_t *part)
+/* Finds what can be had without asking. False until a neighbour has put the window in its table. */
+static bool find_info(const oriel_dev_win_t *win, int rank, const oriel_process_t *process,
+                      oriel_win_info_t *info)
 {
-    *part = (oriel_part_t){.extent = oriel_win_extent(win, rank)};
-    if (!win->group->is_sparse) {
-        if (process->is_neighbour)
-            part->control = win->controls[oriel_group_neighbour(win->group, rank)];
-        return true;
-    }
-    const oriel_shelf_t *shelf = oriel_process_shelf(process);
-    const oriel_part_t *shelved = shelf == NULL ? part : oriel_shelf_find(shelf, win->id);
-    if (shelved != NULL)
-        *part = *shelved;
-    return shelved != NULL;
+    const oriel_window_table_t *table = oriel_process_windows(process);
+    const oriel_win_info_t unmapped = {.extent = win->extent};
+    const oriel_win_info_t *found = win->infos != NULL ? &win->infos[rank]
+                                    : table != NULL    ? oriel_window_table_find(table, win->id)
+                                                       : &unmapped;
+    if (found != NULL)
+        *info = *found;
+    return found != NULL;
 }
 
 oriel_peer_t *oriel_peer_get_locked(oriel_dev_win_t *win, int rank)
@@ -151,10 +147,9 @@ oriel_peer_t *oriel_peer_get_locked(oriel_dev_win_t *win, int rank)
     oriel_peer_t *peer = oriel_peer_find(win, rank);
     if (peer != NULL || must_ask(win, rank))
         return peer;
-    oriel_part_t part;
+    oriel_win_info_t info;
     oriel_process_t *process = oriel_group_member(win->group, rank);
-    return process != NULL && find_part(win, rank, process, &part) ? add(win, rank, process, part)
-                                                                   : NULL;
+    return find_info(win, rank, process, &info) ? add(win, rank, process, info) : NULL;
 }
 
 static void send_extent(const oriel_dev_win_t *win, oriel_process_t *process, uint8_t flags)
@@ -163,31 +158,30 @@ static void send_extent(const oriel_dev_win_t *win, oriel_process_t *process, ui
         oriel_header_t header;
         oriel_extent_t extent;
     } note = {{win->id, 0, win->rank, ORIEL_KIND_EXTENT, flags, 0}, win->extent};
-    oriel_directory_traffic.messages_sent++;
+    oriel_lookup_traffic.messages_sent++;
     oriel_link_send(process, ORIEL_ORIGIN, oriel_message_copy(&note, sizeof note, sizeof note),
                     NULL);
 }
 
 void oriel_peer_take_extent(oriel_dev_win_t *win, int rank, oriel_extent_t extent, bool is_asking)
 {
-    oriel_part_t part;
+    oriel_win_info_t info;
     oriel_process_t *process = oriel_group_member(win->group, rank);
-    oriel_directory_traffic.bytes_received += sizeof(oriel_header_t) + sizeof extent;
-    if (oriel_peer_find(win, rank) != NULL || !find_part(win, rank, process, &part))
+    oriel_lookup_traffic.bytes_received += sizeof(oriel_header_t) + sizeof extent;
+    if (oriel_peer_find(win, rank) != NULL || !find_info(win, rank, process, &info))
         return;
     if (is_asking)
         send_extent(win, process, 0);
-    add(win, rank, process, (oriel_part_t){extent, part.control});
+    add(win, rank, process, (oriel_win_info_t){extent, info.control});
 }
 
 static ORIEL_OUT_OF_LINE oriel_peer_t *look_up(oriel_dev_win_t *win, int rank)
 {
     oriel_wait_t wait = {.call = "the first access to a rank", .subject = win};
-    oriel_process_t *process = oriel_directory_find(&wait, win->group, rank);
     oriel_peer_t *peer;
     oriel_engine_lock();
     if (must_ask(win, rank) && oriel_peer_find(win, rank) == NULL)
-        send_extent(win, process, ORIEL_FLAG_ACK);
+        send_extent(win, oriel_group_member(win->group, rank), ORIEL_FLAG_ACK);
     while ((peer = oriel_peer_get_locked(win, rank)) == NULL)
         oriel_wait_step_locked(&wait, "the size of the window", rank);
     oriel_engine_unlock();

@@ -91,7 +91,7 @@ void oriel_peers_destroy(oriel_dev_win_t *win);
 
 /* The peer, or NULL if it is untouched. Takes no lock. */
 oriel_peer_t *oriel_peer_find(oriel_dev_win_t *win, int rank);
-/* Makes it on first use, which may wait for a lookup. Outside the engine's lock. */
+/* Makes it on first use, which may wait for that rank's size. Outside the engine's lock. */
 oriel_peer_t *oriel_peer_get(oriel_dev_win_t *win, int rank);
 /* The same under the lock, or NULL if it would have to wait. It need not for a rank that has made
  * this one its peer. */

@@ -1,6 +1,4 @@
-/* A window, as one rank holds it. Over a sparse group it keeps nothing for a peer that it has not
- * touched. Over a full one it has each neighbour's control block, and all extents if they differ.
- */
+/* A window, as one rank holds it. It normally keeps nothing for a peer that it has not touched. */
 #ifndef ORIEL_UCX_STATE_WINDOW_H
 #define ORIEL_UCX_STATE_WINDOW_H
 
@@ -49,9 +47,8 @@ struct oriel_dev_win {
     oriel_group_t *group;
     oriel_extent_t extent;   /* this rank's */
     bool is_uniform;         /* and every other's */
-    int slot;                /* on this process's shelf */
-    oriel_extent_t *extents; /* every rank's, if the group is full and they differ */
-    oriel_place_t *controls; /* the neighbours', in a full group's order */
+    int slot;                /* in this process's window table */
+    oriel_win_info_t *infos; /* every rank's, or NULL if they are learnt on first use */
     oriel_shared_memory_t shared;
     void *allocation;            /* from the pool, to be freed with the window */
     oriel_table_t empty_regions; /* attached with size 0: how many times, by address */
@@ -74,10 +71,10 @@ struct oriel_dev_win {
     char *name;
 };
 
-/* Only if the window is uniform or its group full. */
+/* Only if the window is uniform or has `infos`. */
 static inline oriel_extent_t oriel_win_extent(const oriel_dev_win_t *win, int rank)
 {
-    return win->extents == NULL ? win->extent : win->extents[rank];
+    return win->infos == NULL ? win->extent : win->infos[rank].extent;
 }
 
 /* Under the engine's lock: the windows that are open, by id, and the messages ever sent for any. */

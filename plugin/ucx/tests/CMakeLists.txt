@@ -33,7 +33,7 @@ add_device_test(simulation "unit;scale" GLIBC_TUNABLES=glibc.malloc.tcache_count
 set(fuzzed base/config base/engine base/fairlock base/table base/util data/apply data/cursor
     data/kernels data/landing fabric/message route/batch route/dispatch route/grant route/hatch
     route/offer route/parking route/records route/serve state/lockword state/peer state/regions
-    state/window wireup/directory wireup/group)
+    state/window wireup/group wireup/leaders)
 list(TRANSFORM fuzzed REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/../\\0.c")
 add_library(ucx_fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz_host.c fuzz_layout.c fuzz_wire.c)
 target_link_libraries(ucx_fuzz_sources PRIVATE oriel_ucx_core) # so that they are linted

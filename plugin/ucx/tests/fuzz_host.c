@@ -3,6 +3,7 @@
 
 #include "base/engine.h"
 #include "fabric/link.h"
+#include "fabric/ucx.h"
 #include "memory/pool.h"
 #include "route/parking.h"
 
@@ -37,11 +38,6 @@ void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_messa
     (void)process, (void)side;
     fuzz_require(message->length <= message->capacity);
     oriel_message_free(message);
-}
-
-void oriel_farlink_expect_strangers(int change)
-{
-    (void)change;
 }
 
 void *oriel_pool_alloc(int64_t size, int64_t alignment, oriel_owner_t owner, const char **cause)

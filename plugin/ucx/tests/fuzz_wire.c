@@ -64,14 +64,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fuzz_input_t input = {data, size};
     oriel_process_t process = {0};
     oriel_control_t control = {0};
-    oriel_group_t *group = calloc(1, sizeof *group + RANKS * sizeof(oriel_process_t *));
+    oriel_group_t group = {0};
     for (int rank = 0; rank < RANKS; rank++)
-        group->members[rank] = &process;
+        oriel_table_put(&group.members, rank, &process);
     char *memory = calloc(1, BYTES), *fetched = malloc(40);
     oriel_dev_win_t win = {.rank = RANKS - 1,
                            .size = RANKS,
                            .control = &control,
-                           .group = group,
+                           .group = &group,
+                           .is_uniform = true,
                            .exposure = {{oriel_address(memory), &control.stripes}, BYTES}};
     oriel_cell_t *cells = calloc(COUNTERS, sizeof *cells);
     win.exposure.board = (oriel_board_t){{0, oriel_address(cells)}, COUNTERS, sizeof *cells, 1};
@@ -98,6 +99,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     free((void *)cells);
     free(fetched);
     free(memory);
-    free(group);
+    oriel_table_clear(&group.members, NULL);
     return 0;
 }

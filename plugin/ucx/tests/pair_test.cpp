@@ -17,7 +17,7 @@ bool as_rdma_nodes;
 
 struct Exchange {
     std::atomic<int> rounds[2];
-    char data[2][2][4096]; // by the round's parity, then by rank
+    char data[2][2][65536]; // by the round's parity, then by rank
 } * exchange;
 
 struct Gather {
@@ -65,14 +65,18 @@ class Pair : public testing::TestWithParam<oriel_flavor_t>
                                      memory,
                                      8 * cells,
                                      1,
-                                     ORIEL_OK};
+                                     ORIEL_OK,
+                                     0};
         auto make = GetParam() == ORIEL_CREATED     ? device.MPID_Win_create
                     : GetParam() == ORIEL_ALLOCATED ? device.MPID_Win_allocate
                                                     : device.MPID_Win_create_dynamic;
         params.size = GetParam() == ORIEL_DYNAMIC ? 0 : params.size;
         ASSERT_EQ(make(&params, &win), ORIEL_OK) << last_message;
-        if (as_rdma_nodes)
-            win->group->members[1 - rank]->rdma = ORIEL_WORKS;
+        if (as_rdma_nodes) {
+            oriel_engine_lock();
+            oriel_group_member(win->group, 1 - rank)->rdma = ORIEL_WORKS;
+            oriel_engine_unlock();
+        }
         own = static_cast<int64_t *>(params.base);
         std::fill_n(own, cells, 0);
         if (GetParam() == ORIEL_DYNAMIC) {
@@ -202,7 +206,7 @@ int main(int argc, char **argv)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
     start_device();
     as_rdma_nodes = argc > 1 && std::string(argv[1]) == "--as-rdma-nodes";
-    oriel_self.contact.node += as_rdma_nodes ? rank : 0;
+    oriel_self.info.node += as_rdma_nodes ? rank : 0;
     int failed = RUN_ALL_TESTS(), status = 0;
     if (child != 0 && waitpid(child, &status, 0) != child)
         return 1;

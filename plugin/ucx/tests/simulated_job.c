@@ -1,8 +1,9 @@
 #include "simulated_job.h"
 
 #include "api/agreement.h"
+#include "data/wire.h"
 #include "route/dispatch.h"
-#include "wireup/directory.h"
+#include "wireup/group.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,16 +11,23 @@
 
 enum { ADDRESS_BYTES = 224 }; /* of a worker, about as with TCP and shared memory */
 
-typedef struct card {
-    oriel_contact_t contact;
-    oriel_addresses_t head;
+typedef struct entry {
+    oriel_address_entry_t head;
+    oriel_addresses_t lengths;
     char addresses[ORIEL_SIDES][ADDRESS_BYTES];
-} card_t;
+} entry_t;
+
+/* As it travels round the ring. */
+typedef struct item {
+    int64_t rank;
+    entry_t entry;
+} item_t;
 
 job_t job;
 
 static UCS_LIST_HEAD(in_flight); /* to the real rank, under the engine's lock */
 static uint64_t group_id;
+static int next_to_arrive = -1; /* the first rank whose entry has yet to come, once they may */
 
 void job_require(bool condition, const char *what)
 {
@@ -34,11 +42,18 @@ int64_t job_window_size(int rank)
     return 64 + (job.sizes_differ ? 8 * (rank % 1000) : 0);
 }
 
-static card_t card_of(int rank)
+/* The nodes start at rank 0, and again after the real rank. */
+static int leader_of(int rank)
+{
+    int first = rank < job.rank ? 0 : job.rank + 1;
+    return rank == job.rank ? rank : rank - (rank - first) % JOB_NODE_RANKS;
+}
+
+static entry_t entry_of(int rank)
 {
     uint64_t uid = rank == job.rank ? oriel_config.uid : (uint64_t)rank + 1;
-    return (card_t){.contact = {.uid = uid, .node = uid, .pid = rank},
-                    .head = {uid, {ADDRESS_BYTES, ADDRESS_BYTES}, 0}};
+    return (entry_t){.head.info = {.uid = uid, .node = (uint64_t)leader_of(rank), .pid = rank},
+                     .lengths = {uid, {ADDRESS_BYTES, ADDRESS_BYTES}, 0}};
 }
 
 static void post(oriel_header_t header, const void *body, size_t size)
@@ -50,15 +65,22 @@ static void post(oriel_header_t header, const void *body, size_t size)
     ucs_list_add_tail(&in_flight, &message->link);
 }
 
-static void post_card(int whose, oriel_card_use_t use, uint64_t mark)
+static void post_next_node(void)
 {
-    card_t card = card_of(whose);
-    post((oriel_header_t){group_id, mark, whose, ORIEL_KIND_CARD, 0, use}, &card, sizeof card);
+    static item_t items[JOB_NODE_RANKS];
+    int leader = next_to_arrive, count = 0;
+    for (; next_to_arrive < job.size && leader_of(next_to_arrive) == leader; next_to_arrive++)
+        items[count++] = (item_t){next_to_arrive, entry_of(next_to_arrive)};
+    post((oriel_header_t){group_id, 0, leader, .kind = ORIEL_KIND_ADDRESSES}, items,
+         count * sizeof *items);
+    next_to_arrive += next_to_arrive == job.rank;
 }
 
 static void deliver(void)
 {
     oriel_engine_lock();
+    if (next_to_arrive >= 0 && next_to_arrive < job.size)
+        post_next_node();
     for (oriel_message_t *message; (message = oriel_message_pop(&in_flight)) != NULL;) {
         job.network_bytes += message->length;
         oriel_dispatch(message->data, message->length);
@@ -67,56 +89,28 @@ static void deliver(void)
     oriel_engine_unlock();
 }
 
-void job_look_up(int asker, int target)
+static void take_entries(int to, oriel_header_t header, const oriel_message_t *message)
 {
-    int64_t before = job.messages_sent;
-    oriel_engine_lock();
-    post_card(asker, ORIEL_CARD_LOOKUP, (uint64_t)target);
-    oriel_engine_unlock();
-    deliver();
-    job_require(job.messages_sent == before + 1, "a lookup is passed on or answered");
-}
-
-static bool is_finger(int from, int to)
-{
-    return __builtin_popcount((unsigned)oriel_rank_at(to, -from, job.size)) == 1;
-}
-
-static void follow_lookup(int at, int asker, int target)
-{
-    int64_t hops = 1;
-    job_require(is_finger(job.rank, at), "a lookup leaves for a finger");
-    for (int next; at != target; at = next, hops++) {
-        next = oriel_directory_next_hop(at, target, job.size);
-        job_require(is_finger(at, next) && hops < 32, "a lookup goes from finger to finger");
+    job_require(to == leader_of(job.rank - 1), "entries go to the leader before");
+    job_require(header.rank != to, "entries stop before they are back at their own node");
+    for (size_t at = sizeof header; at < (size_t)message->length; at += sizeof(item_t)) {
+        item_t item;
+        memcpy(&item, message->data + at, sizeof item);
+        job_require(item.entry.head.info.uid == entry_of((int)item.rank).head.info.uid,
+                    "an entry is that of its rank");
+        job.entries_sent++;
     }
-    job.longest_lookup = oriel_max(job.longest_lookup, hops);
-    if (asker == job.rank)
-        post_card(target, ORIEL_CARD_ANSWER, 0);
-}
-
-static void take_card(int to, oriel_header_t header, const char *body)
-{
-    card_t card;
-    memcpy(&card, body, sizeof card);
-    job_require(card.head.uid == card_of(header.rank).head.uid, "a card is that of its rank");
     group_id = header.window;
-    if (header.extra == ORIEL_CARD_LOOKUP)
-        follow_lookup(to, header.rank, (int)header.mark);
-    if (header.extra != ORIEL_CARD_FINGER)
-        return;
-    int64_t distance = (header.mark % 2 == 0 ? 1 : -1) * (INT64_C(1) << header.mark / 2);
-    job_require(header.rank == oriel_rank_at(to, distance, job.size), "a rank gets its finger");
-    post_card(oriel_rank_at(job.rank, distance, job.size), ORIEL_CARD_FINGER, header.mark);
+    next_to_arrive = (int)oriel_max(next_to_arrive, 0);
 }
 
 /* The linker puts these two in the place of the network's. */
 oriel_status_t __wrap_oriel_farlink_start(int ranks, oriel_receive_fn *receive)
 {
     (void)ranks, (void)receive;
-    static card_t own;
-    own = card_of(job.rank);
-    oriel_self.addresses = &own.head;
+    static entry_t own;
+    own = entry_of(job.rank);
+    oriel_self.addresses = &own.lengths;
     return ORIEL_OK;
 }
 
@@ -125,14 +119,14 @@ void __wrap_oriel_farlink_send(oriel_process_t *process, oriel_side_t side,
 {
     oriel_header_t header;
     memcpy(&header, message->data, sizeof header);
-    int to = (int)process->contact.pid;
+    int to = (int)process->info.pid;
     job_require(process->addresses != NULL, "a message has an address");
     job.messages_sent++;
     job.endpoints += process->sent[side]++ == 0;
     oriel_header_t answer = {header.window, header.mark, to, header.kind, 0, header.extra};
     oriel_extent_t extent = {job_window_size(to), 1};
-    if (header.kind == ORIEL_KIND_CARD) {
-        take_card(to, header, message->data + sizeof header);
+    if (header.kind == ORIEL_KIND_ADDRESSES) {
+        take_entries(to, header, message);
     } else if (header.kind == ORIEL_KIND_ARRIVAL) {
         answer.rank = oriel_rank_at(job.rank, -(INT64_C(1) << header.extra), job.size);
         post(answer, "", 0);
@@ -151,18 +145,19 @@ static bool maximize(const oriel_comm_t *comm, oriel_scope_t scope, int64_t *wor
     job.collectives++;
     job.host_bytes += (int64_t)(count * sizeof *words);
     if (scope == ORIEL_SCOPE_BELOW) {
-        card_t card = card_of(job.rank - 1);
-        uint32_t pieces[sizeof card / sizeof(uint32_t)];
-        job_require(count * sizeof *pieces == sizeof card, "a scan carries one card");
-        memcpy(pieces, &card, sizeof card);
+        int leader = leader_of(job.rank - 1);
+        entry_t entry = entry_of(leader);
+        uint32_t pieces[sizeof entry / sizeof(uint32_t)];
+        job_require(count * sizeof *pieces == sizeof entry, "a scan carries one entry");
+        memcpy(pieces, &entry, sizeof entry);
         for (size_t i = 0; i < count; i++)
-            words[i] = (int64_t)(job.rank - 1) << 32 | pieces[i];
-    } else if (count * sizeof *words == sizeof(oriel_proposal_t)) {
-        oriel_proposal_t *all = (oriel_proposal_t *)words;
-        all->terms.id = job.collectives << 8 | ORIEL_WINDOW_ID_BIT;
-        all->terms.size = (oriel_span_t){job_window_size((int)oriel_min(job.size, 1000) - 1),
-                                         ~job_window_size(0)};
-        all->bid.node = (oriel_span_t){INT64_MAX, INT64_MAX};
+            words[i] = (int64_t)leader << 32 | pieces[i];
+    } else if (count * sizeof *words == sizeof(oriel_creation_info_t)) {
+        oriel_creation_info_t *all = (oriel_creation_info_t *)words;
+        all->id = (int64_t)(oriel_mix(oriel_config.uid + job.collectives) | ORIEL_WINDOW_ID_BIT);
+        all->size = (oriel_minmax_t){job_window_size((int)oriel_min(job.size, 1000) - 1),
+                                     ~job_window_size(0)};
+        all->group.node = (oriel_minmax_t){INT64_MAX, INT64_MAX};
     }
     return true;
 }

@@ -12,8 +12,9 @@
 #include <unistd.h>
 
 enum { RANKS_MIN = 16, TARGETS = 8 };
-enum { HOST_BYTES_MAX = 3072, WINDOW_BYTES_MAX = 320, CARD_BYTES_MAX = 640, PEER_HEAP_MAX = 2048 };
-enum { FIXED_HEAP_MAX = 16384 };
+enum { HOST_BYTES_MAX = 3072, WINDOW_BYTES_MAX = 320, ENTRY_BYTES_MAX = 640, PEER_HEAP_MAX = 2048 };
+/* The device keeps the two long message buffers through which the addresses came. */
+enum { FIXED_HEAP_MAX = 16384 + 2 * (132 << 10) };
 
 typedef struct cost {
     int64_t host_bytes, network_bytes, messages, heap;
@@ -51,7 +52,6 @@ static oriel_status_t put(oriel_dev_win_t *win, int rank, int64_t disp)
     return device->MPID_Put(win, &access);
 }
 
-/* The targets are just short of the farthest finger, so their lookups are the longest. */
 static cost_t touch_targets(oriel_dev_win_t *win, int steps)
 {
     cost_t start = so_far();
@@ -66,13 +66,6 @@ static cost_t touch_targets(oriel_dev_win_t *win, int steps)
     return cost_since(start);
 }
 
-static void serve_strangers(void)
-{
-    int stranger = (job.rank + job.size - 5) % job.size;
-    job_look_up(stranger, (job.rank + 3) % job.size);
-    job_look_up(stranger, job.rank);
-}
-
 static void simulate(int size)
 {
     int steps = 0;
@@ -83,10 +76,12 @@ static void simulate(int size)
     oriel_dev_win_t *first_win, *win;
     cost_t first = make_window(false, &first_win), next = make_window(true, &win);
     int64_t endpoints = job.endpoints;
-    job_require(first.host_bytes <= HOST_BYTES_MAX && first.messages <= 2 * steps &&
-                    first.network_bytes <= 2 * steps * CARD_BYTES_MAX &&
-                    first.heap <= FIXED_HEAP_MAX + 2 * steps * PEER_HEAP_MAX,
-                "the first window costs log p");
+    job_require(first.host_bytes <= HOST_BYTES_MAX && first.heap <= FIXED_HEAP_MAX &&
+                    endpoints == 1,
+                "the first window has a fixed cost in host bytes, heap and endpoints");
+    job_require(first.network_bytes <= (int64_t)size * ENTRY_BYTES_MAX &&
+                    first.messages <= size / JOB_NODE_RANKS + 2 && job.entries_sent < size,
+                "a node receives each address once, and sends it at most once");
     job_require(next.host_bytes <= WINDOW_BYTES_MAX && next.messages == 0 &&
                     next.heap <= PEER_HEAP_MAX,
                 "a later window has a fixed cost");
@@ -94,21 +89,17 @@ static void simulate(int size)
     cost_t start = so_far();
     device->MPID_Win_fence(win, 0);
     cost_t fence = cost_since(start);
-    serve_strangers();
     cost_t touch = touch_targets(win, steps);
-    job_require(touch.messages <= 4 * TARGETS && job.longest_lookup <= steps,
-                "a target costs a lookup of log p hops, a question, a put and an unlock");
+    job_require(touch.messages <= 3 * TARGETS, "a target costs a question, a put and an unlock");
     start = so_far();
     device->MPID_Win_free(win);
     job_require(fence.messages == steps && cost_since(start).messages == steps,
                 "a fence and a free cost log p");
     device->MPID_Win_free(first_win);
 
-    const int64_t row[] = {first.host_bytes,    first.network_bytes,
-                           first.messages,      first.heap,
-                           endpoints,           next.host_bytes,
-                           next.heap,           fence.messages,
-                           job.longest_lookup,  touch.network_bytes / TARGETS,
+    const int64_t row[] = {first.host_bytes,    first.network_bytes, first.messages,
+                           first.heap,          endpoints,           next.host_bytes,
+                           next.heap,           fence.messages,      touch.network_bytes / TARGETS,
                            touch.heap / TARGETS};
     printf("%d", size);
     for (size_t i = 0; i < sizeof row / sizeof *row; i++)
@@ -119,7 +110,7 @@ static void simulate(int size)
 int main(int argc, char **argv)
 {
     printf("ranks\tfirst_host_bytes\tfirst_network_bytes\tfirst_messages\tfirst_heap\tendpoints\t"
-           "next_host_bytes\tnext_heap\tfence_messages\tlookup_hops\ttarget_bytes\ttarget_heap\n");
+           "next_host_bytes\tnext_heap\tfence_messages\ttarget_bytes\ttarget_heap\n");
     for (int i = 1; i < argc; i++) {
         char *end;
         long size = strtol(argv[i], &end, 10);

@@ -51,7 +51,13 @@ extern "C" const char *__lsan_default_suppressions()
     return "leak:libucs.so\nleak:libuct.so\n";
 }
 
-const oriel_host_t test_host = {sizeof(oriel_host_t), fail, note, [] {}, stop, nullptr};
+const oriel_host_t test_host = {
+    sizeof(oriel_host_t),
+    fail,
+    note,
+    [] {},
+    stop,
+    [](const oriel_comm_t *, oriel_scope_t, int64_t *, size_t) { return false; }};
 
 void start_device()
 {

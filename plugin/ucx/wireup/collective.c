@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A neighbour that has not got here yet may be waiting for this process's descriptors. */
 static void finish(oriel_wait_t *wait, const oriel_comm_t *comm)
 {
     enum { TURNS_PER_HANDOVER = 64 };
@@ -26,44 +27,37 @@ void *oriel_allgather(oriel_wait_t *wait, const oriel_comm_t *comm, const void *
     return all;
 }
 
-static bool maximize(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_scope_t scope,
-                     int64_t *words, size_t count)
+static void reduce(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_scope_t scope,
+                   int64_t *words, size_t bytes)
 {
-    const oriel_host_t *host = oriel_config.host;
-    if (host->size <= offsetof(oriel_host_t, maximize) || host->maximize == NULL ||
-        !host->maximize(comm, scope, words, count))
-        return false;
-    finish(wait, comm);
-    return true;
+    size_t count = bytes / sizeof *words;
+    if (comm->size == 1)
+        return;
+    if (oriel_config.host->maximize(comm, scope, words, count)) {
+        finish(wait, comm);
+        return;
+    }
+    /* A layer has passed a communicator of its own, which has only an allgather. */
+    int64_t *all = oriel_allgather(wait, comm, words, bytes);
+    size_t ranks = (size_t)(scope == ORIEL_SCOPE_ALL ? comm->size : comm->rank);
+    for (size_t i = 0; i < ranks * count; i++)
+        words[i % count] = i < count ? all[i] : oriel_max(words[i % count], all[i]);
+    free(all);
 }
 
-bool oriel_maximize(oriel_wait_t *wait, const oriel_comm_t *comm, void *words, size_t bytes)
+void oriel_allreduce_max(oriel_wait_t *wait, const oriel_comm_t *comm, void *words, size_t bytes)
 {
-    return maximize(wait, comm, ORIEL_SCOPE_ALL, words, bytes / sizeof(int64_t));
+    reduce(wait, comm, ORIEL_SCOPE_ALL, words, bytes);
 }
 
-bool oriel_anyone(oriel_wait_t *wait, const oriel_comm_t *comm, bool mine)
+void oriel_exscan_max(oriel_wait_t *wait, const oriel_comm_t *comm, void *words, size_t bytes)
+{
+    reduce(wait, comm, ORIEL_SCOPE_BELOW, words, bytes);
+}
+
+bool oriel_allreduce_or(oriel_wait_t *wait, const oriel_comm_t *comm, bool mine)
 {
     int64_t word = mine;
-    oriel_maximize(wait, comm, &word, sizeof word);
+    oriel_allreduce_max(wait, comm, &word, sizeof word);
     return word != 0;
-}
-
-/* With its rank above every four bytes, the highest rank in scope wins each word. */
-void oriel_pass_on(oriel_wait_t *wait, const oriel_comm_t *comm, void *data, size_t bytes)
-{
-    uint32_t piece;
-    size_t count = bytes / sizeof piece;
-    int64_t *before = oriel_must(calloc(2 * count, sizeof *before)), *last = before + count;
-    for (size_t i = 0; i < count; i++) {
-        memcpy(&piece, (char *)data + i * sizeof piece, sizeof piece);
-        before[i] = last[i] = (int64_t)comm->rank << 32 | piece;
-    }
-    maximize(wait, comm, ORIEL_SCOPE_BELOW, before, count);
-    maximize(wait, comm, ORIEL_SCOPE_ALL, last, count);
-    for (size_t i = 0; i < count; i++) {
-        piece = (uint32_t)(comm->rank == 0 ? last : before)[i];
-        memcpy((char *)data + i * sizeof piece, &piece, sizeof piece);
-    }
-    free(before);
 }

@@ -1,4 +1,4 @@
-/* The host's collectives, during which this thread goes on serving. */
+/* The host's collectives. This thread goes on serving requests while it waits for one. */
 #ifndef ORIEL_UCX_WIREUP_COLLECTIVE_H
 #define ORIEL_UCX_WIREUP_COLLECTIVE_H
 
@@ -9,39 +9,40 @@
 /* Gives the `bytes` of every rank, in rank order, for the caller to free. */
 void *oriel_allgather(oriel_wait_t *wait, const oriel_comm_t *comm, const void *mine, size_t bytes);
 
-/* Replaces each int64_t in `bytes` of them with its maximum over the ranks. Returns false, on every
- * rank, if the host cannot do that for `comm`. The rest may be used once this has worked. */
-bool oriel_maximize(oriel_wait_t *wait, const oriel_comm_t *comm, void *words, size_t bytes);
-/* Whether any rank says so. */
-bool oriel_anyone(oriel_wait_t *wait, const oriel_comm_t *comm, bool mine);
-/* Replaces `data` with that of the rank before, or on rank 0 of the last. `bytes` is a multiple of
- * 4, and the same on all. */
-void oriel_pass_on(oriel_wait_t *wait, const oriel_comm_t *comm, void *data, size_t bytes);
+/* Each replaces every int64_t in `bytes` of them with its maximum: over all ranks, or over those
+ * below the caller, which leaves rank 0's undefined. */
+void oriel_allreduce_max(oriel_wait_t *wait, const oriel_comm_t *comm, void *words, size_t bytes);
+void oriel_exscan_max(oriel_wait_t *wait, const oriel_comm_t *comm, void *words, size_t bytes);
 
-/* A value whose highest and lowest a maximum finds at once. */
-typedef struct oriel_span {
-    int64_t high, inverted_low;
-} oriel_span_t;
+/* Whether `mine` is true on any rank. Also a barrier. */
+bool oriel_allreduce_or(oriel_wait_t *wait, const oriel_comm_t *comm, bool mine);
 
-static inline oriel_span_t oriel_span_of(int64_t value)
+/* The maximum of these two words gives both the highest and the lowest of a value. */
+typedef struct oriel_minmax {
+    int64_t max, inverted_min;
+} oriel_minmax_t;
+
+static inline oriel_minmax_t oriel_minmax_of(int64_t value)
 {
-    return (oriel_span_t){value, ~value};
+    return (oriel_minmax_t){value, ~value};
 }
 
-static inline bool oriel_span_is_point(oriel_span_t span)
+static inline bool oriel_minmax_is_equal(oriel_minmax_t value)
 {
-    return span.high == ~span.inverted_low;
+    return value.max == ~value.inverted_min;
 }
 
-/* A word whose maximum names the lowest rank that votes, and its note. It is 0 if none does. */
-static inline int64_t oriel_vote(bool votes, int rank, uint8_t note)
+/* Like MPI_MINLOC: the maximum of these words names the lowest rank for which `condition` holds,
+ * and has that rank's `detail` in its lowest byte. It is 0 if there is no such rank. */
+static inline int64_t oriel_minloc_of(bool condition, int rank, uint8_t detail)
 {
-    return votes ? (int64_t)(INT32_MAX - rank) << 8 | note : 0;
+    return condition ? (int64_t)(INT32_MAX - rank) << 8 | detail : 0;
 }
 
-static inline int oriel_voter(int64_t vote)
+/* That rank, or -1. */
+static inline int oriel_minloc_rank(int64_t word)
 {
-    return vote == 0 ? -1 : INT32_MAX - (int)(vote >> 8);
+    return word == 0 ? -1 : INT32_MAX - (int)(word >> 8);
 }
 
 #endif

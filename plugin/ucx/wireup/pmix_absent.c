@@ -8,22 +8,16 @@ const char *oriel_pmix_open(void)
 
 void oriel_pmix_close(void) {}
 
-bool oriel_pmix_claim(uint64_t *job, uint32_t *rank)
+int64_t oriel_pmix_claim(void)
 {
-    (void)job, (void)rank;
-    return false;
+    return 0;
 }
 
 void oriel_pmix_release(void) {}
 
-bool oriel_pmix_share(oriel_wait_t *wait, const void *data, size_t size, uint32_t *ranks, int count)
+void *oriel_pmix_allgather(oriel_wait_t *wait, const oriel_comm_t *comm, const void *mine,
+                           size_t bytes)
 {
-    (void)wait, (void)data, (void)size, (void)ranks, (void)count;
-    return false;
-}
-
-void *oriel_pmix_fetch(uint32_t rank, size_t *size)
-{
-    (void)rank, (void)size;
+    (void)wait, (void)comm, (void)mine, (void)bytes;
     return NULL;
 }

@@ -3,10 +3,12 @@
 #include "base/config.h"
 #include "base/library.h"
 #include "base/stack.h"
+#include "wireup/collective.h"
 
 #include <pmix.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char addresses_key[] = "oriel.addresses";
 
@@ -78,17 +80,15 @@ void oriel_pmix_close(void)
         pmix.Finalize(NULL, 0);
 }
 
-bool oriel_pmix_claim(uint64_t *job, uint32_t *rank)
+int64_t oriel_pmix_claim(void)
 {
     if (atomic_exchange(&client.is_claimed, true) || oriel_pmix_open() != NULL)
-        return false;
+        return 0;
     if (atomic_load(&client.fence) == FENCE_PENDING) { /* one that ran out of time */
         oriel_pmix_release();
-        return false;
+        return 0;
     }
-    *job = oriel_hash_text(1, client.self.nspace) | 1;
-    *rank = client.self.rank;
-    return true;
+    return (int64_t)(oriel_hash_text(1, client.self.nspace) | 1);
 }
 
 void oriel_pmix_release(void)
@@ -110,18 +110,18 @@ static void on_fence(pmix_status_t rc, void *outcome)
 
 static int by_rank(const void *a, const void *b)
 {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
+    pmix_rank_t first = ((const pmix_proc_t *)a)->rank, second = ((const pmix_proc_t *)b)->rank;
+    return (first > second) - (first < second);
 }
 
 /* Only a fence that collects data makes a later Get reliable. The blocking form would stop the
  * host, which a peer may need before it can get here. */
-static bool fence(oriel_wait_t *wait, uint32_t *ranks, size_t count)
+static bool fence(oriel_wait_t *wait, const uint32_t *ranks, size_t count)
 {
-    qsort(ranks, count, sizeof *ranks, by_rank);
     pmix_proc_t *names = oriel_must(calloc(count, sizeof *names));
     for (size_t i = 0; i < count; i++)
         names[i] = name_of(ranks[i]);
+    qsort(names, count, sizeof *names, by_rank);
     static const pmix_info_t directives[] = {
         {.key = PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}},
         {.key = PMIX_TIMEOUT, .value = {PMIX_INT, .data.integer = TIMEOUT_SECONDS}}};
@@ -137,28 +137,47 @@ static bool fence(oriel_wait_t *wait, uint32_t *ranks, size_t count)
     return atomic_load(&client.fence) == PMIX_SUCCESS;
 }
 
-bool oriel_pmix_share(oriel_wait_t *wait, const void *data, size_t size, uint32_t *ranks, int count)
+/* A key that is written twice may be read stale, so this writes it once. */
+static bool publish(const void *data, size_t size)
 {
-    /* A key that is written twice may be read stale. */
-    if (!client.has_published) {
-        pmix_value_t value = {PMIX_BYTE_OBJECT, .data.bo = {(char *)data, size}};
+    pmix_value_t value = {PMIX_BYTE_OBJECT, .data.bo = {(char *)data, size}};
+    if (!client.has_published)
         client.has_published = pmix.Put(PMIX_GLOBAL, addresses_key, &value) == PMIX_SUCCESS &&
                                pmix.Commit() == PMIX_SUCCESS;
-    }
-    return fence(wait, ranks, (size_t)count) && client.has_published;
+    return client.has_published;
 }
 
-void *oriel_pmix_fetch(uint32_t rank, size_t *size)
+static bool fetch(uint32_t rank, void *data, size_t size)
 {
     pmix_proc_t name = name_of(rank);
     pmix_info_t timeout = {.key = PMIX_TIMEOUT,
                            .value = {PMIX_INT, .data.integer = TIMEOUT_SECONDS}};
     pmix_value_t *value = NULL;
     if (pmix.Get(&name, addresses_key, &timeout, 1, &value) != PMIX_SUCCESS)
-        return NULL;
+        return false;
     /* Both come from malloc. PMIX_VALUE_RELEASE would need a routine that is new in PMIx 4.2. */
-    void *data = value->type == PMIX_BYTE_OBJECT ? value->data.bo.bytes : NULL;
-    *size = data != NULL ? value->data.bo.size : 0;
+    bool has_bytes = value->type == PMIX_BYTE_OBJECT && value->data.bo.bytes != NULL;
+    if (has_bytes) {
+        memcpy(data, value->data.bo.bytes, value->data.bo.size < size ? value->data.bo.size : size);
+        free(value->data.bo.bytes);
+    }
     free(value);
-    return data;
+    return has_bytes;
+}
+
+void *oriel_pmix_allgather(oriel_wait_t *wait, const oriel_comm_t *comm, const void *mine,
+                           size_t bytes)
+{
+    uint32_t *ranks = oriel_allgather(wait, comm, &client.self.rank, sizeof *ranks);
+    char *all = oriel_must(calloc((size_t)comm->size, bytes));
+    memcpy(all + (size_t)comm->rank * bytes, mine, bytes);
+    bool has_published = publish(mine, bytes);
+    bool works = fence(wait, ranks, (size_t)comm->size) && has_published;
+    for (int rank = 0; works && rank < comm->size; rank++)
+        works = rank == comm->rank || fetch(ranks[rank], all + (size_t)rank * bytes, bytes);
+    free(ranks);
+    if (!oriel_allreduce_or(wait, comm, !works))
+        return all;
+    free(all);
+    return NULL;
 }

@@ -96,7 +96,8 @@ static int create_among(const creation_t *creation, oriel_members_t *members)
     oriel_win_params_t params = {.comm = oriel_gather_start(&gather, creation->comm, members),
                                  .base = creation->base,
                                  .size = creation->size,
-                                 .disp_unit = creation->disp_unit};
+                                 .disp_unit = creation->disp_unit,
+                                 .job = members->job};
     params.refused = oriel_hints_read(creation->info, &params.hints);
     bool has_bad_info = params.refused == ORIEL_ERR_ARG;
     if (params.refused == ORIEL_OK)

@@ -237,6 +237,23 @@ void oriel_members_forget_key(void)
         PMPI_Comm_free_keyval(&key);
 }
 
+/* A program of sessions alone has no MPI_COMM_WORLD, and counts all members as one job. */
+static int first_of_own_job(const oriel_members_t *members)
+{
+    if (!oriel_runtime_has_world())
+        return 0;
+    MPI_Group world;
+    int first = 0;
+    PMPI_Comm_group(MPI_COMM_WORLD, &world);
+    for (int in_world; first < members->rank; first++) {
+        PMPI_Group_translate_ranks(members->group, 1, &first, world, &in_world);
+        if (in_world != MPI_UNDEFINED)
+            break;
+    }
+    PMPI_Group_free(&world);
+    return first;
+}
+
 oriel_members_t *oriel_members_of(const char *call, MPI_Comm comm)
 {
     oriel_members_t *members;
@@ -250,6 +267,7 @@ oriel_members_t *oriel_members_of(const char *call, MPI_Comm comm)
         PMPI_Comm_group(comm, &members->group);
         PMPI_Comm_rank(comm, &members->rank);
         PMPI_Comm_size(comm, &members->size);
+        members->job = first_of_own_job(members);
         shake_hands(call, comm, members);
         PMPI_Comm_set_attr(comm, key, members);
     }

@@ -8,6 +8,7 @@
 typedef struct oriel_members {
     MPI_Group group;
     int rank, size;
+    int job; /* as in oriel_win_params_t */
     int references;
 } oriel_members_t;
 

@@ -1,0 +1,201 @@
+#include "wireup/wireup.h"
+
+#include "fabric/farlink.h"
+#include "wireup/leaders.h"
+#include "wireup/local.h"
+#include "wireup/pmix_client.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+oriel_status_t oriel_wireup_check(void)
+{
+    const char *cause = oriel_config.bootstrap == ORIEL_BOOTSTRAP_PMIX ? oriel_pmix_open() : NULL;
+    if (cause == NULL)
+        return ORIEL_OK;
+    return oriel_fail(
+        ORIEL_ERR_OTHER,
+        "ORIEL_BOOTSTRAP=pmix, but no PMIx server runs this job (%s); use auto or mpi", cause);
+}
+
+/* PMIx gives each rank a table of its own, so `auto` leaves it out of an ordinary large job. */
+static bool prefers_pmix(int ranks)
+{
+    return oriel_config.bootstrap == ORIEL_BOOTSTRAP_PMIX ||
+           (oriel_config.bootstrap == ORIEL_BOOTSTRAP_AUTO &&
+            (ranks == 2 || !oriel_config.agent || !oriel_config.ring));
+}
+
+/* This rank's entry, padded to the table's stride, for the caller to free. */
+static oriel_address_entry_t *own_entry(const oriel_group_t *group)
+{
+    oriel_address_entry_t *entry = oriel_must(calloc(1, group->addresses.stride));
+    *entry = (oriel_address_entry_t){oriel_self.info, group->job};
+    if (group->has_network)
+        memcpy(entry + 1, oriel_self.addresses, oriel_addresses_size(oriel_self.addresses));
+    return entry;
+}
+
+/* Where some rank cannot share its node's table, an allgather gives every rank its own. */
+static void fill_from_host(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_group_t *group,
+                           const oriel_address_entry_t *mine)
+{
+    oriel_address_table_t *table = &group->addresses;
+    int position = oriel_address_table_open(table, group->id, group->rank, mine);
+    bool has_failed = oriel_allreduce_or(wait, comm, position < 0);
+    oriel_address_table_unlink(group->id);
+    if (!has_failed && group->has_network) {
+        oriel_leaders_exchange(wait, comm, group, position == 0);
+    } else if (has_failed || oriel_address_table_sharers(table) < group->size) {
+        oriel_log(ORIEL_LOG_INFO, "the ranks of some node cannot share a table in /dev/shm, so "
+                                  "each rank keeps every address");
+        oriel_address_table_close(table);
+        table->entries = oriel_allgather(wait, comm, mine, table->stride);
+    }
+}
+
+static void fill_table(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_group_t *group,
+                       int64_t addresses_size, bool tries_pmix)
+{
+    oriel_address_table_t *table = &group->addresses;
+    oriel_address_table_close(table);
+    table->stride = sizeof(oriel_address_entry_t) + (size_t)oriel_round_up(addresses_size, 8);
+    oriel_address_entry_t *mine = own_entry(group);
+    if (tries_pmix)
+        table->entries = oriel_pmix_allgather(wait, comm, mine, table->stride);
+    bool by_pmix = table->entries != NULL;
+    if (!by_pmix)
+        fill_from_host(wait, comm, group, mine);
+    free(mine);
+
+    /* Both ends of a connection must agree on when it ends, so a group holds every process of
+     * another job, whether or not this rank uses it. */
+    oriel_engine_lock();
+    for (int rank = 0; group->spans_jobs && rank < group->size; rank++)
+        if (oriel_address_table_at(table, rank)->job != group->job)
+            oriel_group_process(group, oriel_address_table_at(table, rank));
+    oriel_engine_unlock();
+
+    bool is_surprise = !by_pmix && oriel_config.bootstrap == ORIEL_BOOTSTRAP_PMIX;
+    if (group->has_network)
+        oriel_log(is_surprise && comm->rank == 0 ? ORIEL_LOG_WARN : ORIEL_LOG_INFO,
+                  "wire-up by %s among %d ranks%s", by_pmix ? "PMIx" : "MPI", comm->size,
+                  is_surprise ? ", because PMIx could not serve them all" : "");
+}
+
+/* Starts UCX, and fills the table with entries that have its addresses. */
+static oriel_status_t start_network(oriel_wait_t *wait, const oriel_comm_t *comm,
+                                    oriel_group_t *group, oriel_receive_fn *receive)
+{
+    oriel_engine_lock();
+    oriel_status_t status = oriel_farlink_start(comm->size, receive);
+    oriel_engine_unlock();
+    int64_t pmix_namespace = prefers_pmix(comm->size) ? oriel_pmix_claim() : 0;
+    oriel_network_start_t all = {
+        .first_failure = oriel_minloc_of(status != ORIEL_OK, comm->rank, status),
+        .addresses_size =
+            status == ORIEL_OK ? (int64_t)oriel_addresses_size(oriel_self.addresses) : 0,
+        .pmix_namespace = oriel_minmax_of(pmix_namespace)};
+    oriel_allreduce_max(wait, comm, &all, sizeof all);
+    if (status == ORIEL_OK && all.first_failure != 0)
+        status = oriel_fail((uint8_t)all.first_failure, "rank %d could not start UCX",
+                            oriel_minloc_rank(all.first_failure));
+    group->has_network = status == ORIEL_OK;
+    if (status == ORIEL_OK)
+        fill_table(wait, comm, group, all.addresses_size,
+                   pmix_namespace != 0 && oriel_minmax_is_equal(all.pmix_namespace));
+    if (pmix_namespace != 0)
+        oriel_pmix_release();
+    return status;
+}
+
+static oriel_status_t wire_up(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_group_t *group,
+                              bool needs_network, oriel_receive_fn *receive)
+{
+    oriel_status_t status = ORIEL_OK;
+    if (needs_network)
+        status = start_network(wait, comm, group, receive);
+    else
+        fill_table(wait, comm, group, 0, false);
+    if (status != ORIEL_OK)
+        return status;
+    group->maps_neighbours =
+        oriel_local_connect(wait, comm, &group->addresses, &group->has_neighbours);
+    if (needs_network)
+        return ORIEL_OK;
+    if (!group->maps_neighbours) /* so messages between some neighbours need UCX after all */
+        return start_network(wait, comm, group, receive);
+    oriel_log(ORIEL_LOG_INFO, "wire-up by MPI among %d ranks, which need no network", comm->size);
+    return ORIEL_OK;
+}
+
+oriel_group_query_t oriel_wireup_begin(const oriel_win_params_t *params,
+                                       oriel_group_candidates_t *candidates)
+{
+    const oriel_comm_t *comm = &params->comm;
+    oriel_group_query_t query = {.needs_network = oriel_config.force != ORIEL_FORCE_NOTHING ||
+                                                  oriel_config.bootstrap == ORIEL_BOOTSTRAP_PMIX ||
+                                                  !oriel_config.ring,
+                                 .spans_jobs = params->job != 0,
+                                 .node = oriel_minmax_of((int64_t)oriel_self.info.node)};
+    oriel_engine_lock();
+    for (int slot = 0; slot < ORIEL_GROUP_CACHE_SLOTS; slot++) {
+        oriel_group_t *group = oriel_group_cached(slot);
+        bool fits = group != NULL && group->size == comm->size && group->rank == comm->rank;
+        candidates->groups[slot] = fits ? group : NULL;
+        query.cached[slot] = oriel_minmax_of(fits ? (int64_t)group->id : 0);
+        if (fits)
+            group->references++;
+    }
+    oriel_engine_unlock();
+    return query;
+}
+
+void oriel_wireup_end(oriel_group_candidates_t *candidates)
+{
+    oriel_engine_lock();
+    for (int slot = 0; slot < ORIEL_GROUP_CACHE_SLOTS; slot++)
+        if (candidates->groups[slot] != NULL)
+            oriel_group_release(candidates->groups[slot]);
+    oriel_engine_unlock();
+}
+
+oriel_status_t oriel_wireup_join(oriel_wait_t *wait, const oriel_win_params_t *params,
+                                 const oriel_group_query_t *query,
+                                 const oriel_group_candidates_t *candidates, uint64_t id,
+                                 oriel_receive_fn *receive, oriel_group_t **joined)
+{
+    const oriel_comm_t *comm = &params->comm;
+    for (int slot = 0; slot < ORIEL_GROUP_CACHE_SLOTS; slot++) {
+        if (candidates->groups[slot] == NULL || !oriel_minmax_is_equal(query->cached[slot]))
+            continue;
+        *joined = candidates->groups[slot];
+        oriel_engine_lock();
+        (*joined)->references++;
+        oriel_engine_unlock();
+        return ORIEL_OK;
+    }
+    oriel_group_t *group = oriel_must(malloc(sizeof *group));
+    *group =
+        (oriel_group_t){.id = id,
+                        .rank = comm->rank,
+                        .size = comm->size,
+                        .job = params->job,
+                        .spans_jobs = query->spans_jobs != 0,
+                        .addresses = {.stride = sizeof(oriel_address_entry_t), .size = comm->size},
+                        .references = 1};
+    if (comm->size == 1) { /* it needs no wire-up, and so no place in the cache */
+        group->addresses.entries = (char *)own_entry(group);
+        *joined = group;
+        return ORIEL_OK;
+    }
+    bool needs_network = query->needs_network || !oriel_minmax_is_equal(query->node);
+    oriel_status_t status = wire_up(wait, comm, group, needs_network, receive);
+    oriel_engine_lock();
+    if (status == ORIEL_OK)
+        oriel_group_cache(*joined = group);
+    else
+        oriel_group_release(group);
+    oriel_engine_unlock();
+    return status;
+}
