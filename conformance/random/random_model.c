@@ -48,7 +48,7 @@ static void exercise(window_t *w)
             round_of_refusals(&model);
         else if (choice == 3 && with_transactions)
             round_of_transactions(&model);
-        else if (choice == 4)
+        else if (choice == 4 && w->comm == MPI_COMM_WORLD)
             round_of_long_transfers(&model);
         else if (choice >= 11 && window_is_dynamic(w))
             model_move_zone(&model);

@@ -9,7 +9,8 @@
 void round_of_operations(model_t *model);
 /* Read-modify-writes of a record under exclusive locks, among readers under shared ones. */
 void round_of_locks(model_t *model);
-/* Long transfers between pairs of ranks, in both directions at once, on two windows of its own. */
+/* Long transfers between pairs of ranks, in both directions at once, on two windows of its own.
+ * Those span MPI_COMM_WORLD, so the model's window must too. */
 void round_of_long_transfers(model_t *model);
 /* Transactions on the accounts of several ranks, under several locks or MPI_Win_lock_all. They need
  * a lock to be held when its call returns, which goes beyond the standard. */
