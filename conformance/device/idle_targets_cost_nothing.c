@@ -1,5 +1,5 @@
-/* On the message route lock-all sends nothing, a flush-all costs only the targets with work
- * outstanding, and a fence costs a logarithm of the ranks plus the targets touched. */
+/* On the message route lock-all sends nothing after the first, a flush-all costs only the targets
+ * with work outstanding, and a fence costs a logarithm of the ranks plus the targets touched. */
 #include "counters.h"
 #include "window.h"
 
@@ -32,6 +32,9 @@ static void touch_one_and_fence(window_t *w)
 
 static void count_passive(window_t *w)
 {
+    MPI_Win_lock_all(0, w->win);
+    MPI_Win_unlock_all(w->win);
+    meet(w->comm);
     counters_t before = counters_of(w);
     MPI_Win_lock_all(0, w->win);
     MPI_Win_flush_all(w->win);

@@ -1,5 +1,6 @@
-/* On the message route a short epoch costs one round trip, as do a thousand small operations with
- * a flush and a strided accumulate, whose datatype travels as a layout. */
+/* On the message route a short epoch costs a round trip for its lock and one for the rest. A
+ * thousand small operations with a flush cost one, as does a strided accumulate, whose datatype
+ * travels as a layout. */
 #include "counters.h"
 #include "operation.h"
 #include "window.h"
@@ -49,8 +50,8 @@ static void count_round_trips(window_t *w)
     window_fn *const batches[] = {many_puts, strided_accumulate, many_gets};
     for (routine = PUT; routine < RPUT; routine++) {
         counters_t used = cost_of(w, short_epoch);
-        CHECK_EQ(used.round_trips, 1);
-        CHECK_EQ(used.messages, 1);
+        CHECK_EQ(used.round_trips, 2);
+        CHECK_EQ(used.messages, 2);
     }
     meet(w->comm);
     MPI_Win_lock_all(0, w->win);

@@ -97,15 +97,24 @@ static MPI_Win measure_first_window(const usage_t *start, long **cells)
     return win;
 }
 
-static void measure_synchronization(MPI_Win win)
+static double messages_of_lock_all(MPI_Win win)
 {
     long long before = oriel_count(win, "oriel_messages");
+    MPI_Barrier(MPI_COMM_WORLD);
     MPI_Win_lock_all(0, win);
     MPI_Win_flush_all(win);
     MPI_Win_unlock_all(win);
-    REQUIRE(record("lock_all_messages", oriel_count(win, "oriel_messages") - before) == 0);
     MPI_Barrier(MPI_COMM_WORLD);
+    return (double)(oriel_count(win, "oriel_messages") - before);
+}
 
+static void measure_synchronization(MPI_Win win)
+{
+    /* A node's leader sends two messages to its parent, and two to each of its two children. */
+    REQUIRE(record("first_lock_all_messages", messages_of_lock_all(win)) <= 6);
+    REQUIRE(record("lock_all_messages", messages_of_lock_all(win)) == 0);
+
+    long long before = oriel_count(win, "oriel_messages");
     for (int i = 0; i < FENCES; i++)
         MPI_Win_fence(0, win);
     double each = (double)(oriel_count(win, "oriel_messages") - before) / FENCES;

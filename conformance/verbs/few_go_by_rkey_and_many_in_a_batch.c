@@ -1,5 +1,5 @@
 /* Over RDMA, up to four short puts or gets and their flush send no message, more of them share one,
- * and so does a short epoch. Detaching one region leaves the key of another in use. */
+ * and a short epoch sends its lock and its unlock. Detaching one region leaves the key of another in use. */
 #include "../device/counters.h"
 
 enum { CELLS = 100, FEW = 4 };
@@ -39,7 +39,7 @@ static void use_and_detach_another_region(window_t *w)
 
 static void count_messages(window_t *w)
 {
-    CHECK_EQ(cost_of(w, short_epoch).messages, 1);
+    CHECK_EQ(cost_of(w, short_epoch).messages, 2);
     meet(w->comm);
     MPI_Win_lock_all(0, w->win);
     read_cell(w, w->next, 0);

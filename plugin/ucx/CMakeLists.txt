@@ -21,7 +21,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 # Each folder includes only base, memory and those before it.
-set(folders data fabric wireup state route api)
+set(folders data lock fabric wireup state route api)
 list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER sources EXCLUDE REGEX "/(data/kernels|wireup/pmix_${unused_pmix}|api/device)\\.c$")
@@ -62,5 +62,6 @@ install(TARGETS oriel_ucx LIBRARY DESTINATION "${ORIEL_DEVICES_DIR}")
 
 if(ORIEL_TESTS)
     add_subdirectory(base/tests)
+    add_subdirectory(lock/tests)
     add_subdirectory(tests)
 endif()

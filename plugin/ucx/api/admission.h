@@ -12,15 +12,7 @@ static inline void oriel_win_begin_epoch(oriel_dev_win_t *win, oriel_entry_t ent
     win->views.pass += (uint64_t)win->size;
 }
 
-/* Waits for the peer's post, or takes its lock, if the epoch needs that and it has not happened. */
+/* Waits for the peer's post, if the epoch needs that and it has not happened. */
 void oriel_peer_admit(oriel_wait_t *wait, oriel_peer_t *peer);
-
-/* Under MPI_Win_lock_all one thread at a time deals with a peer's lock, between these two. The
- * first also lists the peer for MPI_Win_unlock_all. */
-void oriel_peer_enter(oriel_wait_t *wait, oriel_peer_t *peer);
-static inline void oriel_peer_leave(oriel_peer_t *peer)
-{
-    oriel_release(&peer->is_entering, false);
-}
 
 #endif

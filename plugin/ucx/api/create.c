@@ -60,13 +60,10 @@ static oriel_status_t prepare(oriel_dev_win_t *win, oriel_win_params_t *params)
     return status;
 }
 
-static void destroy(oriel_wait_t *wait, oriel_dev_win_t *win)
+static void destroy(oriel_dev_win_t *win)
 {
     oriel_engine_lock();
     oriel_dispatch_close(win);
-    /* A thread that once put off a lock here may be finding out that it is gone. */
-    while (ORIEL_UNLIKELY(oriel_acquire(&win->lock_takers) > 0))
-        oriel_wait_step_locked(wait, "another thread's lock", -1);
     oriel_peer_t *peer;
     for (uint32_t position = 0; (peer = oriel_peer_next(win, &position)) != NULL;) {
         oriel_batch_forget(peer);
@@ -118,7 +115,7 @@ static oriel_status_t make(const char *call, oriel_flavor_t flavor, oriel_win_pa
     if (status == ORIEL_OK)
         *made = win;
     else
-        destroy(&wait, win);
+        destroy(win);
     return status;
 }
 
@@ -147,6 +144,6 @@ oriel_status_t oriel_win_free(oriel_dev_win_t *win)
     oriel_wait_t wait = {.call = "MPI_Win_free", .subject = win};
     oriel_status_t status = oriel_complete_window(&wait, win, ORIEL_GOAL_CLOSE);
     oriel_barrier(&wait, win);
-    destroy(&wait, win);
+    destroy(win);
     return status;
 }

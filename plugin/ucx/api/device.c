@@ -13,7 +13,7 @@
 #include "base/agent_thread.h"
 #include "memory/pool.h"
 #include "route/completion.h"
-#include "route/parking.h"
+#include "route/lock_service.h"
 #include "route/unsent.h"
 #include "route/watch.h"
 #include "wireup/pmix_client.h"
@@ -28,7 +28,7 @@ static oriel_status_t init(const oriel_host_t *host, const oriel_device_v1_t *in
     if (status != ORIEL_OK)
         return status;
     oriel_unsent_init(oriel_complete_soon);
-    oriel_parking_init();
+    oriel_lock_service_init();
     oriel_wait_on_stall(oriel_stall_report);
     return ORIEL_OK;
 }

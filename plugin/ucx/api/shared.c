@@ -1,9 +1,9 @@
 #include "api/shared.h"
 
-#include "api/admission.h"
 #include "api/expose.h"
 #include "memory/numa.h"
 #include "memory/pool.h"
+#include "state/peer.h"
 #include "wireup/collective.h"
 
 #include <errno.h>
@@ -156,19 +156,6 @@ void oriel_shared_destroy(oriel_dev_win_t *win)
     free(win->shared.offsets);
 }
 
-static void list_as_queried(oriel_peer_t *peer)
-{
-    oriel_engine_lock();
-    _Atomic(oriel_peer_t *) *link = &peer->win->queried;
-    while (oriel_peek(link) != NULL && oriel_peek(link)->rank < peer->rank)
-        link = &oriel_peek(link)->next_queried;
-    if (oriel_peek(link) != peer) {
-        oriel_poke(&peer->next_queried, oriel_peek(link));
-        oriel_release(link, peer);
-    }
-    oriel_engine_unlock();
-}
-
 static oriel_extent_t extent_of(oriel_dev_win_t *win, int rank)
 {
     if (win->is_uniform || win->infos != NULL)
@@ -186,10 +173,6 @@ static void *base_of(oriel_dev_win_t *win, int rank)
     oriel_peer_t *peer = oriel_peer_get(win, rank);
     if (peer->view.size == 0)
         return NULL;
-    /* Loads and stores need the lock that MPI_Win_lock_all would take only for an operation. */
-    list_as_queried(peer);
-    if (win->entry == ORIEL_ENTRY_LOCK)
-        oriel_peer_admit(&(oriel_wait_t){.call = "MPI_Win_shared_query", .subject = win}, peer);
     return oriel_pointer(peer->view.base);
 }
 

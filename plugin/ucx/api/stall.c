@@ -31,14 +31,17 @@ static bool add_item(list_t *list)
 
 static void list_locks(list_t *list, oriel_dev_win_t *win)
 {
+    if (oriel_peek(&win->lock_all_hold) != 0 && add_item(list)) {
+        fputs("shared on every rank of ", list->out);
+        print_window(list->out, win);
+    }
     oriel_peer_t *peer;
     for (uint32_t position = 0; (peer = oriel_peer_next(win, &position)) != NULL;) {
         oriel_hold_t hold = oriel_acquire(&peer->hold);
-        if (hold == ORIEL_HOLD_NOTHING || !add_item(list))
+        if (hold == ORIEL_HOLD_NONE || !add_item(list))
             continue;
-        fprintf(list->out, "%s%s on rank %d of ",
-                peer->lock_kind == ORIEL_LOCK_SHARED ? "shared" : "exclusive",
-                oriel_peer_owes_lock(peer) ? " (asked for)" : "", peer->rank);
+        fprintf(list->out, "%s on rank %d of ",
+                hold == ORIEL_HOLD_EXCLUSIVE ? "exclusive" : "shared", peer->rank);
         print_window(list->out, win);
     }
 }
@@ -54,9 +57,9 @@ static void list_pending(list_t *list, oriel_dev_win_t *win)
                 peer->rdma.started - oriel_peek(&peer->rdma.finished), peer->rank);
         print_window(list->out, win);
     }
-    if (oriel_table_count(&win->parked) > 0 && add_item(list)) {
-        fprintf(list->out, "%zu requests for this rank's lock of ",
-                oriel_table_count(&win->parked));
+    if (oriel_peek(&win->control->remote_waiters) > 0 && add_item(list)) {
+        fprintf(list->out, "%d requests for this rank's lock of ",
+                oriel_peek(&win->control->remote_waiters));
         print_window(list->out, win);
     }
 }

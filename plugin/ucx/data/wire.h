@@ -10,6 +10,9 @@
 typedef enum oriel_kind {
     ORIEL_KIND_BATCH,
     ORIEL_KIND_REPLY,
+    ORIEL_KIND_LOCK,   /* a request; `extra` is the kind */
+    ORIEL_KIND_LOCKED, /* its reply; `extra` is the hold */
+    ORIEL_KIND_SWITCH, /* of the global lock; `extra` is the step, and `mark` its value */
     ORIEL_KIND_POST,
     ORIEL_KIND_ARRIVAL,   /* at a barrier */
     ORIEL_KIND_ADDRESSES, /* names a group instead of a window; see wireup/leaders.c */
@@ -17,11 +20,9 @@ typedef enum oriel_kind {
     ORIEL_KIND_OFFER   /* of half a kernel copy; its `mark` is the word of the open offer */
 } oriel_kind_t;
 
-/* Of a batch. The target takes the lock before the records, and does the rest after them. */
+/* Of a batch. The target does these after the records. */
 enum {
-    ORIEL_FLAG_LOCK = 1,
-    ORIEL_FLAG_UNLOCK = 2,
-    ORIEL_FLAG_EXCLUSIVE = 4, /* the kind of either */
+    ORIEL_FLAG_UNLOCK = 3, /* these bits are the hold to release */
     ORIEL_FLAG_COMPLETE = 8,
     ORIEL_FLAG_ACK = 16 /* reply even if nothing is fetched */
 };

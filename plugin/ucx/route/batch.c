@@ -45,16 +45,12 @@ void oriel_batch_send(oriel_peer_t *peer, unsigned flags, oriel_completion_t *co
         await_reply(stream, !oriel_link_is_near(peer->process));
     }
     oriel_message_t *batch = stream->batch;
-    oriel_header_t header = {win->id,
-                             stream->written,
-                             win->rank,
-                             ORIEL_KIND_BATCH,
-                             (uint8_t)(flags | stream->opening),
-                             (uint16_t)(stream->chunk_bytes / ORIEL_WIRE_UNIT)};
+    oriel_header_t header = {win->id,        stream->written,
+                             win->rank,      ORIEL_KIND_BATCH,
+                             (uint8_t)flags, (uint16_t)(stream->chunk_bytes / ORIEL_WIRE_UNIT)};
     memcpy(batch->data, &header, sizeof header);
     oriel_win_count_message(win, batch->length + (int64_t)batch->parts[1].iov_len);
     stream->batch = NULL;
-    stream->opening = 0;
     oriel_link_send(peer->process, ORIEL_ORIGIN, batch, completion);
     oriel_unsent_update(peer);
 }

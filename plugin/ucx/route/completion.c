@@ -70,6 +70,27 @@ static uint64_t notify_completion(oriel_peer_t *peer, oriel_completion_t *notice
     return stream->fetched;
 }
 
+/* The release travels behind the data. With none left to confirm, it needs no reply. */
+static uint64_t unlock(oriel_peer_t *peer, oriel_completion_t *notices)
+{
+    oriel_stream_t *stream = &peer->stream;
+    unsigned hold = oriel_peek(&peer->hold);
+    oriel_poke(&peer->hold, ORIEL_HOLD_NONE);
+    if (oriel_stream_is_owed(stream)) {
+        oriel_batch_send(peer, hold | ORIEL_FLAG_ACK, NULL);
+        return stream->asked;
+    }
+    oriel_batch_send(peer, hold, notices);
+    stream->settled = stream->written;
+    return 0;
+}
+
+static bool ends_by_message(const oriel_peer_t *peer, oriel_goal_t goal)
+{
+    return goal == ORIEL_GOAL_COMPLETE || (goal == ORIEL_GOAL_UNLOCK && peer->control == NULL &&
+                                           oriel_peek(&peer->hold) != ORIEL_HOLD_NONE);
+}
+
 /* Sends what the goal needs, and returns the mark that the target must answer. */
 static uint64_t ask(oriel_peer_t *peer, oriel_goal_t goal, oriel_completion_t *notices)
 {
@@ -78,26 +99,13 @@ static uint64_t ask(oriel_peer_t *peer, oriel_goal_t goal, oriel_completion_t *n
         return ask_for_fetches(peer);
     if (goal == ORIEL_GOAL_COMPLETE)
         return notify_completion(peer, notices);
-    unsigned flags = 0;
-    if (goal == ORIEL_GOAL_UNLOCK && oriel_peek(&peer->hold) == ORIEL_HOLD_REMOTE) {
-        oriel_poke(&peer->hold, ORIEL_HOLD_NOTHING);
-        if (stream->opening != 0 && stream->batch == NULL)
-            stream->opening = 0; /* the lock was never used */
-        else
-            flags = ORIEL_FLAG_UNLOCK |
-                    (peer->lock_kind == ORIEL_LOCK_EXCLUSIVE ? ORIEL_FLAG_EXCLUSIVE : 0);
-    }
-    if (flags == 0 && !oriel_stream_is_owed(stream))
+    if (goal == ORIEL_GOAL_UNLOCK && ends_by_message(peer, goal))
+        return unlock(peer, notices);
+    if (!oriel_stream_is_owed(stream))
         return 0;
-    if (flags != 0 || stream->opening != 0 || stream->asked < stream->written)
-        oriel_batch_send(peer, flags | ORIEL_FLAG_ACK, NULL);
+    if (stream->asked < stream->written)
+        oriel_batch_send(peer, ORIEL_FLAG_ACK, NULL);
     return stream->asked;
-}
-
-static bool ends_by_message(const oriel_peer_t *peer, oriel_goal_t goal)
-{
-    return goal == ORIEL_GOAL_COMPLETE ||
-           (goal == ORIEL_GOAL_UNLOCK && oriel_peek(&peer->hold) == ORIEL_HOLD_REMOTE);
 }
 
 static void start_transfers(oriel_debt_t *debt, oriel_goal_t goal)

@@ -1,8 +1,9 @@
 #include "route/dispatch.h"
 
+#include "fabric/link.h"
 #include "route/batch.h"
+#include "route/lock_service.h"
 #include "route/offer.h"
-#include "route/parking.h"
 #include "route/serve.h"
 #include "wireup/leaders.h"
 
@@ -37,7 +38,18 @@ void oriel_dispatch(const char *message, int64_t length)
     } else if (header.rank < 0 || header.rank >= win->size || header.rank == win->rank) {
         oriel_serve_drop("a message", header.rank);
     } else if (header.kind == ORIEL_KIND_BATCH) {
-        oriel_parking_admit(win, message, length);
+        oriel_serve_batch(win, header, message + sizeof header, length - (int64_t)sizeof header);
+    } else if (header.kind == ORIEL_KIND_LOCK && header.extra <= ORIEL_LOCK_EXCLUSIVE) {
+        oriel_lock_service_request(win, header.rank, header.extra);
+    } else if (header.kind == ORIEL_KIND_LOCKED && header.extra <= ORIEL_HOLD_SHARED_ODD &&
+               (peer = oriel_peer_find(win, header.rank)) && peer->awaits_lock) {
+        peer->awaits_lock = false;
+        if (!oriel_link_is_near(peer->process))
+            oriel_farlink_count(ORIEL_ORIGIN, ORIEL_ERRAND_REPLY, -1);
+        oriel_release(&peer->hold, header.extra);
+    } else if (header.kind == ORIEL_KIND_SWITCH) {
+        if (!oriel_lock_service_switch(win, header.rank, header.extra, (int64_t)header.mark))
+            oriel_serve_drop("a step of the global lock", header.rank);
     } else if (header.kind == ORIEL_KIND_REPLY && (peer = oriel_peer_find(win, header.rank))) {
         oriel_batch_take_reply(peer, header.mark, message + sizeof header,
                                (size_t)length - sizeof header);
@@ -64,8 +76,10 @@ void oriel_dispatch_expect(void)
 
 void oriel_dispatch_open(oriel_dev_win_t *win)
 {
-    if (win != NULL)
+    if (win != NULL) {
         oriel_table_put(&oriel_windows, win->id, win);
+        oriel_lock_service_open(win);
+    }
     UCS_LIST_HEAD(messages);
     ucs_list_splice_tail(&messages, &early);
     ucs_list_head_init(&early);
@@ -80,6 +94,6 @@ void oriel_dispatch_close(oriel_dev_win_t *win)
 {
     oriel_table_take(&oriel_windows, win->id);
     last_named = NULL;
-    oriel_parking_clear(win);
+    oriel_lock_service_close(win);
     oriel_table_clear(&win->refusing, NULL);
 }

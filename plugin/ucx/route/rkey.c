@@ -32,7 +32,7 @@ static bool start(oriel_wait_t *wait, oriel_key_t *key, oriel_action_t action,
     return true;
 }
 
-/* It is worth a round trip for the key or the lock. Queries that were out may crowd out its own. */
+/* It is worth a round trip for the key. Queries that were out may crowd out its own. */
 static bool submit_long(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t action,
                         oriel_access_t *access, const oriel_aim_t *aim)
 {
@@ -44,7 +44,7 @@ static bool submit_long(oriel_wait_t *wait, oriel_peer_t *peer, oriel_action_t a
     }
     if (key == NULL)
         oriel_key_ask(peer, aim->low);
-    if (key == NULL ? peer->rdma.query_count > 0 : opens(key, aim) && oriel_peer_owes_lock(peer)) {
+    if (key == NULL && peer->rdma.query_count > 0) {
         oriel_complete_quietly(wait, peer, ORIEL_GOAL_REMOTE);
         key = oriel_key_find(peer, aim->low);
     }

@@ -2,6 +2,7 @@
 
 #include "base/engine.h"
 #include "fabric/link.h"
+#include "route/lock_service.h"
 #include "route/records.h"
 
 void oriel_serve_drop(const char *what, int rank)
@@ -32,7 +33,6 @@ void oriel_serve_batch(oriel_dev_win_t *win, oriel_header_t header, const char *
                        int64_t length)
 {
     oriel_process_t *origin = oriel_group_member(win->group, header.rank);
-    oriel_lock_kind_t kind = oriel_header_lock_kind(&header);
     int64_t chunk_bytes = (int64_t)header.extra * ORIEL_WIRE_UNIT;
     int64_t capacity = (int64_t)sizeof header + chunk_bytes + ORIEL_REFUSAL_BYTES;
     if (capacity >
@@ -47,10 +47,9 @@ void oriel_serve_batch(oriel_dev_win_t *win, oriel_header_t header, const char *
     if (!apply(win, header.rank, records, length, &reply))
         oriel_serve_drop("the rest of a malformed batch", header.rank);
 
-    if ((header.flags & ORIEL_FLAG_UNLOCK) != 0 && win->lent[kind] > 0) {
-        win->lent[kind]--;
-        oriel_lockword_release(&win->control->lock, kind);
-    }
+    oriel_hold_t hold = header.flags & ORIEL_FLAG_UNLOCK;
+    if (hold != ORIEL_HOLD_NONE && !oriel_lock_service_release(win, hold))
+        oriel_serve_drop("the release of a lock that is not held", header.rank);
     if ((header.flags & ORIEL_FLAG_COMPLETE) != 0)
         atomic_fetch_add(&win->control->completions, 1);
     if ((header.flags & ORIEL_FLAG_ACK) == 0 && reply.next == chunks) {

@@ -5,16 +5,10 @@
 #include "data/wire.h"
 #include "state/window.h"
 
-/* For a batch whose lock request, if it has one, has been granted. */
 void oriel_serve_batch(oriel_dev_win_t *win, oriel_header_t header, const char *records,
                        int64_t length);
 
 /* Logs that something which no honest rank would send has been ignored. */
 void oriel_serve_drop(const char *what, int rank);
-
-static inline oriel_lock_kind_t oriel_header_lock_kind(const oriel_header_t *header)
-{
-    return (header->flags & ORIEL_FLAG_EXCLUSIVE) != 0 ? ORIEL_LOCK_EXCLUSIVE : ORIEL_LOCK_SHARED;
-}
 
 #endif

@@ -4,8 +4,9 @@
 #define ORIEL_UCX_STATE_CONTROL_H
 
 #include "data/apply.h"
+#include "lock/global_switch.h"
+#include "lock/target_lock.h"
 #include "state/board.h"
-#include "state/lockword.h"
 #include "state/regions.h"
 
 enum { ORIEL_BARRIER_ROUNDS = 31, ORIEL_POST_SLOTS = 16 };
@@ -14,8 +15,9 @@ typedef struct oriel_control {
     oriel_place_t memory;
     oriel_board_t board;
     oriel_regions_t regions;
-    _Alignas(ORIEL_CACHE_LINE) oriel_lockword_t lock;
-    atomic_int parked; /* requests for it that the owner holds for others */
+    _Alignas(ORIEL_CACHE_LINE) oriel_target_lock_t lock;
+    atomic_int remote_waiters;   /* origins for which the owner is waiting to take it */
+    oriel_node_lock_t node_lock; /* in use if the owner leads its node */
     _Alignas(ORIEL_CACHE_LINE) _Atomic(uint32_t) completions; /* MPI_Win_complete calls, ever */
     _Atomic(uint32_t) arrivals[ORIEL_BARRIER_ROUNDS];         /* the last barrier, by round */
     /* A neighbour's rank plus one, above the count of its posts. The first to post keeps a slot. */

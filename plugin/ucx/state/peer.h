@@ -6,6 +6,8 @@
 #include "fabric/message.h"
 #include "state/window.h"
 
+#include <pthread.h>
+
 /* Lets threads add short updates to an open batch without the engine's lock. Whoever holds that
  * lock shuts the hatch before touching the batch. */
 typedef struct oriel_hatch {
@@ -21,7 +23,6 @@ typedef struct oriel_stream {
     oriel_hatch_t hatch;
     int64_t chunk_bytes; /* that its reply will hold */
     int64_t limit;       /* of either */
-    uint8_t opening;     /* a lock request, which rides with the next batch */
     bool awaits_reply;   /* through UCX */
     uint64_t written;
     uint64_t asked;   /* a reply will come for this much */
@@ -50,35 +51,27 @@ typedef struct oriel_rdma {
     int query_count;
 } oriel_rdma_t;
 
-typedef enum oriel_hold {
-    ORIEL_HOLD_NOTHING,
-    ORIEL_HOLD_DIRECT, /* taken in the control block */
-    ORIEL_HOLD_REMOTE  /* taken by the target for us, once the request gets there */
-} oriel_hold_t;
-
 struct oriel_peer {
     oriel_view_t view;        /* its size is 0 unless loads and stores reach all of the window */
     oriel_control_t *control; /* NULL if only messages and rkeys reach it */
     _Atomic(oriel_hold_t) hold;
-    oriel_lock_kind_t lock_kind;
+    oriel_global_hold_t global_hold; /* that goes with an exclusive one */
+    _Atomic(pthread_t) writer;       /* the thread that took an exclusive one, or 0 */
     int rank;
 
     int64_t size;
     oriel_dev_win_t *win;
     oriel_process_t *process;
-    atomic_bool is_entering, is_remembering;
+    atomic_bool is_remembering;
     _Atomic(uint32_t) posts;
     uint32_t posts_due;
     _Atomic(uint64_t) board_size; /* its number of counters, below the edition that had it */
-    oriel_peer_t *next_locked;
-    _Atomic(oriel_peer_t *) next_queried;
-    uint64_t listed_pass; /* of the last epoch that put it on that list */
 
     /* Under the engine's lock. */
     ucs_list_link_t pending;
     ucs_list_link_t unsent; /* among all peers with a batch or held transfers; else empty */
     bool is_stale;          /* the agent has seen it there */
-    uint64_t lock_mark;     /* a remote lock is held once the stream is answered this far */
+    bool awaits_lock;
     oriel_stream_t stream;
     oriel_rdma_t rdma;
 };
@@ -124,18 +117,10 @@ ORIEL_INLINE bool oriel_peer_is_open(const oriel_dev_win_t *win, const oriel_pee
     return oriel_acquire_field(peer->view.ticket) == win->views.pass + (uint32_t)rank;
 }
 
-/* Whether it has been asked for a lock, and has not yet granted it. */
-ORIEL_INLINE bool oriel_peer_owes_lock(const oriel_peer_t *peer)
-{
-    return oriel_peek(&peer->hold) == ORIEL_HOLD_REMOTE &&
-           oriel_acquire(&peer->stream.answered) < peer->lock_mark;
-}
-
 /* Under the engine's lock: whether the target has yet to confirm something. */
 ORIEL_INLINE bool oriel_stream_is_owed(const oriel_stream_t *stream)
 {
-    return stream->opening != 0 ||
-           (stream->written > oriel_peek(&stream->answered) && stream->written > stream->settled);
+    return stream->written > oriel_peek(&stream->answered) && stream->written > stream->settled;
 }
 
 #endif

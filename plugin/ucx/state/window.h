@@ -19,8 +19,7 @@ typedef enum oriel_flavor {
 /* What the first access to a target in this epoch has to do. */
 typedef enum oriel_entry {
     ORIEL_ENTRY_FREE,
-    ORIEL_ENTRY_LOCK, /* under MPI_Win_lock_all */
-    ORIEL_ENTRY_POST  /* after MPI_Win_start */
+    ORIEL_ENTRY_POST /* after MPI_Win_start */
 } oriel_entry_t;
 
 typedef struct oriel_shared_memory {
@@ -33,6 +32,15 @@ typedef struct oriel_counters {
     int64_t messages, message_bytes, round_trips, rkey_bytes;
     _Atomic(int64_t) copy_bytes, helped_bytes;
 } oriel_counters_t;
+
+/* See route/lock_service.h. */
+typedef struct oriel_lock_service {
+    ucs_list_link_t waiters[2]; /* by kind */
+    int granted[4];             /* by hold */
+    oriel_switch_tree_t tree;
+    bool is_switching, is_busy;
+    ucs_list_link_t link; /* among the busy windows */
+} oriel_lock_service_t;
 
 struct oriel_dev_win {
     oriel_views_t views; /* its table holds the touched peers; see peer.h */
@@ -53,19 +61,20 @@ struct oriel_dev_win {
     void *allocation;            /* from the pool, to be freed with the window */
     oriel_table_t empty_regions; /* attached with size 0: how many times, by address */
 
-    _Atomic(oriel_peer_t *) locked;  /* a list of those that MPI_Win_lock_all has locked */
-    _Atomic(uint64_t) lazy_pass;     /* of an MPI_Win_lock_all that lacks some of its locks, or 0 */
-    atomic_int lock_takers;          /* threads that are taking those */
-    _Atomic(oriel_peer_t *) queried; /* those that the program may load from, in rank order */
+    /* The global lock. The next two are set before `leader`, on first use. */
+    _Atomic(oriel_peer_t *) leader;
+    oriel_global_shard_t *shard;
+    bool switches_alone;
+    _Atomic(oriel_global_hold_t) lock_all_hold;
+
     uint32_t barriers, completions_due;
     oriel_peer_t **targets; /* of MPI_Win_start */
     int target_count, target_capacity;
 
     /* Under the engine's lock. The tables are the target's side, by origin. */
     ucs_list_link_t pending; /* peers with work that no flush has completed */
-    oriel_table_t parked, refusing;
-    int lent[2]; /* locks held for other ranks, by kind */
-
+    oriel_table_t refusing;
+    oriel_lock_service_t locks;
     oriel_win_hints_t hints;
     oriel_counters_t counters;
     char *name;

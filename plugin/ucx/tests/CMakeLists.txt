@@ -5,7 +5,7 @@ target_compile_options(ucx_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 add_executable(ucx_tests
     apply_test.cpp capability_test.cpp cursor_test.cpp expose_test.cpp hints_test.cpp inbox_test.cpp
-    lockword_test.cpp regions_test.cpp table_test.cpp)
+    regions_test.cpp table_test.cpp)
 target_link_libraries(ucx_tests PRIVATE ucx_test_support GTest::gtest_main)
 add_executable(ucx_pair_tests pair_test.cpp)
 target_link_libraries(ucx_pair_tests PRIVATE ucx_test_support)
@@ -32,8 +32,8 @@ add_device_test(simulation "unit;scale" GLIBC_TUNABLES=glibc.malloc.tcache_count
 # libFuzzer comes with clang, whichever compiler builds the rest.
 set(fuzzed base/config base/engine base/fairlock base/table base/util data/apply data/cursor
     data/kernels data/landing fabric/message route/batch route/dispatch route/grant route/hatch
-    route/offer route/parking route/records route/serve state/lockword state/peer state/regions
-    state/window wireup/group wireup/leaders)
+    lock/global_lock lock/global_switch lock/target_lock route/lock_service route/offer route/records
+    route/serve state/peer state/regions state/window wireup/group wireup/leaders)
 list(TRANSFORM fuzzed REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/../\\0.c")
 add_library(ucx_fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz_host.c fuzz_layout.c fuzz_wire.c)
 target_link_libraries(ucx_fuzz_sources PRIVATE oriel_ucx_core) # so that they are linted

@@ -5,7 +5,7 @@
 #include "fabric/link.h"
 #include "fabric/ucx.h"
 #include "memory/pool.h"
-#include "route/parking.h"
+#include "route/lock_service.h"
 
 #include <stdlib.h>
 
@@ -29,7 +29,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     static const oriel_host_t host = {.size = sizeof host, .fail = fail, .log = discard};
     oriel_config.host = &host;
     oriel_engine_init(NULL, NULL);
-    oriel_parking_init();
+    oriel_lock_service_init();
     return 0;
 }
 

@@ -7,7 +7,7 @@
 #define ORIEL_UCX_WIREUP_GROUP_H
 
 #include "base/poller.h"
-#include "wireup/address_table.h"
+#include "wireup/node_tree.h"
 
 typedef struct oriel_group {
     uint64_t id;
@@ -16,6 +16,7 @@ typedef struct oriel_group {
     bool has_neighbours;  /* another of its ranks is on this node */
     bool maps_neighbours; /* on every node, each rank can map all the others */
     oriel_address_table_t addresses;
+    oriel_node_tree_t nodes;
 
     /* Under the engine's lock. */
     int references;

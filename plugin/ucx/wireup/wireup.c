@@ -186,11 +186,14 @@ oriel_status_t oriel_wireup_join(oriel_wait_t *wait, const oriel_win_params_t *p
                         .references = 1};
     if (comm->size == 1) { /* it needs no wire-up, and so no place in the cache */
         group->addresses.entries = (char *)own_entry(group);
+        group->nodes = oriel_node_tree_of(&group->addresses, 0);
         *joined = group;
         return ORIEL_OK;
     }
     bool needs_network = query->needs_network || !oriel_minmax_is_equal(query->node);
     oriel_status_t status = wire_up(wait, comm, group, needs_network, receive);
+    if (status == ORIEL_OK)
+        group->nodes = oriel_node_tree_of(&group->addresses, group->rank);
     oriel_engine_lock();
     if (status == ORIEL_OK)
         oriel_group_cache(*joined = group);

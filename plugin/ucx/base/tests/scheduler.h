@@ -1,6 +1,6 @@
-/* Runs simulated threads one at a time, and switches among them at random from a seed. The engine's
- * own sources are compiled behind this header, which makes each of their shared accesses, and each
- * look at the clock, a place to switch. Time is simulated too, and jumps. */
+/* Runs simulated threads one at a time, and switches among them at random from a seed. The
+ * sources under test are compiled behind this header, which makes each of their shared accesses,
+ * and each look at the clock, a place to switch. Time is simulated too, and jumps. */
 #ifndef ORIEL_UCX_BASE_TESTS_SCHEDULER_H
 #define ORIEL_UCX_BASE_TESTS_SCHEDULER_H
 
@@ -8,7 +8,7 @@
 
 #include <sched.h>
 
-enum { SIM_THREADS = 4 };
+enum { SIM_THREADS = 12 };
 
 void sim_start(uint64_t seed);
 /* Gives the thread's number. */

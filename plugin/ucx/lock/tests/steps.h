@@ -1,0 +1,26 @@
+/* The locks' sources are compiled behind this header, which makes each of their atomic instructions
+ * a place where the scheduler may switch threads. */
+#ifndef ORIEL_UCX_LOCK_TESTS_STEPS_H
+#define ORIEL_UCX_LOCK_TESTS_STEPS_H
+
+#include "base/tests/scheduler.h"
+
+#undef oriel_acquire
+#undef atomic_compare_exchange_strong
+#undef atomic_compare_exchange_weak
+#undef atomic_exchange
+#undef atomic_fetch_add
+#undef atomic_fetch_or
+#undef atomic_fetch_sub
+
+#define STEP(call, ...) (sim_step(), call##_explicit(__VA_ARGS__, memory_order_seq_cst))
+#define oriel_acquire(object) STEP(atomic_load, object)
+#define atomic_compare_exchange_strong(object, old, new)                                           \
+    STEP(atomic_compare_exchange_strong, object, old, new, memory_order_seq_cst)
+#define atomic_compare_exchange_weak atomic_compare_exchange_strong
+#define atomic_exchange(object, value) STEP(atomic_exchange, object, value)
+#define atomic_fetch_add(object, value) STEP(atomic_fetch_add, object, value)
+#define atomic_fetch_or(object, value) STEP(atomic_fetch_or, object, value)
+#define atomic_fetch_sub(object, value) STEP(atomic_fetch_sub, object, value)
+
+#endif
