@@ -29,8 +29,11 @@ static watch_t *merge(watch_t *a, watch_t *b)
 {
     watch_t *root, **link = &root;
     while (a != NULL && b != NULL) {
-        watch_t *first = a->due <= b->due ? a : b;
-        b = first == a ? b : a;
+        watch_t *first = a;
+        if (b->due < a->due) {
+            first = b;
+            b = a;
+        }
         a = first->right;
         first->right = first->left;
         *link = first;
