@@ -1,8 +1,8 @@
 #include "blocks.h"
 
-#include "memory/arena.h"
-#include "memory/huge.h"
-#include "memory/parking.h"
+#include "shmem/arena.h"
+#include "shmem/block_cache.h"
+#include "shmem/huge.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MIB = 1 << 20, PARKED_MAX = 128 << 10, PARKINGS = 64, LIVE = 0 };
+enum { MIB = 1 << 20, CACHED_MAX = 128 << 10, CACHES = 64, LIVE = 0 };
 
 /* From this size on glibc maps each block afresh, so programs expect calloc and realloc to leave
  * untouched pages alone. */
@@ -24,8 +24,8 @@ atomic_bool oriel_heap_regions[ORIEL_HEAP_REGIONS];
 
 static int64_t keep, page;
 static oriel_arena_t arena;
-static oriel_parking_t parkings[PARKINGS];
-static THREAD_LOCAL oriel_parking_t *own_parking;
+static oriel_block_cache_t caches[CACHES];
+static THREAD_LOCAL oriel_block_cache_t *own_cache;
 /* MPI libraries hook mmap and madvise, and a hook may allocate. */
 static THREAD_LOCAL volatile bool is_inside;
 
@@ -54,15 +54,15 @@ static void leave(int error)
     errno = error;
 }
 
-static oriel_parking_t *parking(void)
+static oriel_block_cache_t *cache(void)
 {
     static atomic_uint threads;
-    if (ORIEL_UNLIKELY(own_parking == NULL))
-        own_parking = &parkings[atomic_fetch_add(&threads, 1) % PARKINGS];
-    return own_parking;
+    if (ORIEL_UNLIKELY(own_cache == NULL))
+        own_cache = &caches[atomic_fetch_add(&threads, 1) % CACHES];
+    return own_cache;
 }
 
-static void release(oriel_chunk_t *block)
+static void release(oriel_mem_block_t *block)
 {
     int error = enter();
     oriel_arena_free(&arena, block);
@@ -70,11 +70,11 @@ static void release(oriel_chunk_t *block)
 }
 
 /* A new block, with up to `spare` free bytes left above it. */
-static oriel_chunk_t *carve(int64_t size, int64_t alignment, int64_t spare)
+static oriel_mem_block_t *take_block(int64_t size, int64_t alignment, int64_t spare)
 {
     const char *cause;
     int error = enter();
-    oriel_chunk_t *block = oriel_arena_alloc(&arena, size + spare, alignment, 0, &cause);
+    oriel_mem_block_t *block = oriel_arena_alloc(&arena, size + spare, alignment, 0, &cause);
     if (block != NULL) {
         if (spare > 0)
             oriel_arena_resize(&arena, block, size, true);
@@ -85,7 +85,7 @@ static oriel_chunk_t *carve(int64_t size, int64_t alignment, int64_t spare)
     return block;
 }
 
-static void clear(const oriel_chunk_t *block)
+static void clear(const oriel_mem_block_t *block)
 {
     if (block->size < SPARSE_MIN) {
         oriel_arena_clear(&arena, block, false);
@@ -96,7 +96,7 @@ static void clear(const oriel_chunk_t *block)
     leave(error);
 }
 
-/* A forked child has no neighbours. */
+/* Nobody can map a forked child's memory, so glibc serves all of its requests. */
 static bool serves(size_t size)
 {
     return size < LARGEST && !is_inside && !oriel_heap_store.is_in_child;
@@ -107,8 +107,8 @@ void *oriel_heap_alloc(size_t wanted, size_t alignment, bool is_zeroed)
     if (!serves(wanted | alignment))
         return NULL;
     int64_t size = oriel_round_up((int64_t)wanted, ORIEL_ARENA_GRAIN);
-    bool may_park = size <= PARKED_MAX && keep >= 8 * MIB;
-    oriel_chunk_t *block = may_park ? oriel_parking_swap(parking(), size, NULL) : NULL;
+    bool may_cache = size <= CACHED_MAX && keep >= 8 * MIB;
+    oriel_mem_block_t *block = may_cache ? oriel_block_cache_swap(cache(), size, NULL) : NULL;
     if (block != NULL && block->size == size && (block->start & (alignment - 1)) == 0) {
         oriel_poke(&block->tag, LIVE);
         if (is_zeroed)
@@ -116,13 +116,13 @@ void *oriel_heap_alloc(size_t wanted, size_t alignment, bool is_zeroed)
     } else {
         if (block != NULL)
             release(block);
-        if ((block = carve(size, oriel_max((int64_t)alignment, ORIEL_ARENA_GRAIN), 0)) == NULL)
+        if ((block = take_block(size, oriel_max((int64_t)alignment, ORIEL_ARENA_GRAIN), 0)) == NULL)
             return NULL;
         if (is_zeroed)
             clear(block);
     }
-    if (may_park)
-        oriel_parking_note(parking(), block);
+    if (may_cache)
+        oriel_block_cache_track(cache(), block);
     return oriel_pointer(block->start);
 }
 
@@ -138,9 +138,9 @@ static bool holds(const void *base)
 
 /* The live block at an address in the heap's segments. NULL means that the program unmapped these
  * pages, and the usual heap has put a block there since. Called with the lock held. */
-static oriel_chunk_t *find(const void *base)
+static oriel_mem_block_t *find(const void *base)
 {
-    oriel_chunk_t *block = oriel_arena_find(&arena, base);
+    oriel_mem_block_t *block = oriel_arena_find(&arena, base);
     if (block != NULL && oriel_peek(&block->tag) == LIVE)
         return block;
     if (oriel_segment_is_replaced(segment_of(base), oriel_address(base), 1))
@@ -150,7 +150,7 @@ static oriel_chunk_t *find(const void *base)
     abort();
 }
 
-static size_t size_of(const oriel_chunk_t *block)
+static size_t size_of(const oriel_mem_block_t *block)
 {
     return block == NULL ? 0 : (size_t)block->size;
 }
@@ -158,11 +158,11 @@ static size_t size_of(const oriel_chunk_t *block)
 bool oriel_heap_free(void *base)
 {
     if (is_inside)
-        return holds(base); /* a leak, where waiting for the lock would never end */
-    oriel_chunk_t *block = oriel_parking_claim(parking(), base);
+        return holds(base); /* leaks it: this thread already holds the lock */
+    oriel_mem_block_t *block = oriel_block_cache_claim(cache(), base);
     if (block != NULL) {
         oriel_arena_reset(&arena, block);
-        if ((block = oriel_parking_swap(parking(), block->size, block)) != NULL)
+        if ((block = oriel_block_cache_swap(cache(), block->size, block)) != NULL)
             release(block);
         return true;
     }
@@ -193,15 +193,15 @@ void *oriel_heap_resize(void *base, size_t wanted)
         return NULL;
     int64_t size = oriel_round_up((int64_t)wanted, ORIEL_ARENA_GRAIN);
     int error = enter();
-    oriel_chunk_t *old = find(base);
-    bool needs_huge_pages =
-        size >= oriel_huge_size(page) && (oriel_peek(&old->segment->kind) & ORIEL_KIND_HUGE) == 0;
+    oriel_mem_block_t *old = find(base);
+    bool needs_huge_pages = size >= oriel_huge_size(page) &&
+                            (oriel_peek(&old->segment->kind) & ORIEL_SEGMENT_HUGE) == 0;
     bool is_done = !needs_huge_pages && oriel_arena_resize(&arena, old, size, false);
     leave(error);
     if (is_done || !serves(wanted))
         return is_done ? base : NULL;
     /* With room to grow, a block that keeps growing is copied only now and then. */
-    oriel_chunk_t *block = carve(size, ORIEL_ARENA_GRAIN, size);
+    oriel_mem_block_t *block = take_block(size, ORIEL_ARENA_GRAIN, size);
     if (block == NULL)
         return NULL;
     int64_t used = oriel_min(old->size, size);

@@ -2,7 +2,7 @@
 #ifndef ORIEL_HEAP_BLOCKS_H
 #define ORIEL_HEAP_BLOCKS_H
 
-#include "memory/store.h"
+#include "shmem/store.h"
 
 enum { ORIEL_HEAP_REGION_BITS = 26, ORIEL_HEAP_REGIONS = 1 << 16 };
 

@@ -2,10 +2,10 @@
  */
 #include "blocks.h"
 #include "deepbind.h"
-#include "memory/checker.h"
-#include "memory/heap.h"
-#include "memory/hooks.h"
 #include "next.h"
+#include "shmem/checker.h"
+#include "shmem/heap.h"
+#include "shmem/hooks.h"
 
 #include <dlfcn.h>
 #include <internal/settings.h>
@@ -30,7 +30,7 @@ static void *large(size_t size, size_t alignment, bool is_zeroed)
     return oriel_heap_alloc(size, alignment, is_zeroed);
 }
 
-/* The slow halves lie out of line, so that a small block costs one test and one jump. */
+/* The paths for large blocks are out of line, so that a small block costs one test and one jump. */
 ORIEL_OUT_OF_LINE static void *malloc_large(size_t size)
 {
     void *base = large(size, 1, false);
@@ -74,7 +74,7 @@ static void *realloc_usual(void *base, size_t size)
 {
     if (size < threshold)
         return oriel_next.realloc(base, size);
-    /* A block that is large already was refused once, and glibc moves it without a copy. */
+    /* A block that is large and still glibc's stays there, where it can move without a copy. */
     size_t old = base == NULL ? 0 : oriel_next.malloc_usable_size(base);
     void *moved = old < 2 * threshold ? large(size, 1, false) : NULL;
     if (moved == NULL)
@@ -136,7 +136,8 @@ EXPORT size_t malloc_usable_size(void *base)
 }
 
 /* Whether the program's own calls come here. Addresses cannot tell, because a program that is not
- * position-independent has its own for free. So this sends a null pointer down the slow half. */
+ * position-independent has its own for free. So this sends a null pointer down the path for large
+ * blocks. */
 static bool comes_first(void)
 {
     void (*their_free)(void *) = dlsym(RTLD_DEFAULT, "free");

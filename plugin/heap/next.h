@@ -2,7 +2,7 @@
 #ifndef ORIEL_HEAP_NEXT_H
 #define ORIEL_HEAP_NEXT_H
 
-#include "base/util.h"
+#include <internal/util.h>
 
 typedef struct oriel_allocator {
     void *(*malloc)(size_t size);

@@ -20,7 +20,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(APPEND kernels oriel_ucx_kernels_avx2)
 endif()
 
-# Each folder includes only base, memory and those before it.
+# Each folder includes only base, ../shmem and those before it.
 set(folders data lock fabric wireup state route api)
 list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
@@ -31,7 +31,6 @@ add_library(oriel_ucx_base STATIC ${base_sources})
 target_include_directories(oriel_ucx_base PUBLIC .)
 target_include_directories(oriel_ucx_base SYSTEM PUBLIC ${UCX_INCLUDE_DIRS})
 target_link_libraries(oriel_ucx_base PUBLIC oriel_headers Threads::Threads ${CMAKE_DL_LIBS})
-add_subdirectory(memory)
 
 add_library(oriel_ucx_core STATIC ${sources})
 foreach(kernel IN LISTS kernels)
@@ -40,7 +39,7 @@ foreach(kernel IN LISTS kernels)
     target_compile_options(${kernel} PRIVATE -ffp-contract=off)
     target_sources(oriel_ucx_core PRIVATE $<TARGET_OBJECTS:${kernel}>)
 endforeach()
-target_link_libraries(oriel_ucx_core PUBLIC oriel_ucx_memory)
+target_link_libraries(oriel_ucx_core PUBLIC oriel_ucx_base oriel_shmem)
 target_include_directories(oriel_ucx_core SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
 target_compile_definitions(oriel_ucx_core PRIVATE
     ORIEL_UCX_LIBDIR="${UCX_LIBDIR}" ORIEL_PMIX_LIBDIR="${PMIX_LIBDIR}")

@@ -3,14 +3,14 @@ if(ORIEL_SANITIZE)
 endif()
 
 add_library(heap_test_early SHARED early.c)
-add_executable(heap_tests heap_test.cpp ../../ucx/memory/tests/support.cpp)
+add_executable(heap_tests heap_test.cpp ../../shmem/tests/support.cpp)
 target_link_libraries(heap_tests PRIVATE
-    oriel_front oriel_heap heap_test_early oriel_ucx_memory GTest::gtest)
+    oriel_front oriel_heap heap_test_early oriel_shmem GTest::gtest)
 target_link_options(heap_tests PRIVATE LINKER:--no-as-needed)
 add_library(heap_test_deep MODULE deep.c)
 add_dependencies(heap_tests heap_test_deep)
 target_compile_definitions(heap_tests PRIVATE DEEP_LIBRARY="$<TARGET_FILE:heap_test_deep>")
-target_include_directories(heap_tests PRIVATE ../../ucx/memory/tests)
+target_include_directories(heap_tests PRIVATE ../../shmem/tests)
 # Optimising would remove the calls under test.
 target_compile_options(heap_tests PRIVATE -O0 -fno-builtin)
 

@@ -10,7 +10,7 @@
 #include <thread>
 
 extern "C" {
-#include "memory/heap.h"
+#include "shmem/heap.h"
 extern char *early_block;
 }
 
@@ -97,9 +97,9 @@ TEST(Heap, ANeighbourMapsBlocksMadeBeforeAndAfterTheDevice)
     static std::vector<char> early(MiB);
     start_once();
     std::vector<char> late(40 * MiB);
-    oriel_locator_t locator = oriel_segments_locator();
+    oriel_shm_handle_t shm_handle = oriel_segments_handle();
     const char *cause;
-    oriel_mappings_t *self = oriel_mappings_open(&locator, nullptr, nullptr, &cause);
+    oriel_mappings_t *self = oriel_mappings_open(&shm_handle, nullptr, nullptr, &cause);
     for (char *base : {early.data(), late.data()}) {
         *static_cast<char *>(oriel_mappings_reach(self, oriel_segment_place(base, MiB))) = 9;
         EXPECT_EQ(*base, 9);
@@ -230,9 +230,9 @@ TEST(Heap, ABlockThatWasMappedOverOrProtectedSpoilsNoLaterOne)
     base[0] = 2;
     ASSERT_EQ(mprotect(base, MiB, PROT_READ), 0);
     EXPECT_FALSE(is_shared(base));
-    int64_t address = oriel_address(base);
+    oriel_place_t place = oriel_segment_place(base, MiB);
     free(base);
-    EXPECT_TRUE(is_shared(oriel_pointer(address), MiB));
+    EXPECT_TRUE(is_shared(oriel_pointer(place.address), MiB));
     base = static_cast<char *>(calloc(MiB, 1));
     EXPECT_TRUE(is_filled(base, MiB, 0));
     free(memset(base, 3, MiB));

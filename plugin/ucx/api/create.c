@@ -6,12 +6,12 @@
 #include "api/shared.h"
 #include "base/agent_thread.h"
 #include "fabric/nearlink.h"
-#include "memory/pool.h"
 #include "route/batch.h"
 #include "route/completion.h"
 #include "route/dispatch.h"
 #include "route/keys.h"
 #include "route/notice.h"
+#include "shmem/pool.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -11,11 +11,11 @@
 #include "api/shared.h"
 #include "api/stall.h"
 #include "base/agent_thread.h"
-#include "memory/pool.h"
 #include "route/completion.h"
 #include "route/lock_service.h"
 #include "route/unsent.h"
 #include "route/watch.h"
+#include "shmem/pool.h"
 #include "wireup/pmix_client.h"
 
 static oriel_status_t init(const oriel_host_t *host, const oriel_device_v1_t *inner)

@@ -1,8 +1,8 @@
 #include "api/expose.h"
 
-#include "memory/checker.h"
-#include "memory/pool.h"
 #include "route/grant.h"
+#include "shmem/checker.h"
+#include "shmem/pool.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,12 +2,12 @@
 
 #include "api/admission.h"
 #include "api/rma.h"
-#include "memory/pool.h"
 #include "route/completion.h"
 #include "route/forward.h"
 #include "route/notice.h"
 #include "route/raise.h"
 #include "route/watch.h"
+#include "shmem/pool.h"
 
 static oriel_status_t make_board(int count, oriel_board_t *board)
 {

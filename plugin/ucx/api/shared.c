@@ -1,8 +1,8 @@
 #include "api/shared.h"
 
 #include "api/expose.h"
-#include "memory/numa.h"
-#include "memory/pool.h"
+#include "shmem/numa.h"
+#include "shmem/pool.h"
 #include "state/peer.h"
 #include "wireup/collective.h"
 
@@ -143,7 +143,7 @@ oriel_status_t oriel_shared_create(oriel_wait_t *wait, const oriel_comm_t *comm,
             return status;
     }
     *base = part_of(win, win->rank);
-    oriel_numa_settle(*base, win->extent.size);
+    oriel_numa_place(*base, win->extent.size);
     return oriel_expose(win, *base, win->extent.size);
 }
 

@@ -44,6 +44,8 @@ static bool has_mail(void)
 oriel_status_t oriel_self_init(void)
 {
     void *header;
+    oriel_shmem_config = (oriel_shmem_config_t){oriel_config.host, oriel_config.page,
+                                                oriel_config.pool_keep, oriel_config.shares_heap};
     oriel_status_t status = oriel_segments_init(sizeof(oriel_shared_header_t), &header);
     if (status != ORIEL_OK)
         return status;
@@ -51,7 +53,7 @@ oriel_status_t oriel_self_init(void)
     oriel_self.mailbox->uid = oriel_config.uid;
     oriel_self.is_neighbour = true;
     oriel_self.info = (oriel_process_info_t){oriel_config.uid, node_id(), oriel_address(header),
-                                             getpid(), oriel_segments_locator()};
+                                             getpid(), oriel_segments_handle()};
     enter(&oriel_self, oriel_config.uid);
     oriel_engine_init(&oriel_self.mailbox->heartbeat, has_mail);
     return ORIEL_OK;

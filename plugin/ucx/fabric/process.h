@@ -3,18 +3,19 @@
 #ifndef ORIEL_UCX_FABRIC_PROCESS_H
 #define ORIEL_UCX_FABRIC_PROCESS_H
 
+#include "base/config.h"
 #include "base/list.h"
 #include "base/table.h"
 #include "fabric/side.h"
 #include "fabric/window_table.h"
-#include "memory/mapping.h"
+#include "shmem/mapping.h"
 
 /* Who and where a process is. */
 typedef struct oriel_process_info {
     uint64_t uid, node;
     int64_t mailbox; /* its address there */
     int64_t pid;
-    oriel_locator_t locator;
+    oriel_shm_handle_t shm_handle;
 } oriel_process_info_t;
 
 /* How UCX reaches a process. Its workers' addresses follow, in the order of their sides. */

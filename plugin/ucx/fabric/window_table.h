@@ -4,7 +4,7 @@
 #define ORIEL_UCX_FABRIC_WINDOW_TABLE_H
 
 #include "fabric/mailbox.h"
-#include "memory/segment.h"
+#include "shmem/segment.h"
 
 enum { ORIEL_WINDOW_SLOTS = 8192, ORIEL_WINDOW_NO_SLOT = -1 };
 /* A slot holds one of these, or the id of a window, which has this bit. */

@@ -2,8 +2,8 @@
 
 #include "base/pace.h"
 #include "fabric/link.h"
-#include "memory/checker.h"
 #include "route/copy.h"
+#include "shmem/checker.h"
 
 enum {
     HALF_MIN = 16 << 10, /* a second system call costs as much as copying less saves */

@@ -2,7 +2,7 @@
 
 #include "fabric/farlink.h"
 #include "fabric/registration.h"
-#include "memory/checker.h"
+#include "shmem/checker.h"
 #include "state/request.h"
 
 enum {

@@ -3,7 +3,7 @@
 #ifndef ORIEL_UCX_STATE_BOARD_H
 #define ORIEL_UCX_STATE_BOARD_H
 
-#include "memory/segment.h"
+#include "shmem/segment.h"
 
 typedef _Atomic(int64_t) oriel_cell_t;
 

@@ -1,6 +1,7 @@
 #include "state/hints.h"
 
-#include "memory/pool.h"
+#include "base/config.h"
+#include "shmem/pool.h"
 
 #include <internal/settings.h>
 #include <inttypes.h>

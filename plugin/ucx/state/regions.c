@@ -1,6 +1,6 @@
 #include "state/regions.h"
 
-#include "memory/pool.h"
+#include "shmem/pool.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 #include "base/engine.h"
 #include "fabric/link.h"
 #include "fabric/ucx.h"
-#include "memory/pool.h"
 #include "route/lock_service.h"
+#include "shmem/pool.h"
 
 #include <stdlib.h>
 

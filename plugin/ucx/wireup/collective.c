@@ -1,7 +1,7 @@
 #include "wireup/collective.h"
 
 #include "base/config.h"
-#include "memory/handover.h"
+#include "shmem/fd_passing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +13,7 @@ static void finish(oriel_wait_t *wait, const oriel_comm_t *comm)
     for (unsigned turns = 1; !comm->finished(comm->context); turns++) {
         oriel_wait_step(wait, "the other ranks to make this window too", -1);
         if (turns % TURNS_PER_HANDOVER == 0)
-            oriel_handover_serve();
+            oriel_fd_passing_serve();
     }
 }
 

@@ -21,7 +21,7 @@ void oriel_local_map(oriel_process_t *process, oriel_wait_t *wait)
     if (wait != NULL)
         oriel_engine_unlock();
     oriel_mappings_t *mappings = oriel_mappings_open(
-        &process->info.locator, wait != NULL ? wait_for_descriptors : NULL, wait, &cause);
+        &process->info.shm_handle, wait != NULL ? wait_for_descriptors : NULL, wait, &cause);
     if (wait != NULL)
         oriel_engine_lock();
     if (process->has_tried_mapping) { /* another thread was quicker */
@@ -50,9 +50,11 @@ static bool map_rank(const oriel_address_table_t *table, int rank, oriel_wait_t 
     return has_mailbox;
 }
 
-static bool proc_shows(const oriel_locator_t *locator)
+static bool proc_shows(const oriel_shm_handle_t *shm_handle)
 {
-    int fd = oriel_file_exists(&locator->file) ? oriel_file_open(&locator->file, locator->pid) : -1;
+    int fd = oriel_file_exists(&shm_handle->file)
+                 ? oriel_file_open(&shm_handle->file, shm_handle->pid)
+                 : -1;
     return fd >= 0 && close(fd) == 0;
 }
 
@@ -68,7 +70,7 @@ bool oriel_local_connect(oriel_wait_t *wait, const oriel_comm_t *comm,
     *has_neighbours = next != comm->rank;
     bool can_map_later =
         !*has_neighbours || (!oriel_peek(&some_lack_mailbox) &&
-                             proc_shows(&oriel_address_table_at(table, next)->info.locator) &&
+                             proc_shows(&oriel_address_table_at(table, next)->info.shm_handle) &&
                              map_rank(table, next, NULL));
     if (!oriel_allreduce_or(wait, comm, !can_map_later))
         return true;

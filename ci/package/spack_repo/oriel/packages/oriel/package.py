@@ -24,6 +24,7 @@ class Oriel(CMakePackage):
     depends_on("c", type="build")
     depends_on("cmake@3.20:", type="build")
     depends_on("pkgconfig", type="build")
+    depends_on("valgrind", type="build")  # for its headers
     depends_on("git", type="build")  # for the commit in oriel --version
     depends_on("mpi@3:")
     depends_on("ucx@1.13: +thread_multiple")
