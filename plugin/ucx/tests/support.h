@@ -18,7 +18,9 @@ using std::memory_order_acquire, std::memory_order_relaxed, std::memory_order_re
 extern "C" {
 #include "api/expose.h"
 #include "base/engine.h"
+#include "fabric/capability.h"
 #include "fabric/link.h"
+#include "fabric/transport.h"
 #include "state/peer.h"
 }
 
