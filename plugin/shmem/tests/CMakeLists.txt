@@ -10,3 +10,5 @@ add_test(NAME unit.memory.parts COMMAND shmem_tests --gtest_filter=-*Concurrency
 add_test(NAME unit.memory.threads COMMAND shmem_tests --gtest_filter=*Concurrency.*)
 set_tests_properties(unit.memory.parts PROPERTIES LABELS unit TIMEOUT 120)
 set_tests_properties(unit.memory.threads PROPERTIES LABELS "unit;concurrency" TIMEOUT 120)
+# As under the launcher, liboriel.so comes before AddressSanitizer's runtime, which hides mprotect.
+set_tests_properties(unit.memory.parts PROPERTIES ENVIRONMENT "LD_PRELOAD=$<TARGET_FILE:oriel_front>")

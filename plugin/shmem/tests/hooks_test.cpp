@@ -107,8 +107,7 @@ ISOLATED_TEST(Protection, ReachesAChildAndEndsWithTheBlock)
 ISOLATED_TEST(Protection, DoesNotSurviveInTheCacheOfSmallBlocks)
 {
     start_memory();
-    void *base;
-    ASSERT_EQ(oriel_alloc_mem(oriel_shmem_config.page, oriel_shmem_config.page, &base), ORIEL_OK);
+    void *base = allocate(oriel_shmem_config.page, oriel_shmem_config.page);
     ASSERT_EQ(mprotect(base, oriel_shmem_config.page, PROT_READ), 0);
     ASSERT_EQ(oriel_free_mem(base), ORIEL_OK);
     ASSERT_EQ(oriel_alloc_mem(oriel_shmem_config.page, oriel_shmem_config.page, &base), ORIEL_OK);

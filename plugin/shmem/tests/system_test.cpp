@@ -122,8 +122,7 @@ ISOLATED_TEST(StrictOvercommit, EveryPageHandedOutIsCommittedAndExhaustionIsAnEr
             for (char *base : blocks)
                 release(base, owner);
         }
-    void *base;
-    EXPECT_EQ(oriel_alloc_mem(50 * MiB, 0, &base), ORIEL_ERR_NO_MEM);
+    EXPECT_EQ(allocate(50 * MiB), nullptr);
     EXPECT_LT(resident(), 4 * MiB);
 }
 
