@@ -18,19 +18,21 @@ typedef struct code_ring {
 static pthread_mutex_t rings_lock = PTHREAD_MUTEX_INITIALIZER;
 static code_ring_t rings[ORIEL_CLASS_LIMIT];
 static int notification_class;
+/* Open MPI leaves a hole in its table if two threads add to it at once, and crashes on that later.
+ */
+static pthread_mutex_t adding_lock = PTHREAD_MUTEX_INITIALIZER;
 
 int oriel_notification_class(void)
 {
 #ifdef MPI_ERR_RMA_NOTIFICATION
     return MPI_ERR_RMA_NOTIFICATION;
 #else
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&adding_lock);
     if (notification_class == 0 && PMPI_Add_error_class(&notification_class) == MPI_SUCCESS)
         PMPI_Add_error_string(notification_class,
                               "MPIX_ERR_RMA_NOTIFICATION: no such notification counter");
     int class = notification_class != 0 ? notification_class : MPI_ERR_ARG;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&adding_lock);
     return class;
 #endif
 }
@@ -46,10 +48,12 @@ int oriel_code_for(int class, const char *text)
     oriel_escape(text, sizeof escaped - 1, escaped);
     unsigned slot = __atomic_fetch_add(&ring->turn, 1, __ATOMIC_RELAXED) % CODES_PER_CLASS;
     int code = ORIEL_LOAD(ring->codes[slot]), class_of_code = -1;
+    pthread_mutex_lock(&adding_lock);
     if (code == 0 &&
         (PMPI_Add_error_code(class, &code) != MPI_SUCCESS ||
          PMPI_Error_class(code, &class_of_code) != MPI_SUCCESS || class_of_code != class))
         code = class;
+    pthread_mutex_unlock(&adding_lock);
     pthread_mutex_lock(&rings_lock);
     ORIEL_STORE(ring->codes[slot], code);
     memcpy(ring->texts[slot], escaped, strlen(escaped) + 1);
