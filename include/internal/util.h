@@ -18,14 +18,16 @@
 /* Said of shared data where it is declared, this saves a load from the GOT. */
 #define ORIEL_HIDDEN __attribute__((visibility("hidden")))
 
-#define oriel_peek(object) atomic_load_explicit(object, memory_order_relaxed)
-#define oriel_poke(object, value) atomic_store_explicit(object, value, memory_order_relaxed)
-#define oriel_acquire(object) atomic_load_explicit(object, memory_order_acquire)
-#define oriel_release(object, value) atomic_store_explicit(object, value, memory_order_release)
+#define oriel_load_relaxed(object) atomic_load_explicit(object, memory_order_relaxed)
+#define oriel_store_relaxed(object, value)                                                         \
+    atomic_store_explicit(object, value, memory_order_relaxed)
+#define oriel_load_acquire(object) atomic_load_explicit(object, memory_order_acquire)
+#define oriel_store_release(object, value)                                                         \
+    atomic_store_explicit(object, value, memory_order_release)
 
 /* The same two for a field of the public headers, which is not declared atomic. */
-#define oriel_acquire_field(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
-#define oriel_release_field(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+#define oriel_load_field(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+#define oriel_store_field(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
 
 enum { ORIEL_CACHE_LINE = 64 };
 

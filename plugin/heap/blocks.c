@@ -78,8 +78,8 @@ static oriel_mem_block_t *take_block(int64_t size, int64_t alignment, int64_t sp
     if (block != NULL) {
         if (spare > 0)
             oriel_arena_resize(&arena, block, size, true);
-        oriel_poke(&block->tag, LIVE);
-        oriel_poke(oriel_heap_region(oriel_pointer(block->start)), true);
+        oriel_store_relaxed(&block->tag, LIVE);
+        oriel_store_relaxed(oriel_heap_region(oriel_pointer(block->start)), true);
     }
     leave(error);
     return block;
@@ -110,7 +110,7 @@ void *oriel_heap_alloc(size_t wanted, size_t alignment, bool is_zeroed)
     bool may_cache = size <= CACHED_MAX && keep >= 8 * MIB;
     oriel_mem_block_t *block = may_cache ? oriel_block_cache_swap(cache(), size, NULL) : NULL;
     if (block != NULL && block->size == size && (block->start & (alignment - 1)) == 0) {
-        oriel_poke(&block->tag, LIVE);
+        oriel_store_relaxed(&block->tag, LIVE);
         if (is_zeroed)
             memset(oriel_pointer(block->start), 0, (size_t)size);
     } else {
@@ -141,7 +141,7 @@ static bool holds(const void *base)
 static oriel_mem_block_t *find(const void *base)
 {
     oriel_mem_block_t *block = oriel_arena_find(&arena, base);
-    if (block != NULL && oriel_peek(&block->tag) == LIVE)
+    if (block != NULL && oriel_load_relaxed(&block->tag) == LIVE)
         return block;
     if (oriel_segment_is_replaced(segment_of(base), oriel_address(base), 1))
         return NULL;
@@ -195,7 +195,7 @@ void *oriel_heap_resize(void *base, size_t wanted)
     int error = enter();
     oriel_mem_block_t *old = find(base);
     bool needs_huge_pages = size >= oriel_huge_size(page) &&
-                            (oriel_peek(&old->segment->kind) & ORIEL_SEGMENT_HUGE) == 0;
+                            (oriel_load_relaxed(&old->segment->kind) & ORIEL_SEGMENT_HUGE) == 0;
     bool is_done = !needs_huge_pages && oriel_arena_resize(&arena, old, size, false);
     leave(error);
     if (is_done || !serves(wanted))

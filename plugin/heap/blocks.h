@@ -18,7 +18,7 @@ ORIEL_INLINE atomic_bool *oriel_heap_region(const void *base)
 
 ORIEL_INLINE bool oriel_heap_may_hold(const void *base)
 {
-    return oriel_peek(oriel_heap_region(base));
+    return oriel_load_relaxed(oriel_heap_region(base));
 }
 
 /* `keep` is how much freed memory stays for reuse. */

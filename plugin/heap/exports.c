@@ -45,7 +45,7 @@ EXPORT void *malloc(size_t size)
 ORIEL_OUT_OF_LINE static void free_large(void *base)
 {
     if (base == NULL)
-        oriel_poke(&has_freed_null, true);
+        oriel_store_relaxed(&has_freed_null, true);
     else if (!oriel_heap_free(base))
         oriel_next.free(base);
 }
@@ -141,10 +141,10 @@ EXPORT size_t malloc_usable_size(void *base)
 static bool comes_first(void)
 {
     void (*their_free)(void *) = dlsym(RTLD_DEFAULT, "free");
-    oriel_poke(oriel_heap_region(NULL), true);
+    oriel_store_relaxed(oriel_heap_region(NULL), true);
     their_free(NULL);
-    oriel_poke(oriel_heap_region(NULL), false);
-    return oriel_peek(&has_freed_null);
+    oriel_store_relaxed(oriel_heap_region(NULL), false);
+    return oriel_load_relaxed(&has_freed_null);
 }
 
 __attribute__((constructor)) static void start(void)

@@ -23,7 +23,7 @@ static int64_t end_of(const oriel_mem_block_t *block)
 
 static oriel_bins_t *bins_of(oriel_arena_t *arena, const oriel_mem_block_t *block)
 {
-    return &arena->bins[oriel_peek(&block->segment->kind)];
+    return &arena->bins[oriel_load_relaxed(&block->segment->kind)];
 }
 
 static bool is_dirty(const oriel_mem_block_t *block)
@@ -244,7 +244,7 @@ static oriel_mem_block_t *grow(oriel_arena_t *arena, int64_t needed, int kind, c
         return NULL;
     bins->mapped += size;
     oriel_mem_block_t *block = oriel_mem_blocks_new(&arena->blocks);
-    block->dirty_start = block->dirty_end = block->start = oriel_peek(&segment->address);
+    block->dirty_start = block->dirty_end = block->start = oriel_load_relaxed(&segment->address);
     block->size = size;
     block->segment = segment;
     block->below = block->above = NULL;
@@ -286,7 +286,7 @@ static oriel_mem_block_t *take(oriel_arena_t *arena, int64_t size, int64_t align
         return NULL;
     }
     /* The committed pages are resident, and must go back with the block. */
-    if (oriel_peek(&arena->store->is_strict))
+    if (oriel_load_relaxed(&arena->store->is_strict))
         mark_used(block);
     block->forks = arena->store->forks;
     oriel_mem_blocks_index(&arena->blocks, block);
@@ -322,11 +322,11 @@ void oriel_arena_clear(oriel_arena_t *arena, const oriel_mem_block_t *block, boo
     int64_t last = oriel_max(end & -page, first), low = first, high = last;
     zero(block->start, first);
     zero(last, end);
-    if (!oriel_peek(&arena->store->has_stale_pages)) {
+    if (!oriel_load_relaxed(&arena->store->has_stale_pages)) {
         low = oriel_max(block->dirty_start & -page, first);
         high = oriel_min(oriel_round_up(block->dirty_end, page), last);
     }
-    if (low < high && (!may_discard || oriel_peek(&arena->store->is_strict) ||
+    if (low < high && (!may_discard || oriel_load_relaxed(&arena->store->is_strict) ||
                        !oriel_store_discard(arena->store, block->segment, low, high - low)))
         zero(low, high);
 }
@@ -335,7 +335,7 @@ void oriel_arena_free(oriel_arena_t *arena, oriel_mem_block_t *block)
 {
     oriel_arena_reset(arena, block);
     oriel_mem_blocks_unindex(&arena->blocks, block);
-    oriel_poke(&block->tracked, 0);
+    oriel_store_relaxed(&block->tracked, 0);
     mark_used(block);
     release(arena, block);
 }
@@ -353,7 +353,7 @@ bool oriel_arena_resize(oriel_arena_t *arena, oriel_mem_block_t *block, int64_t 
     if (grows &&
         !oriel_store_commit(arena->store, block->segment, above->start, size - block->size))
         return false;
-    oriel_poke(&block->tracked, 0);
+    oriel_store_relaxed(&block->tracked, 0);
     if (!is_unused)
         mark_used(block);
     if (grows) {

@@ -44,7 +44,7 @@ void oriel_arena_clear(oriel_arena_t *arena, const oriel_mem_block_t *block, boo
 /* Undoes the program's mmap and mprotect on a block, as freeing it does. Needs no lock. */
 static inline void oriel_arena_reset(const oriel_arena_t *arena, const oriel_mem_block_t *block)
 {
-    if (ORIEL_UNLIKELY(oriel_peek(&block->segment->is_altered)))
+    if (ORIEL_UNLIKELY(oriel_load_relaxed(&block->segment->is_altered)))
         oriel_store_reset(arena->store, block->segment, block->start, block->size);
 }
 

@@ -32,7 +32,7 @@ ORIEL_INLINE oriel_mem_block_t *oriel_block_cache_swap(oriel_block_cache_t *cach
                                                        oriel_mem_block_t *block)
 {
     if (block != NULL)
-        oriel_poke(&block->tag, ORIEL_BLOCK_CACHED);
+        oriel_store_relaxed(&block->tag, ORIEL_BLOCK_CACHED);
     return atomic_exchange(&cache->bins[(uint32_t)size / ORIEL_CACHE_LINE % ORIEL_BLOCK_CACHE_BINS],
                            block);
 }
@@ -40,8 +40,8 @@ ORIEL_INLINE oriel_mem_block_t *oriel_block_cache_swap(oriel_block_cache_t *cach
 /* Lets oriel_block_cache_claim find a block that is being handed out. */
 ORIEL_INLINE void oriel_block_cache_track(oriel_block_cache_t *cache, oriel_mem_block_t *block)
 {
-    oriel_release(&block->tracked, block->start);
-    oriel_release(oriel_block_cache_hint(cache, block->start), block);
+    oriel_store_release(&block->tracked, block->start);
+    oriel_store_release(oriel_block_cache_hint(cache, block->start), block);
 }
 
 /* The tracked block at `base`, which is being freed, or NULL if the arena must look it up. Records
@@ -49,10 +49,11 @@ ORIEL_INLINE void oriel_block_cache_track(oriel_block_cache_t *cache, oriel_mem_
 ORIEL_INLINE oriel_mem_block_t *oriel_block_cache_claim(oriel_block_cache_t *cache,
                                                         const void *base)
 {
-    oriel_mem_block_t *block = oriel_acquire(oriel_block_cache_hint(cache, oriel_address(base)));
-    if (block == NULL || base == NULL || oriel_acquire(&block->tracked) != oriel_address(base))
+    oriel_mem_block_t *block =
+        oriel_load_acquire(oriel_block_cache_hint(cache, oriel_address(base)));
+    if (block == NULL || base == NULL || oriel_load_acquire(&block->tracked) != oriel_address(base))
         return NULL;
-    oriel_poke(&block->tracked, 0);
+    oriel_store_relaxed(&block->tracked, 0);
     return block;
 }
 

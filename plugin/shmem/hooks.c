@@ -19,12 +19,12 @@ static bool for_each_run(oriel_store_t *store, oriel_pages_t pages, action_fn *a
 {
     int error = errno;
     bool has_applied = false;
-    for (int i = oriel_acquire(&store->entries_used) - 1; i >= 0; i--) {
+    for (int i = oriel_load_acquire(&store->entries_used) - 1; i >= 0; i--) {
         oriel_segment_t *segment = &store->own.segments[i];
-        oriel_segment_id_t id = oriel_acquire(&segment->id);
-        int64_t address = oriel_acquire(&segment->address);
-        int64_t end = oriel_min(pages.end, address + oriel_acquire(&segment->size));
-        if (id == 0 || id != oriel_peek(&segment->id))
+        oriel_segment_id_t id = oriel_load_acquire(&segment->id);
+        int64_t address = oriel_load_acquire(&segment->address);
+        int64_t end = oriel_min(pages.end, address + oriel_load_acquire(&segment->size));
+        if (id == 0 || id != oriel_load_relaxed(&segment->id))
             continue;
         for (oriel_page_run_t run = {.end = oriel_max(pages.start, address)};
              oriel_segment_next_run(segment, end, &run);)

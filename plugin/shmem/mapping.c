@@ -112,7 +112,7 @@ void *oriel_mappings_header(oriel_mappings_t *mappings)
 
 const char *oriel_mappings_trouble(oriel_mappings_t *mappings)
 {
-    return oriel_peek(&neighbour_of(mappings)->trouble);
+    return oriel_load_relaxed(&neighbour_of(mappings)->trouble);
 }
 
 void oriel_mappings_sweep(oriel_mappings_t *mappings)
@@ -120,14 +120,14 @@ void oriel_mappings_sweep(oriel_mappings_t *mappings)
     neighbour_t *neighbour = neighbour_of(mappings);
     uint64_t retired = 0;
     for (int i = 0; i < ORIEL_STORES; i++)
-        retired += oriel_acquire(&neighbour->table->catalogs[i].retired);
-    if (retired == oriel_peek(&neighbour->retired))
+        retired += oriel_load_acquire(&neighbour->table->catalogs[i].retired);
+    if (retired == oriel_load_relaxed(&neighbour->retired))
         return;
     pthread_mutex_lock(&neighbour->lock);
-    oriel_poke(&neighbour->retired, retired);
+    oriel_store_relaxed(&neighbour->retired, retired);
     for (size_t slot = 0; slot < ORIEL_SLOTS; slot++) {
-        oriel_segment_id_t id = oriel_peek(&mappings->slots[slot].id);
-        if (id != 0 && id != oriel_acquire(&entry(neighbour, slot)->id))
+        oriel_segment_id_t id = oriel_load_relaxed(&mappings->slots[slot].id);
+        if (id != 0 && id != oriel_load_acquire(&entry(neighbour, slot)->id))
             unmap(neighbour, slot);
     }
     pthread_mutex_unlock(&neighbour->lock);
@@ -138,12 +138,13 @@ static void map_segment(neighbour_t *neighbour, oriel_segment_id_t id)
     size_t slot = id % ORIEL_SLOTS, store = slot / ORIEL_SEGMENTS_MAX;
     const oriel_segment_t *segment = entry(neighbour, slot);
     /* A program may free a window's memory before the window. */
-    if (oriel_acquire(&segment->id) != id)
+    if (oriel_load_acquire(&segment->id) != id)
         return;
-    int64_t address = oriel_acquire(&segment->address), size = oriel_acquire(&segment->size);
-    int64_t offset = oriel_acquire(&segment->offset);
-    int file = oriel_acquire(&segment->file), kind = oriel_acquire(&segment->kind);
-    if (oriel_peek(&segment->id) != id || file < 0 || file >= ORIEL_FILES)
+    int64_t address = oriel_load_acquire(&segment->address),
+            size = oriel_load_acquire(&segment->size);
+    int64_t offset = oriel_load_acquire(&segment->offset);
+    int file = oriel_load_acquire(&segment->file), kind = oriel_load_acquire(&segment->kind);
+    if (oriel_load_relaxed(&segment->id) != id || file < 0 || file >= ORIEL_FILES)
         return;
     unmap(neighbour, slot);
     const char *cause = NULL;
@@ -154,12 +155,13 @@ static void map_segment(neighbour_t *neighbour, oriel_segment_id_t id)
             neighbour->fds[store * ORIEL_FILES + file], offset, size,
             kind & ORIEL_SEGMENT_HUGE ? oriel_huge_size(oriel_shmem_config.page) : 1, &cause);
     if (view->base == NULL) {
-        oriel_poke(&view->refused, id);
-        oriel_poke(&neighbour->trouble, cause);
+        oriel_store_relaxed(&view->refused, id);
+        oriel_store_relaxed(&neighbour->trouble, cause);
         return;
     }
-    oriel_poke(&neighbour->mappings.slots[slot].shift, oriel_address(view->base) - address);
-    oriel_release(&neighbour->mappings.slots[slot].id, id);
+    oriel_store_relaxed(&neighbour->mappings.slots[slot].shift,
+                        oriel_address(view->base) - address);
+    oriel_store_release(&neighbour->mappings.slots[slot].id, id);
 }
 
 void *oriel_mappings_reach_first(oriel_mappings_t *mappings, oriel_place_t place)
@@ -167,14 +169,15 @@ void *oriel_mappings_reach_first(oriel_mappings_t *mappings, oriel_place_t place
     neighbour_t *neighbour = neighbour_of(mappings);
     const oriel_mapping_t *slot = &mappings->slots[place.segment % ORIEL_SLOTS];
     const view_t *view = &neighbour->views[place.segment % ORIEL_SLOTS];
-    if (oriel_peek(&view->refused) == place.segment)
+    if (oriel_load_relaxed(&view->refused) == place.segment)
         return NULL;
     oriel_mappings_sweep(mappings);
     pthread_mutex_lock(&neighbour->lock);
-    if (oriel_peek(&slot->id) != place.segment && oriel_peek(&view->refused) != place.segment)
+    if (oriel_load_relaxed(&slot->id) != place.segment &&
+        oriel_load_relaxed(&view->refused) != place.segment)
         map_segment(neighbour, place.segment);
-    void *local = oriel_peek(&slot->id) == place.segment
-                      ? oriel_pointer(place.address + oriel_peek(&slot->shift))
+    void *local = oriel_load_relaxed(&slot->id) == place.segment
+                      ? oriel_pointer(place.address + oriel_load_relaxed(&slot->shift))
                       : NULL;
     pthread_mutex_unlock(&neighbour->lock);
     return local;

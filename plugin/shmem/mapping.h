@@ -41,8 +41,8 @@ ORIEL_INLINE void *oriel_mappings_reach(oriel_mappings_t *mappings, oriel_place_
     const oriel_mapping_t *slot = &mappings->slots[place.segment % ORIEL_SLOTS];
     if (place.segment == 0)
         return NULL;
-    if (ORIEL_LIKELY(oriel_acquire(&slot->id) == place.segment))
-        return oriel_pointer(place.address + oriel_peek(&slot->shift));
+    if (ORIEL_LIKELY(oriel_load_acquire(&slot->id) == place.segment))
+        return oriel_pointer(place.address + oriel_load_relaxed(&slot->shift));
     return oriel_mappings_reach_first(mappings, place);
 }
 

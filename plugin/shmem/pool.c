@@ -39,9 +39,10 @@ int64_t oriel_pool_limit(void)
 {
     static _Atomic(int64_t) limit;
     struct sysinfo machine;
-    if (oriel_peek(&limit) == 0 && sysinfo(&machine) == 0)
-        oriel_poke(&limit, (int64_t)((machine.totalram + machine.totalswap) * machine.mem_unit));
-    return oriel_peek(&limit);
+    if (oriel_load_relaxed(&limit) == 0 && sysinfo(&machine) == 0)
+        oriel_store_relaxed(&limit,
+                            (int64_t)((machine.totalram + machine.totalswap) * machine.mem_unit));
+    return oriel_load_relaxed(&limit);
 }
 
 static bool is_too_large(int64_t size, int64_t alignment, const char **cause)
@@ -74,12 +75,12 @@ ORIEL_OUT_OF_LINE static void evict(oriel_mem_block_t *block)
  * would see the next owner's data there, and could write to it. */
 static bool free_or_hold(oriel_mem_block_t *block)
 {
-    if ((oriel_peek(&block->segment->kind) & ORIEL_SEGMENT_INHERITED) == 0 ||
+    if ((oriel_load_relaxed(&block->segment->kind) & ORIEL_SEGMENT_INHERITED) == 0 ||
         !oriel_snapshot_has_child(&oriel_pool_store, block->forks)) {
         oriel_arena_free(&program, block);
         return true;
     }
-    oriel_poke(&block->tag, CHILD);
+    oriel_store_relaxed(&block->tag, CHILD);
     block->next = NULL;
     *(first_held != NULL ? &last_held->next : &first_held) = block;
     last_held = block;
@@ -104,7 +105,7 @@ static oriel_mem_block_t *take_block(int64_t size, int64_t alignment, oriel_owne
     oriel_mem_block_t *block = oriel_arena_alloc(
         arena_of(owner), whole_grains(size), oriel_max(alignment, ORIEL_POOL_GRAIN), kind, cause);
     if (block != NULL)
-        oriel_poke(&block->tag, owner);
+        oriel_store_relaxed(&block->tag, owner);
     if (block != NULL && owner == ORIEL_OWNER_SHARED)
         oriel_arena_clear(&program, block, true);
     pthread_mutex_unlock(&oriel_pool_store.lock);
@@ -132,7 +133,7 @@ static int free_if_owned(void *base, oriel_owner_t owner)
 {
     pthread_mutex_lock(&oriel_pool_store.lock);
     oriel_mem_block_t *block = oriel_arena_find(arena_of(owner), base);
-    int found = block != NULL ? oriel_peek(&block->tag) : NOBODY;
+    int found = block != NULL ? oriel_load_relaxed(&block->tag) : NOBODY;
     free_held();
     if (found == (int)owner && owner == ORIEL_OWNER_DEVICE)
         oriel_arena_free(&device, block);
@@ -187,7 +188,7 @@ oriel_status_t oriel_alloc_mem(int64_t size, int64_t alignment, void **base)
         evict(block);
         return alloc_anew(size, alignment, base);
     }
-    oriel_poke(&block->tag, ORIEL_OWNER_PROGRAM);
+    oriel_store_relaxed(&block->tag, ORIEL_OWNER_PROGRAM);
     oriel_block_cache_track(&cache, block);
     *base = oriel_pointer(block->start);
     return ORIEL_OK;

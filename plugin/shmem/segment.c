@@ -58,14 +58,14 @@ oriel_status_t oriel_segments_init(int64_t header_bytes, void **header)
         pthread_mutex_unlock(&oriel_pool_store.lock);
     }
     if (first != NULL &&
-        !oriel_store_commit(&oriel_pool_store, first, oriel_peek(&first->address), size)) {
+        !oriel_store_commit(&oriel_pool_store, first, oriel_load_relaxed(&first->address), size)) {
         first = NULL;
         cause = "the system has no memory left to commit; see vm.overcommit_memory";
     }
     if (first == NULL)
         return oriel_shmem_config.host->fail(
             ORIEL_ERR_NO_MEM, "cannot allocate a segment of %" PRId64 " bytes: %s", size, cause);
-    char *base = oriel_pointer(oriel_peek(&first->address));
+    char *base = oriel_pointer(oriel_load_relaxed(&first->address));
     *header = base + oriel_segment_table_size();
     stores[ORIEL_STORE_HEAP] = find_heap();
     for (int i = 0; i < ORIEL_STORES && stores[i] != NULL; i++) {
@@ -73,7 +73,7 @@ oriel_status_t oriel_segments_init(int64_t header_bytes, void **header)
         oriel_store_publish(stores[i], &((oriel_segment_table_t *)base)->catalogs[i]);
         pthread_mutex_unlock(&stores[i]->lock);
     }
-    if (oriel_peek(&first->file) != ORIEL_NO_FILE &&
+    if (oriel_load_relaxed(&first->file) != ORIEL_NO_FILE &&
         getentropy(&shm_handle.secret, sizeof shm_handle.secret) == 0)
         shm_handle.file = oriel_pool_store.own.files[ORIEL_PLAIN_FILE];
     shm_handle.pid = getpid();
@@ -93,11 +93,11 @@ oriel_place_t oriel_segment_place(const void *address, int64_t size)
     const oriel_segment_t *segment = oriel_store_find(&oriel_pool_store, start, size);
     if (segment == NULL && stores[ORIEL_STORE_HEAP] != NULL)
         segment = oriel_store_find(stores[ORIEL_STORE_HEAP], start, size);
-    bool is_shared =
-        segment != NULL && oriel_peek(&segment->file) != ORIEL_NO_FILE &&
-        oriel_file_exists(&shm_handle.file) &&
-        !(oriel_peek(&segment->is_altered) && oriel_segment_is_replaced(segment, start, size));
-    return (oriel_place_t){is_shared ? oriel_peek(&segment->id) : 0, start};
+    bool is_shared = segment != NULL && oriel_load_relaxed(&segment->file) != ORIEL_NO_FILE &&
+                     oriel_file_exists(&shm_handle.file) &&
+                     !(oriel_load_relaxed(&segment->is_altered) &&
+                       oriel_segment_is_replaced(segment, start, size));
+    return (oriel_place_t){is_shared ? oriel_load_relaxed(&segment->id) : 0, start};
 }
 
 bool oriel_segment_holds(const void *address, int64_t size)
@@ -109,7 +109,7 @@ int oriel_segment_count(void)
 {
     int count = 0;
     for (int i = 0; i < ORIEL_SEGMENTS_MAX; i++)
-        count += oriel_peek(&oriel_pool_store.own.segments[i].id) != 0;
+        count += oriel_load_relaxed(&oriel_pool_store.own.segments[i].id) != 0;
     return count;
 }
 
@@ -120,5 +120,5 @@ bool oriel_segment_has_heap(void)
 
 const char *oriel_segment_trouble(void)
 {
-    return oriel_peek(&oriel_pool_store.trouble);
+    return oriel_load_relaxed(&oriel_pool_store.trouble);
 }

@@ -11,12 +11,12 @@ enum { ACCESS = PROT_READ | PROT_WRITE, SPARSE = MAP_PRIVATE | MAP_ANONYMOUS | M
 
 static bool needs_copy(const oriel_segment_t *segment)
 {
-    return oriel_peek(&segment->id) != 0 && oriel_segment_is_copied(segment);
+    return oriel_load_relaxed(&segment->id) != 0 && oriel_segment_is_copied(segment);
 }
 
 static char *copy_of(const oriel_store_t *store, const oriel_segment_t *segment)
 {
-    int64_t base = oriel_peek(&segment->address), size = oriel_peek(&segment->size);
+    int64_t base = oriel_load_relaxed(&segment->address), size = oriel_load_relaxed(&segment->size);
     char *copy = mmap(NULL, (size_t)size, ACCESS, SPARSE, -1, 0);
     if (copy == MAP_FAILED)
         return NULL;
@@ -56,7 +56,7 @@ void oriel_snapshot_take(oriel_store_t *store)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
     pthread_mutex_lock(&store->lock);
     store->hold[0] = store->hold[1] = -1;
-    for (int i = 0; i < oriel_peek(&store->entries_used); i++) {
+    for (int i = 0; i < oriel_load_relaxed(&store->entries_used); i++) {
         const oriel_segment_t *segment = &store->own.segments[i];
         store->snapshots[i] = needs_copy(segment) ? copy_of(store, segment) : NULL;
         /* Without address space for a copy, the child makes its own while the parent waits. */
@@ -86,9 +86,9 @@ static void await_child(const oriel_store_t *store)
 
 void oriel_snapshot_drop(oriel_store_t *store)
 {
-    for (int i = 0; i < oriel_peek(&store->entries_used); i++)
+    for (int i = 0; i < oriel_load_relaxed(&store->entries_used); i++)
         if (store->snapshots[i] != NULL)
-            munmap(store->snapshots[i], (size_t)oriel_peek(&store->own.segments[i].size));
+            munmap(store->snapshots[i], (size_t)oriel_load_relaxed(&store->own.segments[i].size));
     if (store->child_lock != MAP_FAILED)
         munmap(store->child_lock, 1);
     if (store->hold[0] >= 0)
@@ -144,13 +144,13 @@ static void read_into_place(const oriel_store_t *store, const oriel_segment_t *s
         _exit(EXIT_FAILURE);
     }
     if ((run.state & ORIEL_PAGE_WIPED) == 0)
-        oriel_file_read(&store->own.files[oriel_peek(&segment->file)],
+        oriel_file_read(&store->own.files[oriel_load_relaxed(&segment->file)],
                         oriel_segment_offset(segment, run.start), size, oriel_pointer(run.start));
 }
 
 static void make_private(const oriel_store_t *store, oriel_segment_t *segment, char *copy)
 {
-    int64_t base = oriel_peek(&segment->address), size = oriel_peek(&segment->size);
+    int64_t base = oriel_load_relaxed(&segment->address), size = oriel_load_relaxed(&segment->size);
     for (oriel_page_run_t run = {.end = base};
          oriel_segment_next_run(segment, base + size, &run);) {
         if ((run.state & ORIEL_PAGE_REPLACED) != 0)
@@ -161,12 +161,12 @@ static void make_private(const oriel_store_t *store, oriel_segment_t *segment, c
     }
     if (copy != NULL)
         syscall(SYS_munmap, copy, size); /* what was not moved */
-    oriel_poke(&segment->file, ORIEL_NO_FILE);
+    oriel_store_relaxed(&segment->file, ORIEL_NO_FILE);
 }
 
 void oriel_snapshot_adopt(oriel_store_t *store)
 {
-    for (int i = 0; i < oriel_peek(&store->entries_used); i++)
+    for (int i = 0; i < oriel_load_relaxed(&store->entries_used); i++)
         if (needs_copy(&store->own.segments[i]))
             make_private(store, &store->own.segments[i], store->snapshots[i]);
     for (int i = 0; i < 2 && store->hold[0] >= 0; i++)

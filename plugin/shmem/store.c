@@ -12,12 +12,12 @@
 
 static void fill(oriel_segment_t *segment, const oriel_segment_t *values)
 {
-    oriel_release(&segment->address, oriel_peek(&values->address));
-    oriel_release(&segment->size, oriel_peek(&values->size));
-    oriel_release(&segment->offset, oriel_peek(&values->offset));
-    oriel_release(&segment->file, oriel_peek(&values->file));
-    oriel_release(&segment->kind, oriel_peek(&values->kind));
-    oriel_release(&segment->id, oriel_peek(&values->id));
+    oriel_store_release(&segment->address, oriel_load_relaxed(&values->address));
+    oriel_store_release(&segment->size, oriel_load_relaxed(&values->size));
+    oriel_store_release(&segment->offset, oriel_load_relaxed(&values->offset));
+    oriel_store_release(&segment->file, oriel_load_relaxed(&values->file));
+    oriel_store_release(&segment->kind, oriel_load_relaxed(&values->kind));
+    oriel_store_release(&segment->id, oriel_load_relaxed(&values->id));
 }
 
 void oriel_store_publish(oriel_store_t *store, oriel_catalog_t *catalog)
@@ -25,7 +25,7 @@ void oriel_store_publish(oriel_store_t *store, oriel_catalog_t *catalog)
     store->published = catalog;
     for (int i = 0; i < ORIEL_FILES; i++)
         catalog->files[i] = store->own.files[i];
-    for (int i = 0; i < oriel_peek(&store->entries_used); i++)
+    for (int i = 0; i < oriel_load_relaxed(&store->entries_used); i++)
         fill(&catalog->segments[i], &store->own.segments[i]);
 }
 
@@ -37,9 +37,9 @@ static void make_file(oriel_store_t *store, int which)
         if (policy != NULL)
             oriel_huge_file_create(policy, file);
     } else if (!oriel_file_create(file)) {
-        oriel_poke(&store->trouble, errno == EMFILE || errno == ENFILE
-                                        ? "no file descriptor is left; raise ulimit -n"
-                                        : "the kernel refuses memfd_create");
+        oriel_store_relaxed(&store->trouble, errno == EMFILE || errno == ENFILE
+                                                 ? "no file descriptor is left; raise ulimit -n"
+                                                 : "the kernel refuses memfd_create");
     }
     if (store->published != NULL)
         store->published->files[which] = *file;
@@ -67,11 +67,12 @@ void oriel_store_make_files(oriel_store_t *store)
 static int64_t find_gap(const oriel_store_t *store, int file, int64_t size, int64_t alignment)
 {
     int64_t start = 0;
-    for (int i = 0; i < oriel_peek(&store->entries_used); i++) {
+    for (int i = 0; i < oriel_load_relaxed(&store->entries_used); i++) {
         const oriel_segment_t *other = &store->own.segments[i];
-        int64_t low = oriel_peek(&other->offset), high = low + oriel_peek(&other->size);
-        if (oriel_peek(&other->id) != 0 && oriel_peek(&other->file) == file && start < high &&
-            low < start + size) {
+        int64_t low = oriel_load_relaxed(&other->offset),
+                high = low + oriel_load_relaxed(&other->size);
+        if (oriel_load_relaxed(&other->id) != 0 && oriel_load_relaxed(&other->file) == file &&
+            start < high && low < start + size) {
             start = oriel_round_up(high, alignment);
             i = -1;
         }
@@ -85,20 +86,22 @@ static bool share(oriel_store_t *store, int which, int64_t alignment, oriel_segm
     if (!have_file(store, which))
         return false;
     const oriel_file_t *file = &store->own.files[which];
-    int64_t size = oriel_peek(&segment->size), offset = find_gap(store, which, size, alignment);
-    char *base = oriel_pointer(oriel_peek(&segment->address));
+    int64_t size = oriel_load_relaxed(&segment->size),
+            offset = find_gap(store, which, size, alignment);
+    char *base = oriel_pointer(oriel_load_relaxed(&segment->address));
     if (!oriel_file_extend(file, offset + size) ||
         mmap(base, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, (int)file->fd,
              offset) != base) {
         if (which == ORIEL_PLAIN_FILE)
-            oriel_poke(&store->trouble,
-                       errno == EFBIG   ? "shared memory counts as a file; raise ulimit -f"
-                       : errno == EBADF ? "the program closed the descriptor of its shared memory"
-                                        : "the kernel refuses to map a memfd");
+            oriel_store_relaxed(&store->trouble,
+                                errno == EFBIG ? "shared memory counts as a file; raise ulimit -f"
+                                : errno == EBADF
+                                    ? "the program closed the descriptor of its shared memory"
+                                    : "the kernel refuses to map a memfd");
         return false;
     }
-    oriel_poke(&segment->file, which);
-    oriel_poke(&segment->offset, offset);
+    oriel_store_relaxed(&segment->file, which);
+    oriel_store_relaxed(&segment->offset, offset);
     oriel_numa_place(base, size);
     return true;
 }
@@ -126,7 +129,7 @@ oriel_segment_t *oriel_store_create(oriel_store_t *store, int64_t size, int kind
                                     const char **cause)
 {
     int index = 0;
-    while (index < ORIEL_SEGMENTS_MAX && oriel_peek(&store->own.segments[index].id) != 0)
+    while (index < ORIEL_SEGMENTS_MAX && oriel_load_relaxed(&store->own.segments[index].id) != 0)
         index++;
     if (index == ORIEL_SEGMENTS_MAX) {
         *cause = "all 128 segments are in use";
@@ -153,14 +156,14 @@ oriel_segment_t *oriel_store_create(oriel_store_t *store, int64_t size, int kind
         (!is_huge || !share(store, ORIEL_HUGE_FILE, alignment, &values)))
         share(store, ORIEL_PLAIN_FILE, alignment, &values);
     if (is_overcommit_strict())
-        oriel_poke(&store->is_strict, true);
+        oriel_store_relaxed(&store->is_strict, true);
     store->own.segments[index].states = states;
-    oriel_poke(&store->own.segments[index].is_altered, false);
+    oriel_store_relaxed(&store->own.segments[index].is_altered, false);
     if (store->published != NULL)
         fill(&store->published->segments[index], &values);
     fill(&store->own.segments[index], &values);
-    if (index == oriel_peek(&store->entries_used))
-        oriel_release(&store->entries_used, index + 1);
+    if (index == oriel_load_relaxed(&store->entries_used))
+        oriel_store_release(&store->entries_used, index + 1);
     return &store->own.segments[index];
 }
 
@@ -178,7 +181,7 @@ static bool discard(const oriel_store_t *store, const oriel_segment_t *segment, 
                     int64_t size)
 {
     oriel_forget_registrations(address, size);
-    if (oriel_peek(&segment->file) == ORIEL_NO_FILE)
+    if (oriel_load_relaxed(&segment->file) == ORIEL_NO_FILE)
         return madvise(oriel_pointer(address), (size_t)size, MADV_DONTNEED) == 0;
     if (store->is_in_child)
         return false; /* the pages are its parent's */
@@ -198,14 +201,14 @@ bool oriel_store_discard(oriel_store_t *store, const oriel_segment_t *segment, i
         is_zeroed &= (run.state & ORIEL_PAGE_REPLACED) == 0 &&
                      discard(store, segment, run.start, run.end - run.start);
     if (!is_zeroed)
-        oriel_poke(&store->has_stale_pages, true);
+        oriel_store_relaxed(&store->has_stale_pages, true);
     return is_zeroed;
 }
 
 /* The file that holds a segment, or NULL if there is none or the program has closed it. */
 static const oriel_file_t *file_of(const oriel_store_t *store, const oriel_segment_t *segment)
 {
-    int which = oriel_peek(&segment->file);
+    int which = oriel_load_relaxed(&segment->file);
     const oriel_file_t *file = which == ORIEL_NO_FILE ? NULL : &store->own.files[which];
     return file != NULL && oriel_file_is(file, (int)file->fd) ? file : NULL;
 }
@@ -227,7 +230,8 @@ void oriel_store_copy(const oriel_store_t *store, const oriel_segment_t *segment
 bool oriel_store_commit(const oriel_store_t *store, const oriel_segment_t *segment, int64_t address,
                         int64_t size)
 {
-    const oriel_file_t *file = oriel_peek(&store->is_strict) ? file_of(store, segment) : NULL;
+    const oriel_file_t *file =
+        oriel_load_relaxed(&store->is_strict) ? file_of(store, segment) : NULL;
     return file == NULL ||
            oriel_file_allocate(file, 0, oriel_segment_offset(segment, address), size);
 }
@@ -266,7 +270,7 @@ static int reset_run(const oriel_store_t *store, const oriel_segment_t *segment,
     /* The first call is the one that hooks on mmap see. It also serves if the file is gone. */
     if (mmap(base, (size_t)size, ACCESS, PRIVATE, -1, 0) != base)
         return run.state;
-    if (oriel_peek(&segment->file) == ORIEL_NO_FILE)
+    if (oriel_load_relaxed(&segment->file) == ORIEL_NO_FILE)
         return 0;
     bool is_shared = oriel_store_commit(store, segment, run.start, size) &&
                      oriel_store_remap(store, segment, run.start, size, ACCESS);
@@ -288,26 +292,26 @@ void oriel_store_reset(const oriel_store_t *store, oriel_segment_t *segment, int
 bool oriel_segment_next_run(const oriel_segment_t *segment, int64_t end, oriel_page_run_t *run)
 {
     *run = (oriel_page_run_t){run->end, end, 0};
-    if (run->start >= end || !oriel_peek(&segment->is_altered))
+    if (run->start >= end || !oriel_load_relaxed(&segment->is_altered))
         return run->start < end;
-    int64_t page = getpagesize(), base = oriel_peek(&segment->address);
+    int64_t page = getpagesize(), base = oriel_load_relaxed(&segment->address);
     int64_t index = (run->start - base) / page;
-    run->state = oriel_peek(&segment->states[index]);
+    run->state = oriel_load_relaxed(&segment->states[index]);
     do
         index++;
-    while (base + index * page < end && oriel_peek(&segment->states[index]) == run->state);
+    while (base + index * page < end && oriel_load_relaxed(&segment->states[index]) == run->state);
     run->end = oriel_min(base + index * page, end);
     return true;
 }
 
 void oriel_segment_mark(oriel_segment_t *segment, oriel_page_run_t run, int state)
 {
-    int64_t page = getpagesize(), base = oriel_peek(&segment->address);
+    int64_t page = getpagesize(), base = oriel_load_relaxed(&segment->address);
     if (state == run.state)
         return;
-    oriel_poke(&segment->is_altered, true);
+    oriel_store_relaxed(&segment->is_altered, true);
     for (int64_t index = (run.start - base) / page; base + index * page < run.end; index++)
-        oriel_poke(&segment->states[index], (uint8_t)state);
+        oriel_store_relaxed(&segment->states[index], (uint8_t)state);
 }
 
 bool oriel_segment_is_replaced(const oriel_segment_t *segment, int64_t address, int64_t size)
@@ -321,14 +325,15 @@ bool oriel_segment_is_replaced(const oriel_segment_t *segment, int64_t address, 
 
 void oriel_store_destroy(oriel_store_t *store, oriel_segment_t *segment)
 {
-    int64_t address = oriel_peek(&segment->address), size = oriel_peek(&segment->size);
+    int64_t address = oriel_load_relaxed(&segment->address),
+            size = oriel_load_relaxed(&segment->size);
     atomic_store(&segment->id, 0);
     if (store->published != NULL) {
         atomic_store(&store->published->segments[segment - store->own.segments].id, 0);
         atomic_fetch_add(&store->published->retired, 1);
     }
     /* Otherwise the pages would stay in the file, and the next segment would start with them. */
-    if (oriel_peek(&segment->file) != ORIEL_NO_FILE) {
+    if (oriel_load_relaxed(&segment->file) != ORIEL_NO_FILE) {
         mprotect(oriel_pointer(address), (size_t)size, PROT_READ | PROT_WRITE);
         oriel_store_discard(store, segment, address, size);
     }

@@ -130,27 +130,27 @@ static inline int oriel_page_protection(int state)
 /* Whether it is shared memory that stands in for private memory, so that fork must copy it. */
 static inline bool oriel_segment_is_copied(const oriel_segment_t *segment)
 {
-    return oriel_peek(&segment->file) != ORIEL_NO_FILE &&
-           (oriel_peek(&segment->kind) & ORIEL_SEGMENT_INHERITED) == 0;
+    return oriel_load_relaxed(&segment->file) != ORIEL_NO_FILE &&
+           (oriel_load_relaxed(&segment->kind) & ORIEL_SEGMENT_INHERITED) == 0;
 }
 
 /* Where an address of the segment lies in its file. */
 static inline int64_t oriel_segment_offset(const oriel_segment_t *segment, int64_t address)
 {
-    return oriel_peek(&segment->offset) + address - oriel_peek(&segment->address);
+    return oriel_load_relaxed(&segment->offset) + address - oriel_load_relaxed(&segment->address);
 }
 
 /* The segment that holds a whole range, or NULL. */
 static inline const oriel_segment_t *oriel_store_find(const oriel_store_t *store, int64_t address,
                                                       int64_t size)
 {
-    for (int i = oriel_acquire(&store->entries_used) - 1; i >= 0; i--) {
+    for (int i = oriel_load_acquire(&store->entries_used) - 1; i >= 0; i--) {
         const oriel_segment_t *segment = &store->own.segments[i];
-        oriel_segment_id_t id = oriel_acquire(&segment->id);
-        uint64_t offset = (uint64_t)address - (uint64_t)oriel_acquire(&segment->address);
-        uint64_t room = (uint64_t)oriel_acquire(&segment->size);
+        oriel_segment_id_t id = oriel_load_acquire(&segment->id);
+        uint64_t offset = (uint64_t)address - (uint64_t)oriel_load_acquire(&segment->address);
+        uint64_t room = (uint64_t)oriel_load_acquire(&segment->size);
         if (offset < room && (uint64_t)size <= room - offset && id != 0 &&
-            id == oriel_peek(&segment->id))
+            id == oriel_load_relaxed(&segment->id))
             return segment;
     }
     return NULL;

@@ -20,17 +20,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(APPEND kernels oriel_ucx_kernels_avx2)
 endif()
 
-# Each folder includes only base, ../shmem and those before it.
-set(folders data lock fabric wireup state route api)
+# Each folder includes only ../shmem and those before it.
+set(folders base data progress lock transport wireup win proto sync api)
 list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-list(FILTER sources EXCLUDE REGEX "/(data/kernels|wireup/pmix_${unused_pmix}|api/device)\\.c$")
-file(GLOB base_sources CONFIGURE_DEPENDS base/*.c)
-
-add_library(oriel_ucx_base STATIC ${base_sources})
-target_include_directories(oriel_ucx_base PUBLIC .)
-target_include_directories(oriel_ucx_base SYSTEM PUBLIC ${UCX_INCLUDE_DIRS})
-target_link_libraries(oriel_ucx_base PUBLIC oriel_headers Threads::Threads ${CMAKE_DL_LIBS})
+list(FILTER sources EXCLUDE REGEX "/(data/kernels|wireup/pmix_${unused_pmix})\\.c$")
 
 add_library(oriel_ucx_core STATIC ${sources})
 foreach(kernel IN LISTS kernels)
@@ -39,20 +33,21 @@ foreach(kernel IN LISTS kernels)
     target_compile_options(${kernel} PRIVATE -ffp-contract=off)
     target_sources(oriel_ucx_core PRIVATE $<TARGET_OBJECTS:${kernel}>)
 endforeach()
-target_link_libraries(oriel_ucx_core PUBLIC oriel_ucx_base oriel_shmem)
+target_link_libraries(oriel_ucx_core PUBLIC oriel_shmem oriel_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(oriel_ucx_core PUBLIC .)
+target_include_directories(oriel_ucx_core SYSTEM PUBLIC ${UCX_INCLUDE_DIRS})
 target_include_directories(oriel_ucx_core SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
 target_compile_definitions(oriel_ucx_core PRIVATE
     ORIEL_UCX_LIBDIR="${UCX_LIBDIR}" ORIEL_PMIX_LIBDIR="${PMIX_LIBDIR}")
 
 # A message passes through every folder, so calls are inlined across files. Tests skip that step.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
-    target_compile_options(oriel_ucx_base PRIVATE -flto -ffat-lto-objects)
     target_compile_options(oriel_ucx_core PRIVATE -flto -ffat-lto-objects)
-    target_link_options(oriel_ucx_base INTERFACE
+    target_link_options(oriel_ucx_core INTERFACE
         $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,-fno-lto,-flto=auto>)
 endif()
 
-add_library(oriel_ucx MODULE api/device.c)
+add_library(oriel_ucx MODULE device.c)
 target_link_libraries(oriel_ucx PRIVATE oriel_ucx_core)
 target_link_options(oriel_ucx PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
 set_target_properties(oriel_ucx PROPERTIES
@@ -60,7 +55,7 @@ set_target_properties(oriel_ucx PROPERTIES
 install(TARGETS oriel_ucx LIBRARY DESTINATION "${ORIEL_DEVICES_DIR}")
 
 if(ORIEL_TESTS)
-    add_subdirectory(base/tests)
+    add_subdirectory(progress/tests)
     add_subdirectory(lock/tests)
     add_subdirectory(tests)
 endif()

@@ -1,6 +1,6 @@
 #include "api/agreement.h"
 
-#include "route/dispatch.h"
+#include "api/dispatch.h"
 #include "wireup/local.h"
 
 static oriel_creation_info_t own_info(const oriel_dev_win_t *win, oriel_status_t status)

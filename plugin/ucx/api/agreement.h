@@ -2,7 +2,7 @@
 #ifndef ORIEL_UCX_API_AGREEMENT_H
 #define ORIEL_UCX_API_AGREEMENT_H
 
-#include "state/window.h"
+#include "win/window.h"
 #include "wireup/wireup.h"
 
 /* The ranks take the maximum of each word. */

@@ -1,17 +1,15 @@
-#include "api/create.h"
-
 #include "api/agreement.h"
+#include "api/api.h"
+#include "api/dispatch.h"
 #include "api/expose.h"
-#include "api/notify.h"
 #include "api/shared.h"
-#include "base/agent_thread.h"
-#include "fabric/nearlink.h"
-#include "route/batch.h"
-#include "route/completion.h"
-#include "route/dispatch.h"
-#include "route/keys.h"
-#include "route/notice.h"
+#include "progress/agent_thread.h"
+#include "proto/flush.h"
+#include "proto/select.h"
 #include "shmem/pool.h"
+#include "sync/notify.h"
+#include "sync/sync.h"
+#include "transport/transport.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -28,7 +26,7 @@ static oriel_status_t allocate(int64_t size, int64_t alignment, oriel_owner_t ow
 static oriel_status_t start_serving(void)
 {
     oriel_engine_lock();
-    oriel_status_t status = oriel_nearlink_start(oriel_dispatch);
+    oriel_status_t status = oriel_shm_start(oriel_dispatch);
     if (status == ORIEL_OK)
         status = oriel_agent_start();
     oriel_engine_unlock();
@@ -46,7 +44,7 @@ static oriel_status_t prepare(oriel_dev_win_t *win, oriel_win_params_t *params)
     if (status != ORIEL_OK)
         return status;
     win->control = memset(control, 0, sizeof *win->control);
-    win->exposure.memory.stripes = &win->control->stripes;
+    win->exposure.memory.acc_locks = &win->control->acc_locks;
     if (win->flavor == ORIEL_DYNAMIC)
         win->exposure.regions = &win->control->regions;
     if (win->flavor == ORIEL_ALLOCATED) {
@@ -64,12 +62,9 @@ static void destroy(oriel_dev_win_t *win)
 {
     oriel_engine_lock();
     oriel_dispatch_close(win);
-    oriel_peer_t *peer;
-    for (uint32_t position = 0; (peer = oriel_peer_next(win, &position)) != NULL;) {
-        oriel_batch_forget(peer);
-        oriel_keys_forget(peer);
-    }
-    oriel_peers_destroy(win);
+    for (int i = 0; i < ORIEL_FLUSHED_PROTOS; i++)
+        oriel_flushed_protos[i]->cleanup(win);
+    oriel_targets_destroy(win);
     oriel_expose_end(win);
     /* This may close endpoints, so it comes after every rkey has gone. */
     if (win->group != NULL)
@@ -82,7 +77,7 @@ static void destroy(oriel_dev_win_t *win)
         oriel_pool_free(win->allocation, ORIEL_OWNER_WINDOW);
     oriel_pool_free(win->control, ORIEL_OWNER_DEVICE);
     free(win->infos);
-    free(win->targets);
+    oriel_states_free(&win->states);
     free(win->name);
     free(win);
 }
@@ -98,7 +93,7 @@ static oriel_status_t make(const char *call, oriel_flavor_t flavor, oriel_win_pa
                              .size = comm->size,
                              .slot = ORIEL_WINDOW_NO_SLOT,
                              .extent = {params->size, params->disp_unit}};
-    oriel_peers_init(win);
+    oriel_targets_init(win);
     oriel_status_t status = params->refused != ORIEL_OK ? params->refused : prepare(win, params);
 
     oriel_engine_lock();
@@ -142,7 +137,7 @@ oriel_status_t oriel_win_create_dynamic(oriel_win_params_t *params, oriel_dev_wi
 oriel_status_t oriel_win_free(oriel_dev_win_t *win)
 {
     oriel_wait_t wait = {.call = "MPI_Win_free", .subject = win};
-    oriel_status_t status = oriel_complete_window(&wait, win, ORIEL_GOAL_CLOSE);
+    oriel_status_t status = oriel_flush_window(&wait, win, ORIEL_LEVEL_CLOSE);
     oriel_barrier(&wait, win);
     destroy(win);
     return status;

@@ -1,11 +1,11 @@
-#include "api/describe.h"
+#include "api/api.h"
 
-#include "base/engine.h"
+#include "api/dispatch.h"
 #include "base/memlock.h"
 #include "data/apply.h"
-#include "fabric/farlink.h"
-#include "fabric/transport.h"
-#include "route/dispatch.h"
+#include "progress/engine.h"
+#include "proto/thresholds.h"
+#include "transport/transport.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -42,37 +42,39 @@ static void describe_copy_route(char *text)
         snprintf(text, TEXT, "available");
 }
 
-static const char *rkey_route(void)
+static const char *rkey_route(bool has_rdma)
 {
     if (oriel_config.force == ORIEL_FORCE_RKEY)
         return "forced for every put and get";
-    if (!oriel_transport.has_rdma)
+    if (!has_rdma)
         return "not used: UCX has no RDMA transport, so nodes exchange messages";
     return oriel_config.force == ORIEL_FORCE_MESSAGE ? "not used: ORIEL_ROUTE forces messages"
                                                      : "between nodes, by RDMA";
 }
 
-static void describe_network(oriel_emit_fn *emit, void *context)
+/* Returns whether there is RDMA. */
+static bool describe_network(oriel_emit_fn *emit, void *context)
 {
     oriel_engine_lock();
-    bool has_started = oriel_farlink_start(1, oriel_dispatch) == ORIEL_OK;
+    bool has_started = oriel_ucp_start(1, oriel_dispatch) == ORIEL_OK;
+    oriel_transport_facts_t facts = oriel_transport_facts();
     oriel_engine_unlock();
     emit(context, "UCX version",
-         oriel_ucp.release != 0 ? oriel_ucp.get_version_string()
-                                : "none: libucp.so.0 does not load");
+         facts.ucx_version != NULL ? facts.ucx_version : "none: libucp.so.0 does not load");
     emit(context, "UCX transports",
-         has_started ? oriel_transport.resources
+         has_started ? facts.resources
                      : "none: UCX does not start, so only jobs on one node will run");
-    emit(context, "rkey route", rkey_route());
+    emit(context, "rkey route", rkey_route(facts.has_rdma));
+    return facts.has_rdma;
 }
 
-static void describe_memlock(char *text)
+static void describe_memlock(bool has_rdma, char *text)
 {
     char amount[ORIEL_MEMLOCK_TEXT];
     oriel_memlock_describe(amount);
     snprintf(text, TEXT, "%s%s", amount,
              !oriel_memlock_is_low() ? ""
-             : oriel_transport.has_rdma
+             : has_rdma
                  ? ", too low for RDMA: memory beyond it is reached by messages; raise ulimit -l"
                  : ", which would be too low on an RDMA network");
 }
@@ -88,7 +90,7 @@ void oriel_describe(oriel_emit_fn *emit, void *context)
     emit(context, "mapped route", text);
     describe_copy_route(text);
     emit(context, "copy route", text);
-    describe_network(emit, context);
-    describe_memlock(text);
+    describe_memlock(describe_network(emit, context), text);
     emit(context, "RLIMIT_MEMLOCK", text);
+    oriel_thresholds_emit(emit, context);
 }

@@ -1,6 +1,7 @@
 #include "api/expose.h"
 
-#include "route/grant.h"
+#include "progress/engine.h"
+#include "proto/select.h"
 #include "shmem/checker.h"
 #include "shmem/pool.h"
 
@@ -65,7 +66,6 @@ void *oriel_expose_allocation(oriel_dev_win_t *win)
 
 void oriel_expose_end(oriel_dev_win_t *win)
 {
-    oriel_grants_end(&win->exposure);
     oriel_table_clear(&win->empty_regions, NULL);
     if (win->exposure.regions != NULL)
         oriel_regions_destroy(win->exposure.regions);
@@ -103,8 +103,11 @@ oriel_status_t oriel_win_attach(oriel_dev_win_t *win, void *base, int64_t size)
 static ORIEL_OUT_OF_LINE void shut_out_origins(oriel_dev_win_t *win, const void *base)
 {
     oriel_engine_lock();
-    oriel_grant_revoke(&(oriel_wait_t){.call = "MPI_Win_detach", .subject = win}, &win->exposure,
-                       oriel_address(base));
+    for (int i = 0; i < ORIEL_FLUSHED_PROTOS; i++)
+        if (oriel_flushed_protos[i]->detach != NULL)
+            oriel_flushed_protos[i]->detach(
+                &(oriel_wait_t){.call = "MPI_Win_detach", .subject = win}, win,
+                oriel_address(base));
     oriel_engine_unlock();
 }
 

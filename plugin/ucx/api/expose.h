@@ -2,7 +2,7 @@
 #ifndef ORIEL_UCX_API_EXPOSE_H
 #define ORIEL_UCX_API_EXPOSE_H
 
-#include "state/window.h"
+#include "win/window.h"
 
 /* Sets the memory of a window that is not dynamic. */
 oriel_status_t oriel_expose(oriel_dev_win_t *win, void *base, int64_t size);

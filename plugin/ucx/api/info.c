@@ -1,7 +1,7 @@
-#include "api/info.h"
+#include "api/api.h"
 
-#include "fabric/transport.h"
-#include "state/peer.h"
+#include "transport/transport.h"
+#include "win/target.h"
 
 #include <stdlib.h>
 
@@ -18,7 +18,7 @@ oriel_status_t oriel_win_set_info(oriel_dev_win_t *win, oriel_hints_t hints)
     return ORIEL_OK;
 }
 
-static int64_t bytes_for_untouched_peers(const oriel_dev_win_t *win)
+static int64_t bytes_for_unused_targets(const oriel_dev_win_t *win)
 {
     size_t each = (win->infos != NULL ? sizeof *win->infos : 0) +
                   (win->shared.offsets != NULL ? sizeof *win->shared.offsets : 0);
@@ -33,18 +33,18 @@ oriel_status_t oriel_win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, voi
         const char *key;
         int64_t value;
     } counters[] = {
-        {"oriel_messages", win->counters.messages},
-        {"oriel_message_bytes", win->counters.message_bytes},
-        {"oriel_round_trips", win->counters.round_trips},
-        {"oriel_rkey_bytes", win->counters.rkey_bytes},
-        {"oriel_copy_bytes", oriel_peek(&win->counters.copy_bytes)},
-        {"oriel_helped_bytes", oriel_peek(&win->counters.helped_bytes)},
-        {"oriel_peers", win->peer_count},
-        {"oriel_peer_bytes", bytes_for_untouched_peers(win)},
+        {"oriel_messages", win->stats.messages},
+        {"oriel_message_bytes", win->stats.message_bytes},
+        {"oriel_round_trips", win->stats.round_trips},
+        {"oriel_rkey_bytes", win->stats.rkey_bytes},
+        {"oriel_copy_bytes", oriel_load_relaxed(&win->stats.copy_bytes)},
+        {"oriel_helped_bytes", oriel_load_relaxed(&win->stats.helped_bytes)},
+        {"oriel_peers", win->target_count},
+        {"oriel_target_bytes", bytes_for_unused_targets(win)},
         {"oriel_process_messages", oriel_process_messages},
         {"oriel_lookup_messages", oriel_lookup_traffic.messages_sent},
         {"oriel_lookup_bytes", oriel_lookup_traffic.bytes_received},
-        {"oriel_endpoints", oriel_transport.endpoints},
+        {"oriel_endpoints", oriel_transport_facts().endpoints},
         {"oriel_segments", oriel_segment_count()},
     };
     oriel_engine_unlock();

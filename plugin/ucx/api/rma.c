@@ -1,36 +1,27 @@
-#include "api/rma.h"
+/* Each operation first tries the target's view, which serves most of those on mapped memory.
+ * Anything else goes to protocol selection. */
+#include "api/api.h"
 
-#include "api/admission.h"
-#include "route/forward.h"
+#include "proto/mapped.h"
+#include "proto/select.h"
+#include "sync/epoch.h"
+#include "sync/notify.h"
 
-/* Any operation, by any route. */
+ORIEL_INLINE oriel_status_t start(oriel_dev_win_t *win, oriel_access_t *access,
+                                  oriel_action_t action, const char *call, int counter)
+{
+    oriel_operation_t operation; /* the rest is set as it is needed */
+    operation.action = action;
+    operation.access = access;
+    operation.counter = counter;
+    operation.wait = (oriel_wait_t){.call = call, .subject = win};
+    return oriel_proto_start(oriel_epoch_target(&operation.wait, win, access->rank), &operation);
+}
+
 static ORIEL_OUT_OF_LINE oriel_status_t operate(oriel_dev_win_t *win, oriel_access_t *access,
                                                 oriel_action_t action, const char *call)
 {
-    oriel_wait_t wait = {.call = call, .subject = win};
-    oriel_peer_t *peer = oriel_peer_guess(win, access->rank);
-    if (!oriel_peer_is_open(win, peer, access->rank))
-        oriel_peer_admit(&wait, peer = oriel_peer_get(win, access->rank));
-    oriel_aim_t aim;
-    oriel_reach_t reach = oriel_aim_take(peer, access, &aim);
-    if (ORIEL_UNLIKELY(reach == ORIEL_REACH_REFUSED))
-        return oriel_aim_refuse(peer, access, &aim);
-    if (reach != ORIEL_REACH_MAPPED)
-        return oriel_forward(&wait, peer, action, access, reach, &aim);
-    access->route = ORIEL_ROUTE_MAPPED;
-    oriel_apply((oriel_memory_t){aim.base, &peer->control->stripes}, aim.offset, action, access);
-    return ORIEL_OK;
-}
-
-/* Whether `bytes` adjacent bytes at the displacement are mapped and may be touched now. */
-ORIEL_INLINE bool is_in_view(oriel_dev_win_t *win, oriel_access_t *access, int64_t bytes,
-                             oriel_view_t **view, int64_t *offset, char **address)
-{
-    if (!oriel_view_find(&win->views, access->rank, view) ||
-        !oriel_view_locate(*view, access->disp, bytes, offset, address))
-        return false;
-    access->route = ORIEL_ROUTE_MAPPED;
-    return true;
+    return start(win, access, action, call, ORIEL_NO_COUNTER);
 }
 
 static ORIEL_OUT_OF_LINE oriel_status_t copy_run(void *to, const void *from, int64_t bytes)
@@ -48,7 +39,7 @@ ORIEL_INLINE oriel_status_t move(oriel_dev_win_t *win, oriel_access_t *access,
     oriel_view_t *view;
     char *window;
     if (ORIEL_UNLIKELY(!oriel_access_is_flat(action, access) ||
-                       !is_in_view(win, access, bytes, &view, &offset, &window)))
+                       !oriel_mapped_find(win, access, bytes, &view, &offset, &window)))
         return operate(win, access, action, call);
     char *to = action == ORIEL_ACTION_PUT ? window : local->address;
     const char *from = action == ORIEL_ACTION_PUT ? local->address : window;
@@ -61,30 +52,18 @@ ORIEL_INLINE oriel_status_t move(oriel_dev_win_t *win, oriel_access_t *access,
     return ORIEL_OK;
 }
 
-ORIEL_INLINE bool update_word(oriel_dev_win_t *win, oriel_access_t *access, oriel_action_t action,
-                              int64_t width)
-{
-    int64_t offset;
-    oriel_view_t *view;
-    char *address;
-    return ORIEL_LIKELY(is_in_view(win, access, width, &view, &offset, &address)) &&
-           oriel_apply_word(address,
-                            oriel_stripe_of(&((oriel_peer_t *)view)->control->stripes, offset),
-                            action, access, (size_t)width);
-}
-
 /* For an access with no layouts. */
 ORIEL_INLINE oriel_status_t update(oriel_dev_win_t *win, oriel_access_t *access,
                                    oriel_action_t action, const char *call)
 {
     if (ORIEL_LIKELY(access->bytes == 8)
-            ? update_word(win, access, action, 8)
-            : access->bytes == 4 && update_word(win, access, action, 4))
+            ? oriel_mapped_update(win, access, action, 8)
+            : access->bytes == 4 && oriel_mapped_update(win, access, action, 4))
         return ORIEL_OK;
     return operate(win, access, action, call);
 }
 
-/* Without an agent each flush is a chance to serve others, so the device must see it. */
+/* Without a progress thread each flush is a chance to serve others, so the device must see it. */
 const oriel_views_t *oriel_win_views(oriel_dev_win_t *win)
 {
     return oriel_config.agent ? &win->views : NULL;
@@ -122,4 +101,53 @@ oriel_status_t oriel_fetch_and_op(oriel_dev_win_t *win, oriel_access_t *access)
 oriel_status_t oriel_compare_and_swap(oriel_dev_win_t *win, oriel_access_t *access)
 {
     return update(win, access, ORIEL_ACTION_SWAP, "MPI_Compare_and_swap");
+}
+
+static ORIEL_OUT_OF_LINE oriel_status_t operate_notified(oriel_dev_win_t *win,
+                                                         oriel_access_t *access, int index,
+                                                         oriel_action_t action, const char *call)
+{
+    oriel_status_t status = oriel_notify_check(&(oriel_wait_t){.call = call, .subject = win},
+                                               oriel_target_of(win, access->rank), index);
+    return status == ORIEL_OK ? start(win, access, action, call, index) : status;
+}
+
+/* Where all of the window is mapped, the plain operation is complete when it returns. */
+ORIEL_INLINE oriel_status_t notify(oriel_dev_win_t *win, oriel_access_t *access, int index,
+                                   oriel_status_t (*plain)(oriel_dev_win_t *, oriel_access_t *),
+                                   oriel_action_t action, const char *call)
+{
+    oriel_target_t *target = oriel_target_guess(win, access->rank);
+    oriel_counter_t *counter;
+    if (ORIEL_UNLIKELY(target->rank != access->rank || target->view.size == 0 ||
+                       access->bytes == 0 ||
+                       (counter = oriel_mapped_counter(target, index)) == NULL))
+        return operate_notified(win, access, index, action, call);
+    oriel_counter_prefetch(counter);
+    oriel_status_t status = plain(win, access);
+    if (ORIEL_LIKELY(status == ORIEL_OK))
+        oriel_counter_increment(counter);
+    return status;
+}
+
+oriel_status_t oriel_put_notify(oriel_dev_win_t *win, oriel_access_t *access, int index)
+{
+    return notify(win, access, index, oriel_put, ORIEL_ACTION_PUT, "MPIX_Put_notify");
+}
+
+oriel_status_t oriel_get_notify(oriel_dev_win_t *win, oriel_access_t *access, int index)
+{
+    return notify(win, access, index, oriel_get, ORIEL_ACTION_GET, "MPIX_Get_notify");
+}
+
+oriel_status_t oriel_accumulate_notify(oriel_dev_win_t *win, oriel_access_t *access, int index)
+{
+    return notify(win, access, index, oriel_accumulate, ORIEL_ACTION_ACCUMULATE,
+                  "MPIX_Accumulate_notify");
+}
+
+oriel_status_t oriel_get_accumulate_notify(oriel_dev_win_t *win, oriel_access_t *access, int index)
+{
+    return notify(win, access, index, oriel_get_accumulate, ORIEL_ACTION_FETCH,
+                  "MPIX_Get_accumulate_notify");
 }

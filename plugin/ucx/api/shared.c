@@ -3,7 +3,7 @@
 #include "api/expose.h"
 #include "shmem/numa.h"
 #include "shmem/pool.h"
-#include "state/peer.h"
+#include "win/target.h"
 #include "wireup/collective.h"
 
 #include <errno.h>
@@ -160,8 +160,8 @@ static oriel_extent_t extent_of(oriel_dev_win_t *win, int rank)
 {
     if (win->is_uniform || win->infos != NULL)
         return oriel_win_extent(win, rank);
-    const oriel_peer_t *peer = oriel_peer_get(win, rank);
-    return (oriel_extent_t){peer->size, peer->view.unit};
+    const oriel_target_t *target = oriel_target_make(win, rank);
+    return (oriel_extent_t){target->size, target->view.unit};
 }
 
 static void *base_of(oriel_dev_win_t *win, int rank)
@@ -170,10 +170,10 @@ static void *base_of(oriel_dev_win_t *win, int rank)
         return part_of(win, rank);
     if (!oriel_group_is_neighbour(win->group, rank))
         return NULL;
-    oriel_peer_t *peer = oriel_peer_get(win, rank);
-    if (peer->view.size == 0)
+    oriel_target_t *target = oriel_target_make(win, rank);
+    if (target->view.size == 0)
         return NULL;
-    return oriel_pointer(peer->view.base);
+    return oriel_pointer(target->view.base);
 }
 
 /* The lowest rank on this node that has memory, or else the lowest on this node. */

@@ -1,9 +1,9 @@
-/* The memory of a shared window: one piece, which rank 0 allocates and all map. */
+/* The memory of a shared window: one vector, which rank 0 allocates and all map. */
 #ifndef ORIEL_UCX_API_SHARED_H
 #define ORIEL_UCX_API_SHARED_H
 
-#include "base/poller.h"
-#include "state/window.h"
+#include "progress/wait.h"
+#include "win/window.h"
 
 /* Collective; succeeds or fails on all ranks. Gives this rank's part. */
 oriel_status_t oriel_shared_create(oriel_wait_t *wait, const oriel_comm_t *comm,

@@ -1,6 +1,8 @@
-#include "api/stall.h"
+#include "api/api.h"
 
-#include "state/peer.h"
+#include "progress/engine.h"
+#include "proto/select.h"
+#include "sync/epoch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -31,35 +33,41 @@ static bool add_item(list_t *list)
 
 static void list_locks(list_t *list, oriel_dev_win_t *win)
 {
-    if (oriel_peek(&win->lock_all_hold) != 0 && add_item(list)) {
+    if (oriel_load_relaxed(&oriel_win_sync_of(win)->epoch.type) == ORIEL_EPOCH_LOCK_ALL &&
+        add_item(list)) {
         fputs("shared on every rank of ", list->out);
         print_window(list->out, win);
     }
-    oriel_peer_t *peer;
-    for (uint32_t position = 0; (peer = oriel_peer_next(win, &position)) != NULL;) {
-        oriel_hold_t hold = oriel_acquire(&peer->hold);
+    oriel_target_t *target;
+    for (uint32_t position = 0; (target = oriel_target_next(win, &position)) != NULL;) {
+        oriel_hold_t hold = oriel_load_relaxed(&oriel_target_sync_of(target)->epoch.hold);
         if (hold == ORIEL_HOLD_NONE || !add_item(list))
             continue;
         fprintf(list->out, "%s on rank %d of ",
-                hold == ORIEL_HOLD_EXCLUSIVE ? "exclusive" : "shared", peer->rank);
+                hold == ORIEL_HOLD_EXCLUSIVE ? "exclusive" : "shared", target->rank);
         print_window(list->out, win);
     }
 }
 
 static void list_pending(list_t *list, oriel_dev_win_t *win)
 {
-    oriel_peer_t *peer;
-    ucs_list_for_each (peer, &win->pending, pending) {
+    oriel_target_t *target;
+    ucs_list_for_each (target, &win->pending, pending) {
         if (!add_item(list))
             continue;
-        fprintf(list->out, "%" PRIu64 " message bytes and %" PRIu64 " transfers to rank %d of ",
-                peer->stream.written - oriel_peek(&peer->stream.answered),
-                peer->rdma.started - oriel_peek(&peer->rdma.finished), peer->rank);
+        for (int i = 0; i < ORIEL_FLUSHED_PROTOS; i++) {
+            const oriel_proto_t *proto = oriel_flushed_protos[i];
+            if (oriel_state_of(&target->states, proto->owner) != NULL) {
+                proto->describe(target, list->out);
+                fputc(' ', list->out);
+            }
+        }
+        fprintf(list->out, "to rank %d of ", target->rank);
         print_window(list->out, win);
     }
-    if (oriel_peek(&win->control->remote_waiters) > 0 && add_item(list)) {
+    if (oriel_load_relaxed(&win->control->remote_waiters) > 0 && add_item(list)) {
         fprintf(list->out, "%d requests for this rank's lock of ",
-                oriel_peek(&win->control->remote_waiters));
+                oriel_load_relaxed(&win->control->remote_waiters));
         print_window(list->out, win);
     }
 }

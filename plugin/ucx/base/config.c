@@ -21,6 +21,7 @@ void oriel_config_read(const oriel_host_t *host)
         .host = host,
         .force = (oriel_force_t)whole(ORIEL_SETTING_ROUTE),
         .bootstrap = (oriel_bootstrap_t)whole(ORIEL_SETTING_BOOTSTRAP),
+        .is_tracing = whole(ORIEL_SETTING_LOG) == ORIEL_LOG_DEBUG,
         .agent = whole(ORIEL_SETTING_AGENT) != 0,
         .ring = whole(ORIEL_SETTING_RING) != 0,
         .shares_heap = whole(ORIEL_SETTING_HEAP) > 0,

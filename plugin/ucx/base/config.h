@@ -9,6 +9,10 @@
 #define oriel_fail(...) (oriel_config.host->fail(__VA_ARGS__))
 #define oriel_log(...) (oriel_config.host->log(__VA_ARGS__))
 
+/* For ORIEL_LOG=debug. Its arguments are evaluated only then. */
+#define oriel_trace(...)                                                                           \
+    (ORIEL_UNLIKELY(oriel_config.is_tracing) ? oriel_log(ORIEL_LOG_DEBUG, __VA_ARGS__) : (void)0)
+
 /* Both in the order of the setting's choices. */
 typedef enum { ORIEL_FORCE_NOTHING, ORIEL_FORCE_RKEY, ORIEL_FORCE_MESSAGE } oriel_force_t;
 typedef enum { ORIEL_BOOTSTRAP_AUTO, ORIEL_BOOTSTRAP_PMIX, ORIEL_BOOTSTRAP_MPI } oriel_bootstrap_t;
@@ -17,7 +21,7 @@ typedef struct oriel_config {
     const oriel_host_t *host;
     oriel_force_t force;
     oriel_bootstrap_t bootstrap;
-    bool agent, ring, shares_heap;
+    bool is_tracing, agent, ring, shares_heap;
     int64_t agent_cpu; /* or -1 */
     int64_t pool_keep, copy_min, rkey_min;
     int64_t stall; /* or 0 */

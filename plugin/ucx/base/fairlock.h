@@ -7,6 +7,8 @@
 
 #include "base/util.h"
 
+#include <pthread.h>
+
 enum { ORIEL_OVERTAKES_MAX = 8 };
 
 /* All zeros is unlocked. */
@@ -14,24 +16,40 @@ typedef struct oriel_fairlock {
     atomic_bool is_held;
     atomic_uint tickets, admitted; /* the queue */
     unsigned overtakes;            /* turns taken past the queue since its head last had one */
+#ifndef NDEBUG
+    _Atomic(pthread_t) holder;
+#endif
 } oriel_fairlock_t;
+
+#ifdef NDEBUG
+#define ORIEL_NOTE_HOLDER(lock, thread) ((void)0)
+#else
+#define ORIEL_NOTE_HOLDER(lock, thread) oriel_store_relaxed(&(lock)->holder, thread)
+#endif
+#define ORIEL_ASSERT_LOCKED(lock) assert(oriel_load_relaxed(&(lock)->holder) == pthread_self())
+#define ORIEL_ASSERT_UNLOCKED(lock) assert(oriel_load_relaxed(&(lock)->holder) != pthread_self())
 
 /* Takes the lock behind every thread that is waiting for it. */
 void oriel_fairlock_queue(oriel_fairlock_t *lock);
 
 ORIEL_INLINE bool oriel_fairlock_is_wanted(const oriel_fairlock_t *lock)
 {
-    return oriel_peek(&lock->tickets) != oriel_peek(&lock->admitted);
+    return oriel_load_relaxed(&lock->tickets) != oriel_load_relaxed(&lock->admitted);
 }
 
 ORIEL_INLINE bool oriel_fairlock_seize(oriel_fairlock_t *lock)
 {
-    return !atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire);
+    if (atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire))
+        return false;
+    ORIEL_NOTE_HOLDER(lock, pthread_self());
+    return true;
 }
 
 ORIEL_INLINE void oriel_fairlock_release(oriel_fairlock_t *lock)
 {
-    oriel_release(&lock->is_held, false);
+    ORIEL_ASSERT_LOCKED(lock);
+    ORIEL_NOTE_HOLDER(lock, 0);
+    oriel_store_release(&lock->is_held, false);
 }
 
 /* Never passes a waiting thread: a poller would take the lock straight back. */

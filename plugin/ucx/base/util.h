@@ -2,6 +2,7 @@
 #ifndef ORIEL_UCX_BASE_UTIL_H
 #define ORIEL_UCX_BASE_UTIL_H
 
+#include <assert.h>
 #include <internal/util.h>
 
 /* One step of waiting for a short critical section, whose holder may share this core. */

@@ -39,30 +39,30 @@ void oriel_kernels_select(void)
 #endif
 }
 
-void oriel_stripe_wait(oriel_stripe_t *stripe)
+void oriel_acc_lock_wait(oriel_acc_lock_t *lock)
 {
     unsigned attempts = 0;
     do
         oriel_back_off(&attempts);
-    while (oriel_peek(&stripe->held) != 0 || !oriel_stripe_try(stripe));
+    while (oriel_load_relaxed(&lock->held) != 0 || !oriel_acc_lock_try(lock));
 }
 
-static oriel_stripe_t *lock_block(oriel_memory_t memory, int64_t offset)
+static oriel_acc_lock_t *lock_block(oriel_memory_t memory, int64_t offset)
 {
-    oriel_stripe_t *stripe = oriel_stripe_of(memory.stripes, offset);
-    if (ORIEL_UNLIKELY(!oriel_stripe_try(stripe)))
-        oriel_stripe_wait(stripe);
-    return stripe;
+    oriel_acc_lock_t *lock = oriel_acc_lock_of(memory.acc_locks, offset);
+    if (ORIEL_UNLIKELY(!oriel_acc_lock_try(lock)))
+        oriel_acc_lock_wait(lock);
+    return lock;
 }
 
-static char *byte_of(const oriel_piece_t *piece, int64_t row, int64_t column)
+static char *byte_of(const oriel_vector_t *vector, int64_t row, int64_t column)
 {
-    return oriel_pointer(piece->start + row * piece->stride + column);
+    return oriel_pointer(vector->start + row * vector->stride + column);
 }
 
-void oriel_apply_piece(oriel_memory_t memory, oriel_op_t op, oriel_type_t type,
-                       const oriel_piece_t *target, const oriel_piece_t *origin,
-                       const oriel_piece_t *result)
+void oriel_apply_vector(oriel_memory_t memory, oriel_op_t op, oriel_type_t type,
+                        const oriel_vector_t *target, const oriel_vector_t *origin,
+                        const oriel_vector_t *result)
 {
     oriel_kernel_fn *reduce = oriel_kernels->reduce[type][op];
     oriel_kernel_fn *fetch = oriel_kernels->reduce[type][ORIEL_OP_REPLACE];
@@ -70,7 +70,7 @@ void oriel_apply_piece(oriel_memory_t memory, oriel_op_t op, oriel_type_t type,
     while (row < target->rows) {
         /* Take all the elements that start in this block: part of a row, or whole rows. */
         int64_t offset = target->start + row * target->stride + column;
-        int64_t room = ORIEL_STRIPE_BLOCK - (offset & (ORIEL_STRIPE_BLOCK - 1));
+        int64_t room = ORIEL_ACC_LOCK_BLOCK - (offset & (ORIEL_ACC_LOCK_BLOCK - 1));
         int64_t length = target->length - column, rows = 1;
         if (length - element >= room)
             length = (room + element - 1) / element * element;
@@ -79,14 +79,14 @@ void oriel_apply_piece(oriel_memory_t memory, oriel_op_t op, oriel_type_t type,
                 oriel_min(target->rows - row, (room - 1 - length + element) / target->stride + 1);
 
         char *window = oriel_pointer(memory.base + offset);
-        oriel_stripe_t *stripe = lock_block(memory, offset);
+        oriel_acc_lock_t *lock = lock_block(memory, offset);
         if (result != NULL)
             fetch(byte_of(result, row, column), result->stride, window, target->stride, length,
                   rows);
         if (origin != NULL)
             reduce(window, target->stride, byte_of(origin, row, column), origin->stride, length,
                    rows);
-        oriel_stripe_unlock(stripe);
+        oriel_acc_lock_release(lock);
 
         column += length;
         if (column == target->length) {
@@ -100,19 +100,20 @@ void oriel_apply_swap(oriel_memory_t memory, int64_t offset, int64_t width, cons
                       const void *expected, void *result)
 {
     char old[16], *window = oriel_pointer(memory.base + offset);
-    oriel_stripe_t *stripe = lock_block(memory, offset);
+    oriel_acc_lock_t *lock = lock_block(memory, offset);
     oriel_copy(old, window, width);
     if (memcmp(old, expected, (size_t)width) == 0)
         oriel_copy(window, value, width);
-    oriel_stripe_unlock(stripe);
+    oriel_acc_lock_release(lock);
     oriel_copy(result, old, width);
 }
 
-/* `pieces` holds the target's, then the origin's and the result's if the action has them. */
-ORIEL_INLINE void apply_pieces(oriel_memory_t memory, oriel_action_t action,
-                               const oriel_access_t *access, const oriel_piece_t *pieces, int count)
+/* `vectors` holds the target's, then the origin's and the result's if the action has them. */
+ORIEL_INLINE void apply_vectors(oriel_memory_t memory, oriel_action_t action,
+                                const oriel_access_t *access, const oriel_vector_t *vectors,
+                                int count)
 {
-    const oriel_piece_t *target = &pieces[0], *local = &pieces[1];
+    const oriel_vector_t *target = &vectors[0], *local = &vectors[1];
     char *window = oriel_pointer(memory.base + target->start);
     if (action == ORIEL_ACTION_PUT)
         oriel_kernels->copy(window, target->stride, oriel_pointer(local->start), local->stride,
@@ -121,9 +122,9 @@ ORIEL_INLINE void apply_pieces(oriel_memory_t memory, oriel_action_t action,
         oriel_kernels->copy(oriel_pointer(local->start), local->stride, window, target->stride,
                             target->length, target->rows);
     else
-        oriel_apply_piece(memory, access->op, access->type, target,
-                          access->op != ORIEL_OP_NO_OP ? local : NULL,
-                          action == ORIEL_ACTION_FETCH ? &pieces[count - 1] : NULL);
+        oriel_apply_vector(memory, access->op, access->type, target,
+                           access->op != ORIEL_OP_NO_OP ? local : NULL,
+                           action == ORIEL_ACTION_FETCH ? &vectors[count - 1] : NULL);
 }
 
 static ORIEL_OUT_OF_LINE void apply_any(oriel_memory_t memory, int64_t offset,
@@ -141,19 +142,19 @@ static ORIEL_OUT_OF_LINE void apply_any(oriel_memory_t memory, int64_t offset,
     if (oriel_action_fetches(action))
         sides[count++] = &access->result;
 
-    oriel_piece_t pieces[3] = {{offset, access->bytes, 1, 0}};
+    oriel_vector_t vectors[3] = {{offset, access->bytes, 1, 0}};
     for (int i = 1; i < count; i++)
-        pieces[i] = (oriel_piece_t){oriel_address(sides[i]->address), access->bytes, 1, 0};
+        vectors[i] = (oriel_vector_t){oriel_address(sides[i]->address), access->bytes, 1, 0};
     if (oriel_access_is_flat(action, access)) {
-        apply_pieces(memory, action, access, pieces, count);
+        apply_vectors(memory, action, access, vectors, count);
         return;
     }
     oriel_cursor_t cursors[3];
     for (int i = 0; i < count; i++)
-        oriel_cursor_open(&cursors[i], sides[i], pieces[i].start, access->bytes);
+        oriel_cursor_open(&cursors[i], sides[i], vectors[i].start, access->bytes);
     for (int64_t left = access->bytes, taken;
-         left > 0 && (taken = oriel_cursor_take(cursors, count, left, pieces)) > 0; left -= taken)
-        apply_pieces(memory, action, access, pieces, count);
+         left > 0 && (taken = oriel_cursor_take(cursors, count, left, vectors)) > 0; left -= taken)
+        apply_vectors(memory, action, access, vectors, count);
 }
 
 void oriel_apply(oriel_memory_t memory, int64_t offset, oriel_action_t action,
@@ -166,6 +167,7 @@ void oriel_apply(oriel_memory_t memory, int64_t offset, oriel_action_t action,
     else if (is_flat && action == ORIEL_ACTION_GET)
         oriel_copy(access->result.address, window, access->bytes);
     else if (!is_flat || access->bytes != 8 ||
-             !oriel_apply_word(window, oriel_stripe_of(memory.stripes, offset), action, access, 8))
+             !oriel_apply_word(window, oriel_acc_lock_of(memory.acc_locks, offset), action, access,
+                               8))
         apply_any(memory, offset, action, access);
 }

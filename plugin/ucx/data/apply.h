@@ -15,18 +15,13 @@ typedef enum oriel_action {
     ORIEL_ACTION_ACCUMULATE,
     ORIEL_ACTION_FETCH, /* get-accumulate */
     ORIEL_ACTION_SWAP,  /* compare-and-swap */
-    ORIEL_ACTION_CHECK, /* only in messages: refuse this operation unless the range is exposed */
-    ORIEL_ACTION_KEY,   /* only in messages: fetch the rkey of the window or region */
-    ORIEL_ACTION_RAISE, /* only in messages: add one to a notification counter */
-    ORIEL_ACTION_BOARD, /* only in messages: fetch the number of those */
     ORIEL_ACTION_COUNT
 } oriel_action_t;
 
 /* Whether the action reads the origin buffer, and whether it writes the result buffer. */
 ORIEL_INLINE bool oriel_action_sends(oriel_action_t action, oriel_op_t op)
 {
-    return action == ORIEL_ACTION_FETCH ? op != ORIEL_OP_NO_OP
-                                        : action != ORIEL_ACTION_GET && action < ORIEL_ACTION_CHECK;
+    return action == ORIEL_ACTION_FETCH ? op != ORIEL_OP_NO_OP : action != ORIEL_ACTION_GET;
 }
 
 /* The shim leaves `op` unset where the action has none. */
@@ -39,7 +34,7 @@ ORIEL_INLINE oriel_op_t oriel_action_op(oriel_action_t action, const oriel_acces
 ORIEL_INLINE bool oriel_action_fetches(oriel_action_t action)
 {
     return action == ORIEL_ACTION_GET || action == ORIEL_ACTION_FETCH ||
-           action == ORIEL_ACTION_SWAP || action == ORIEL_ACTION_KEY;
+           action == ORIEL_ACTION_SWAP;
 }
 
 /* Whether every side that the action uses is adjacent bytes. */
@@ -53,20 +48,20 @@ ORIEL_INLINE bool oriel_access_is_flat(oriel_action_t action, const oriel_access
 
 /* The accumulate locks of one rank's window. An element takes the lock of the block that holds its
  * first byte. All zeros is unlocked. */
-enum { ORIEL_STRIPE_BITS = 4, ORIEL_STRIPE_BLOCK = 16384 };
+enum { ORIEL_ACC_LOCK_BITS = 4, ORIEL_ACC_LOCK_BLOCK = 16384 };
 
-typedef struct oriel_stripe {
+typedef struct oriel_acc_lock {
     _Alignas(ORIEL_CACHE_LINE) atomic_uint held;
-} oriel_stripe_t;
+} oriel_acc_lock_t;
 
-typedef struct oriel_stripes {
-    oriel_stripe_t locks[1 << ORIEL_STRIPE_BITS];
-} oriel_stripes_t;
+typedef struct oriel_acc_locks {
+    oriel_acc_lock_t locks[1 << ORIEL_ACC_LOCK_BITS];
+} oriel_acc_locks_t;
 
 /* Window memory, as this process sees it: offset x is at address base + x. */
 typedef struct oriel_memory {
     int64_t base;
-    oriel_stripes_t *stripes;
+    oriel_acc_locks_t *acc_locks;
 } oriel_memory_t;
 
 extern const oriel_kernels_t *oriel_kernels;
@@ -78,32 +73,32 @@ void oriel_kernels_select(void);
 void oriel_apply(oriel_memory_t memory, int64_t offset, oriel_action_t action,
                  const oriel_access_t *access);
 
-/* Accumulates into one piece of the window. `result` may be NULL; so may `origin`, for NO_OP. */
-void oriel_apply_piece(oriel_memory_t memory, oriel_op_t op, oriel_type_t type,
-                       const oriel_piece_t *target, const oriel_piece_t *origin,
-                       const oriel_piece_t *result);
+/* Accumulates into one vector of the window. `result` may be NULL; so may `origin`, for NO_OP. */
+void oriel_apply_vector(oriel_memory_t memory, oriel_op_t op, oriel_type_t type,
+                        const oriel_vector_t *target, const oriel_vector_t *origin,
+                        const oriel_vector_t *result);
 
 /* Compares and swaps one integer of `width` bytes. */
 void oriel_apply_swap(oriel_memory_t memory, int64_t offset, int64_t width, const void *value,
                       const void *expected, void *result);
 
-void oriel_stripe_wait(oriel_stripe_t *stripe);
+void oriel_acc_lock_wait(oriel_acc_lock_t *lock);
 
 /* The multiplier spreads blocks that lie a power of two apart, as the parts of an array do. */
-ORIEL_INLINE oriel_stripe_t *oriel_stripe_of(oriel_stripes_t *stripes, int64_t offset)
+ORIEL_INLINE oriel_acc_lock_t *oriel_acc_lock_of(oriel_acc_locks_t *acc_locks, int64_t offset)
 {
-    uint32_t block = (uint32_t)((uint64_t)offset / ORIEL_STRIPE_BLOCK);
-    return &stripes->locks[block * 0x9e3779b9U >> (32 - ORIEL_STRIPE_BITS)];
+    uint32_t block = (uint32_t)((uint64_t)offset / ORIEL_ACC_LOCK_BLOCK);
+    return &acc_locks->locks[block * 0x9e3779b9U >> (32 - ORIEL_ACC_LOCK_BITS)];
 }
 
-ORIEL_INLINE bool oriel_stripe_try(oriel_stripe_t *stripe)
+ORIEL_INLINE bool oriel_acc_lock_try(oriel_acc_lock_t *lock)
 {
-    return atomic_exchange_explicit(&stripe->held, 1, memory_order_acquire) == 0;
+    return atomic_exchange_explicit(&lock->held, 1, memory_order_acquire) == 0;
 }
 
-ORIEL_INLINE void oriel_stripe_unlock(oriel_stripe_t *stripe)
+ORIEL_INLINE void oriel_acc_lock_release(oriel_acc_lock_t *lock)
 {
-    oriel_release(&stripe->held, 0);
+    oriel_store_release(&lock->held, 0);
 }
 
 ORIEL_INLINE void oriel_copy(void *to, const void *from, int64_t bytes)
@@ -118,7 +113,7 @@ ORIEL_INLINE void oriel_copy(void *to, const void *from, int64_t bytes)
 
 /* Applies an operation on one integer or double without a call, if it is one of the few that
  * counters, flags and queues use and its lock is free. Otherwise does nothing, and says so. */
-ORIEL_INLINE bool oriel_apply_word(char *target, oriel_stripe_t *stripe, oriel_action_t action,
+ORIEL_INLINE bool oriel_apply_word(char *target, oriel_acc_lock_t *lock, oriel_action_t action,
                                    const oriel_access_t *access, size_t width)
 {
     union {
@@ -131,7 +126,7 @@ ORIEL_INLINE bool oriel_apply_word(char *target, oriel_stripe_t *stripe, oriel_a
     bool integer = width == 8 ? type == ORIEL_TYPE_INT64 || type == ORIEL_TYPE_UINT64
                               : type == ORIEL_TYPE_INT32 || type == ORIEL_TYPE_UINT32;
     if (ORIEL_UNLIKELY(!(integer || (width == 8 && type == ORIEL_TYPE_DOUBLE)) ||
-                       (op != ORIEL_OP_SUM && op < ORIEL_OP_REPLACE) || !oriel_stripe_try(stripe)))
+                       (op != ORIEL_OP_SUM && op < ORIEL_OP_REPLACE) || !oriel_acc_lock_try(lock)))
         return false;
     memcpy(&old, target, width);
     if (action == ORIEL_ACTION_SWAP)
@@ -146,7 +141,7 @@ ORIEL_INLINE bool oriel_apply_word(char *target, oriel_stripe_t *stripe, oriel_a
             value.f64 += old.f64;
         memcpy(target, &value, width);
     }
-    oriel_stripe_unlock(stripe);
+    oriel_acc_lock_release(lock);
     if (action != ORIEL_ACTION_ACCUMULATE)
         memcpy(access->result.address, &old, width);
     return true;

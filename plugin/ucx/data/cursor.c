@@ -8,7 +8,7 @@ static int64_t step(int64_t start, int64_t rows, int64_t stride)
     return (int64_t)((uint64_t)start + (uint64_t)rows * (uint64_t)stride);
 }
 
-/* Goes down into `copies` copies of `layout`, as far as a piece or a list. */
+/* Goes down into `copies` copies of `layout`, as far as a vector or a list. */
 static void enter(oriel_cursor_t *cursor, const oriel_layout_t *layout, int64_t base,
                   int64_t copies, int64_t stride)
 {
@@ -28,14 +28,14 @@ static void enter(oriel_cursor_t *cursor, const oriel_layout_t *layout, int64_t 
     }
     base += layout->offset;
     if (stride == layout->size)
-        cursor->piece = (oriel_piece_t){base, copies * layout->size, 1, 0};
+        cursor->vector = (oriel_vector_t){base, copies * layout->size, 1, 0};
     else
-        cursor->piece = (oriel_piece_t){base, layout->size, copies, stride};
+        cursor->vector = (oriel_vector_t){base, layout->size, copies, stride};
 }
 
 static bool advance(oriel_cursor_t *cursor)
 {
-    while (cursor->piece.rows == 0) {
+    while (cursor->vector.rows == 0) {
         if (cursor->depth == 0)
             return false;
         oriel_frame_t *top = &cursor->frames[cursor->depth - 1];
@@ -49,7 +49,7 @@ static bool advance(oriel_cursor_t *cursor)
         }
         top->block++;
         if (block->child == NULL)
-            cursor->piece = (oriel_piece_t){base + block->offset, block->length, 1, 0};
+            cursor->vector = (oriel_vector_t){base + block->offset, block->length, 1, 0};
         else
             enter(cursor, block->child, base + block->offset, block->length, block->child->extent);
     }
@@ -59,61 +59,62 @@ static bool advance(oriel_cursor_t *cursor)
 void oriel_cursor_open(oriel_cursor_t *cursor, const oriel_buffer_t *buffer, int64_t base,
                        int64_t bytes)
 {
-    cursor->piece = (oriel_piece_t){base, bytes, buffer->layout == NULL, 0};
+    cursor->vector = (oriel_vector_t){base, bytes, buffer->layout == NULL, 0};
     cursor->used = 0;
     cursor->depth = 0;
     if (buffer->layout != NULL)
         enter(cursor, buffer->layout, base, buffer->count, buffer->layout->extent);
 }
 
-/* Takes whole rows of the current piece, or else runs that lie within its first row. */
-static oriel_piece_t split(oriel_cursor_t *cursor, int64_t length, int64_t rows)
+/* Takes whole rows of the current vector, or else runs that lie within its first row. */
+static oriel_vector_t split(oriel_cursor_t *cursor, int64_t length, int64_t rows)
 {
-    oriel_piece_t *piece = &cursor->piece;
-    oriel_piece_t front = {piece->start + cursor->used, length, rows, piece->stride};
-    if (length != piece->length) {
+    oriel_vector_t *vector = &cursor->vector;
+    oriel_vector_t front = {vector->start + cursor->used, length, rows, vector->stride};
+    if (length != vector->length) {
         front.stride = length;
         cursor->used += rows * length;
-        if (cursor->used < piece->length)
+        if (cursor->used < vector->length)
             return front;
         cursor->used = 0;
         rows = 1;
     }
-    piece->start = step(piece->start, rows, piece->stride);
-    piece->rows -= rows;
+    vector->start = step(vector->start, rows, vector->stride);
+    vector->rows -= rows;
     return front;
 }
 
-int64_t oriel_cursor_take(oriel_cursor_t *cursors, int count, int64_t limit, oriel_piece_t *pieces)
+int64_t oriel_cursor_take(oriel_cursor_t *cursors, int count, int64_t limit,
+                          oriel_vector_t *vectors)
 {
     int64_t length = limit;
     for (int i = 0; i < count; i++) {
         if (!advance(&cursors[i]))
             return 0;
-        length = oriel_min(length, cursors[i].piece.length - cursors[i].used);
+        length = oriel_min(length, cursors[i].vector.length - cursors[i].used);
     }
     /* Irregular types have one row a step, and should not pay for a division. */
     int64_t rows = INT64_MAX;
     for (int i = 0; i < count; i++)
-        if (cursors[i].piece.length == length)
-            rows = oriel_min(rows, cursors[i].piece.rows);
+        if (cursors[i].vector.length == length)
+            rows = oriel_min(rows, cursors[i].vector.rows);
     for (int i = 0; i < count && rows > 1; i++)
-        if (cursors[i].piece.length != length)
-            rows = oriel_min(rows, (cursors[i].piece.length - cursors[i].used) / length);
+        if (cursors[i].vector.length != length)
+            rows = oriel_min(rows, (cursors[i].vector.length - cursors[i].used) / length);
     if (rows > 1)
         rows = oriel_min(rows, limit / length);
     for (int i = 0; i < count; i++)
-        pieces[i] = split(&cursors[i], length, rows);
+        vectors[i] = split(&cursors[i], length, rows);
     return length * rows;
 }
 
-bool oriel_piece_span(const oriel_piece_t *piece, int64_t *low, int64_t *high)
+bool oriel_vector_span(const oriel_vector_t *vector, int64_t *low, int64_t *high)
 {
     int64_t reach;
-    return !(__builtin_mul_overflow(piece->rows - 1, piece->stride, &reach) ||
-             __builtin_add_overflow(piece->start, oriel_min(reach, 0), low) ||
-             __builtin_add_overflow(piece->start, oriel_max(reach, 0), high) ||
-             __builtin_add_overflow(*high, piece->length, high));
+    return !(__builtin_mul_overflow(vector->rows - 1, vector->stride, &reach) ||
+             __builtin_add_overflow(vector->start, oriel_min(reach, 0), low) ||
+             __builtin_add_overflow(vector->start, oriel_max(reach, 0), high) ||
+             __builtin_add_overflow(*high, vector->length, high));
 }
 
 bool oriel_buffer_span(const oriel_buffer_t *buffer, int64_t base, int64_t bytes, int64_t *low,
@@ -124,8 +125,8 @@ bool oriel_buffer_span(const oriel_buffer_t *buffer, int64_t base, int64_t bytes
         *low = base;
         return !__builtin_add_overflow(base, bytes, high);
     }
-    oriel_piece_t hull = {.rows = buffer->count, .stride = layout->extent};
+    oriel_vector_t hull = {.rows = buffer->count, .stride = layout->extent};
     return !__builtin_add_overflow(base, layout->low, &hull.start) &&
            !__builtin_sub_overflow(layout->high, layout->low, &hull.length) &&
-           oriel_piece_span(&hull, low, high);
+           oriel_vector_span(&hull, low, high);
 }

@@ -1,4 +1,4 @@
-/* Walks layouts. A cursor yields pieces, which are rows at a fixed stride, so that a regular type
+/* Walks layouts. A cursor yields vectors, which are rows at a fixed stride, so that a regular type
  * costs one step and one record however many elements it has. */
 #ifndef ORIEL_UCX_DATA_CURSOR_H
 #define ORIEL_UCX_DATA_CURSOR_H
@@ -6,9 +6,9 @@
 #include <oriel/device.h>
 
 /* `rows` runs of `length` bytes, run i starting at start + i * stride. */
-typedef struct oriel_piece {
+typedef struct oriel_vector {
     int64_t start, length, rows, stride;
-} oriel_piece_t;
+} oriel_vector_t;
 
 typedef struct oriel_frame {
     const oriel_block_t *block; /* the next block of a list; NULL while repeating `layout` */
@@ -17,8 +17,8 @@ typedef struct oriel_frame {
 } oriel_frame_t;
 
 typedef struct oriel_cursor {
-    oriel_piece_t piece; /* what is left of the current piece */
-    int64_t used;        /* bytes already taken from its first row */
+    oriel_vector_t vector; /* what is left of the current vector */
+    int64_t used;          /* bytes already taken from its first row */
     int depth;
     oriel_frame_t frames[2 * ORIEL_LAYOUT_MAX_DEPTH];
 } oriel_cursor_t;
@@ -27,12 +27,13 @@ typedef struct oriel_cursor {
 void oriel_cursor_open(oriel_cursor_t *cursor, const oriel_buffer_t *buffer, int64_t base,
                        int64_t bytes);
 
-/* Takes the same bytes, at most `limit`, from each of `count` cursors, as pieces of one shape.
+/* Takes the same bytes, at most `limit`, from each of `count` cursors, as vectors of one shape.
  * Returns how many, or 0 once a cursor has run out. */
-int64_t oriel_cursor_take(oriel_cursor_t *cursors, int count, int64_t limit, oriel_piece_t *pieces);
+int64_t oriel_cursor_take(oriel_cursor_t *cursors, int count, int64_t limit,
+                          oriel_vector_t *vectors);
 
-/* The bounds [*low, *high) of a piece, or of a buffer at `base`. False if they overflow. */
-bool oriel_piece_span(const oriel_piece_t *piece, int64_t *low, int64_t *high);
+/* The bounds [*low, *high) of a vector, or of a buffer at `base`. False if they overflow. */
+bool oriel_vector_span(const oriel_vector_t *vector, int64_t *low, int64_t *high);
 bool oriel_buffer_span(const oriel_buffer_t *buffer, int64_t base, int64_t bytes, int64_t *low,
                        int64_t *high);
 

@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-typedef char vector_t __attribute__((vector_size(32), aligned(1), may_alias));
+typedef char simd_t __attribute__((vector_size(32), aligned(1), may_alias));
 
-enum { VECTOR = sizeof(vector_t), BURST = 4 * VECTOR };
+enum { VECTOR = sizeof(simd_t), BURST = 4 * VECTOR };
 
 #ifndef ORIEL_KERNELS_AVX2
 bool oriel_kernels_avoid_aliasing;
@@ -14,9 +14,9 @@ bool oriel_kernels_avoid_aliasing;
 
 ORIEL_INLINE void copy_burst(char *to, const char *from)
 {
-    const vector_t *source = (const vector_t *)from;
-    vector_t a = source[0], b = source[1], c = source[2], d = source[3];
-    vector_t *destination = (vector_t *)to;
+    const simd_t *source = (const simd_t *)from;
+    simd_t a = source[0], b = source[1], c = source[2], d = source[3];
+    simd_t *destination = (simd_t *)to;
     destination[0] = a, destination[1] = b, destination[2] = c, destination[3] = d;
 }
 

@@ -20,7 +20,7 @@ static oriel_lock_kind_t mode_of(uint64_t state)
 ORIEL_INLINE oriel_global_hold_t enter(oriel_global_shard_t *shard, oriel_lock_kind_t kind,
                                        uint64_t waiting, bool is_nested)
 {
-    uint64_t state = oriel_peek(&shard->state);
+    uint64_t state = oriel_load_relaxed(&shard->state);
     while (mode_of(state) == kind &&
            ((state & CLOSED) == 0 || (is_nested && (state & ANY_HOLDERS) != 0)))
         if (atomic_compare_exchange_weak(&shard->state, &state,
@@ -41,7 +41,7 @@ oriel_global_hold_t oriel_global_lock_try_again(oriel_global_shard_t *shard)
 
 bool oriel_global_lock_enqueue(oriel_global_shard_t *shard, oriel_lock_kind_t kind)
 {
-    uint64_t state = oriel_peek(&shard->state);
+    uint64_t state = oriel_load_relaxed(&shard->state);
     while ((state & WAITERS(kind)) != WAITERS(kind))
         if (atomic_compare_exchange_weak(&shard->state, &state, state + WAITER(kind)))
             return true;
@@ -67,7 +67,7 @@ bool oriel_global_lock_release(oriel_global_shard_t *shard, oriel_global_hold_t 
 
 oriel_lock_kind_t oriel_global_lock_mode(const oriel_global_lock_t *lock)
 {
-    return mode_of(oriel_acquire(&lock->shards[0].state));
+    return mode_of(oriel_load_acquire(&lock->shards[0].state));
 }
 
 bool oriel_global_lock_close(oriel_global_lock_t *lock)
@@ -75,7 +75,7 @@ bool oriel_global_lock_close(oriel_global_lock_t *lock)
     bool is_empty = true;
     for (int i = 0; i < ORIEL_GLOBAL_LOCK_SHARDS; i++) {
         _Atomic(uint64_t) *word = &lock->shards[i].state;
-        uint64_t state = oriel_acquire(word);
+        uint64_t state = oriel_load_acquire(word);
         /* Those who have waited for this mode get their turn first. */
         while ((state & (CLOSED | WAITERS(mode_of(state)))) == 0)
             if (atomic_compare_exchange_weak(word, &state, state | CLOSED))
@@ -90,7 +90,7 @@ void oriel_global_lock_open(oriel_global_lock_t *lock, oriel_lock_kind_t mode)
     uint64_t flag = mode == ORIEL_LOCK_SHARED ? SHARED_MODE : 0;
     for (int i = 0; i < ORIEL_GLOBAL_LOCK_SHARDS; i++) {
         _Atomic(uint64_t) *word = &lock->shards[i].state;
-        uint64_t state = oriel_peek(word);
+        uint64_t state = oriel_load_relaxed(word);
         while (!atomic_compare_exchange_weak(word, &state,
                                              ((state & ~(CLOSED | SHARED_MODE)) ^ ODD) | flag))
             continue;
@@ -100,7 +100,7 @@ void oriel_global_lock_open(oriel_global_lock_t *lock, oriel_lock_kind_t mode)
 bool oriel_global_lock_has_drained(const oriel_global_lock_t *lock)
 {
     for (int i = 0; i < ORIEL_GLOBAL_LOCK_SHARDS; i++) {
-        uint64_t state = oriel_acquire(&lock->shards[i].state);
+        uint64_t state = oriel_load_acquire(&lock->shards[i].state);
         if ((state & HOLDERS(~state & ODD)) != 0)
             return false;
     }

@@ -15,7 +15,8 @@ static oriel_lock_kind_t other_than(oriel_lock_kind_t kind)
 bool oriel_switch_request(oriel_node_lock_t *node, oriel_lock_kind_t kind)
 {
     unsigned bit = 1U << kind;
-    return oriel_global_lock_mode(&node->lock) != kind && (oriel_peek(&node->wanted) & bit) == 0 &&
+    return oriel_global_lock_mode(&node->lock) != kind &&
+           (oriel_load_relaxed(&node->wanted) & bit) == 0 &&
            (atomic_fetch_or(&node->wanted, bit) & bit) == 0;
 }
 
@@ -42,7 +43,7 @@ static void open_subtree(oriel_node_lock_t *node, oriel_switch_tree_t *tree, ori
     else
         oriel_fairness_opened(&node->fairness);
     tree->has_asked = false;
-    oriel_release(&node->wanted, 0);
+    oriel_store_release(&node->wanted, 0);
     oriel_global_lock_open(&node->lock, mode);
     tell_children(tree, op, mode);
 }
@@ -64,7 +65,7 @@ static bool advance_draining(oriel_node_lock_t *node, oriel_switch_tree_t *tree)
 static bool advance_open(oriel_node_lock_t *node, oriel_switch_tree_t *tree)
 {
     oriel_lock_kind_t other = other_than(oriel_global_lock_mode(&node->lock));
-    if ((oriel_acquire(&node->wanted) >> other & 1) == 0)
+    if ((oriel_load_acquire(&node->wanted) >> other & 1) == 0)
         return false;
     if (tree->parent >= 0) {
         if (!tree->has_asked)
@@ -108,15 +109,15 @@ static bool advance(oriel_node_lock_t *node, oriel_switch_tree_t *tree)
 
 static bool try_guard(oriel_node_lock_t *node)
 {
-    return !oriel_peek(&node->is_busy) && !atomic_exchange(&node->is_busy, true);
+    return !oriel_load_relaxed(&node->is_busy) && !atomic_exchange(&node->is_busy, true);
 }
 
 bool oriel_switch_progress_alone(oriel_node_lock_t *node)
 {
-    if (!oriel_acquire(&node->has_children) && try_guard(node)) {
-        if (!oriel_acquire(&node->has_children))
+    if (!oriel_load_acquire(&node->has_children) && try_guard(node)) {
+        if (!oriel_load_acquire(&node->has_children))
             advance(node, &(oriel_switch_tree_t){.parent = -1});
-        oriel_release(&node->is_busy, false);
+        oriel_store_release(&node->is_busy, false);
     }
     return !atomic_load(&node->has_children);
 }
@@ -126,7 +127,7 @@ bool oriel_switch_progress(oriel_node_lock_t *node, oriel_switch_tree_t *tree)
     if (!try_guard(node))
         return true;
     bool is_waiting = advance(node, tree);
-    oriel_release(&node->is_busy, false);
+    oriel_store_release(&node->is_busy, false);
     return is_waiting;
 }
 
@@ -170,7 +171,7 @@ bool oriel_switch_receive(oriel_node_lock_t *node, oriel_switch_tree_t *tree, in
     for (unsigned attempts = 0; !try_guard(node);)
         oriel_back_off(&attempts);
     bool is_valid = handle(node, tree, rank, op, value);
-    oriel_release(&node->is_busy, false);
+    oriel_store_release(&node->is_busy, false);
     return is_valid;
 }
 

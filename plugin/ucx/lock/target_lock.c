@@ -11,7 +11,7 @@
 /* `waiting` is what this reader has added to the count of those that wait. */
 static oriel_hold_t try_shared(oriel_target_lock_t *lock, uint64_t waiting)
 {
-    uint64_t state = oriel_peek(&lock->state);
+    uint64_t state = oriel_load_relaxed(&lock->state);
     while ((state & (WRITER | CLOSED)) == 0)
         if (atomic_compare_exchange_weak(&lock->state, &state,
                                          state - waiting + READER(state & ODD)))
@@ -23,8 +23,8 @@ oriel_hold_t oriel_target_lock_try(oriel_target_lock_t *lock, oriel_lock_kind_t 
 {
     if (kind == ORIEL_LOCK_SHARED)
         return try_shared(lock, 0);
-    uint64_t idle = oriel_peek(&lock->state) & ODD;
-    return oriel_peek(&lock->tickets) == oriel_peek(&lock->serving) &&
+    uint64_t idle = oriel_load_relaxed(&lock->state) & ODD;
+    return oriel_load_relaxed(&lock->tickets) == oriel_load_relaxed(&lock->serving) &&
                    atomic_compare_exchange_strong(&lock->state, &idle, idle | WRITER)
                ? ORIEL_HOLD_EXCLUSIVE
                : ORIEL_HOLD_NONE;
@@ -48,7 +48,7 @@ static bool replace(oriel_target_lock_t *lock, uint64_t state, uint64_t next)
 /* One step of the first writer in the queue. Returns whether it has the lock. */
 static bool advance_writer(oriel_target_lock_t *lock, oriel_fairness_t *fairness)
 {
-    uint64_t state = oriel_acquire(&lock->state);
+    uint64_t state = oriel_load_acquire(&lock->state);
     bool is_closed = (state & CLOSED) != 0;
     if ((state & WRITER) != 0 || (!is_closed && (state & ALL(WAITING_READER)) != 0))
         return false;
@@ -68,9 +68,10 @@ oriel_hold_t oriel_target_lock_poll(oriel_target_lock_t *lock, oriel_lock_waiter
 {
     if (waiter->kind == ORIEL_LOCK_SHARED)
         return try_shared(lock, WAITING_READER);
-    if (oriel_acquire(&lock->serving) != waiter->ticket || !advance_writer(lock, &waiter->fairness))
+    if (oriel_load_acquire(&lock->serving) != waiter->ticket ||
+        !advance_writer(lock, &waiter->fairness))
         return ORIEL_HOLD_NONE;
-    oriel_release(&lock->serving, waiter->ticket + 1);
+    oriel_store_release(&lock->serving, waiter->ticket + 1);
     return ORIEL_HOLD_EXCLUSIVE;
 }
 

@@ -1,4 +1,4 @@
-add_library(ucx_test_support OBJECT support.cpp ../api/device.c)
+add_library(ucx_test_support OBJECT support.cpp ../device.c)
 target_link_libraries(ucx_test_support PUBLIC oriel_ucx_core GTest::gtest)
 # Optimising the tests would take longer than running them.
 target_compile_options(ucx_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
@@ -9,10 +9,10 @@ add_executable(ucx_tests
 target_link_libraries(ucx_tests PRIVATE ucx_test_support GTest::gtest_main)
 add_executable(ucx_pair_tests pair_test.cpp)
 target_link_libraries(ucx_pair_tests PRIVATE ucx_test_support)
-add_executable(ucx_simulation simulation.c simulated_job.c ../api/device.c)
+add_executable(ucx_simulation simulation.c simulated_job.c ../device.c)
 target_link_libraries(ucx_simulation PRIVATE oriel_ucx_core)
 target_link_options(ucx_simulation PRIVATE
-    LINKER:--wrap=oriel_farlink_start,--wrap=oriel_farlink_send)
+    LINKER:--wrap=oriel_ucp_start,--wrap=oriel_ucp_send)
 
 function(add_device_test name labels settings)
     add_test(NAME unit.ucx.${name} COMMAND ${ARGN})

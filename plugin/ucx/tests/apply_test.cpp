@@ -176,34 +176,34 @@ TEST(Copies, MoveExactlyTheirRowsAtAnyRelativeAlignment)
 
 TEST(Stripes, SpreadPartsThatLieAPowerOfTwoApart)
 {
-    oriel_stripes_t stripes{};
-    for (int64_t part = ORIEL_STRIPE_BLOCK; part <= INT64_C(1) << 30; part *= 2)
-        EXPECT_NE(oriel_stripe_of(&stripes, 0), oriel_stripe_of(&stripes, part)) << part;
+    oriel_acc_locks_t acc_locks{};
+    for (int64_t part = ORIEL_ACC_LOCK_BLOCK; part <= INT64_C(1) << 30; part *= 2)
+        EXPECT_NE(oriel_acc_lock_of(&acc_locks, 0), oriel_acc_lock_of(&acc_locks, part)) << part;
 }
 
 // The cells start 4 bytes in, so one of them straddles each block's edge.
 TEST(ApplyConcurrency, LongStridedAndSingleUpdatesLoseNothing)
 {
-    constexpr int64_t cells = 3 * ORIEL_STRIPE_BLOCK / 8, rounds = 60, skew = 4;
+    constexpr int64_t cells = 3 * ORIEL_ACC_LOCK_BLOCK / 8, rounds = 60, skew = 4;
     std::vector<char> window(skew + 8 * cells);
     std::vector<int64_t> ones(cells, 1);
-    oriel_stripes_t stripes{};
-    oriel_memory_t memory = {oriel_address(window.data()), &stripes};
+    oriel_acc_locks_t acc_locks{};
+    oriel_memory_t memory = {oriel_address(window.data()), &acc_locks};
     in_threads(4, [&](int thread) {
-        const oriel_piece_t shapes[] = {{skew, 8 * cells, 1, 0},
-                                        {skew, 24, cells / 3, 24},
-                                        {skew + 8 * (cells - 1), 8, cells, -8}};
+        const oriel_vector_t shapes[] = {{skew, 8 * cells, 1, 0},
+                                         {skew, 24, cells / 3, 24},
+                                         {skew + 8 * (cells - 1), 8, cells, -8}};
         oriel_access_t one = {};
         one.origin.address = ones.data(), one.type = ORIEL_TYPE_INT64, one.op = ORIEL_OP_SUM;
         for (int round = 0; round < rounds; round++) {
             if (thread < 3) {
-                oriel_piece_t origin = shapes[thread];
+                oriel_vector_t origin = shapes[thread];
                 origin.start = oriel_address(ones.data()), origin.stride = origin.length;
-                oriel_apply_piece(memory, ORIEL_OP_SUM, ORIEL_TYPE_INT64, &shapes[thread], &origin,
-                                  nullptr);
+                oriel_apply_vector(memory, ORIEL_OP_SUM, ORIEL_TYPE_INT64, &shapes[thread], &origin,
+                                   nullptr);
             }
             for (int64_t at = skew; thread == 3 && at < skew + 8 * cells; at += 8)
-                while (!oriel_apply_word(&window[at], oriel_stripe_of(&stripes, at),
+                while (!oriel_apply_word(&window[at], oriel_acc_lock_of(&acc_locks, at),
                                          ORIEL_ACTION_ACCUMULATE, &one, 8))
                     sched_yield();
         }

@@ -49,9 +49,9 @@ TEST(Capability, TheRealTransportsAreUnderstood)
 {
     start_device();
     oriel_engine_lock();
-    ASSERT_EQ(oriel_farlink_start(1, [](const char *, int64_t) {}), ORIEL_OK) << last_message;
-    EXPECT_NE(std::string(oriel_transport.resources).find("self/memory"), std::string::npos);
-    EXPECT_TRUE(oriel_resources_all_wake(oriel_transport.resources));
+    ASSERT_EQ(oriel_ucp_start(1, [](const char *, int64_t) {}), ORIEL_OK) << last_message;
+    EXPECT_NE(std::string(oriel_network.resources).find("self/memory"), std::string::npos);
+    EXPECT_TRUE(oriel_resources_all_wake(oriel_network.resources));
     EXPECT_EQ(oriel_endpoint_has_rdma(oriel_process_endpoint(&oriel_self, ORIEL_ORIGIN)),
               oriel_ucp.release < 114 ? ORIEL_UNTRIED : ORIEL_FAILS);
     oriel_engine_unlock();

@@ -71,10 +71,10 @@ class Layouts
     std::deque<std::vector<oriel_block_t>> lists;
 };
 
-void expand(Offsets &to, const oriel_piece_t &piece)
+void expand(Offsets &to, const oriel_vector_t &vector)
 {
-    for (int64_t row = 0; row < piece.rows; row++)
-        append(to, {0}, piece.start + row * piece.stride, piece.length, 1);
+    for (int64_t row = 0; row < vector.rows; row++)
+        append(to, {0}, vector.start + row * vector.stride, vector.length, 1);
 }
 
 TEST(Cursor, WalksAnyLayoutsInStepAndInTypeMapOrder)
@@ -84,7 +84,7 @@ TEST(Cursor, WalksAnyLayoutsInStepAndInTypeMapOrder)
         Layouts layouts(seed);
         int count = static_cast<int>(layouts.random(1, 3));
         oriel_cursor_t cursors[3];
-        oriel_piece_t pieces[3];
+        oriel_vector_t vectors[3];
         Offsets wanted[3], got[3];
         size_t common = SIZE_MAX;
         for (int i = 0; i < count; i++) {
@@ -100,10 +100,10 @@ TEST(Cursor, WalksAnyLayoutsInStepAndInTypeMapOrder)
         }
         for (int64_t taken = 1; taken > 0;) {
             int64_t limit = layouts.random(1, 80);
-            taken = oriel_cursor_take(cursors, count, limit, pieces);
+            taken = oriel_cursor_take(cursors, count, limit, vectors);
             ASSERT_LE(taken, limit);
             for (int i = 0; i < count && taken > 0; i++)
-                expand(got[i], pieces[i]);
+                expand(got[i], vectors[i]);
         }
         for (int i = 0; i < count; i++) {
             wanted[i].resize(common);
@@ -118,13 +118,13 @@ TEST(Cursor, TakesAVectorAgainstAdjacentBytesInOneStep)
     oriel_layout_t run = {ORIEL_LAYOUT_RUN, 8, 24, 0, 8, 0, 0, 0, nullptr, nullptr};
     oriel_buffer_t strided = {nullptr, &run, rows}, flat = {};
     oriel_cursor_t cursors[2];
-    oriel_piece_t pieces[2];
+    oriel_vector_t vectors[2];
     oriel_cursor_open(&cursors[0], &strided, 0, 0);
     oriel_cursor_open(&cursors[1], &flat, 0, 8 * rows);
-    EXPECT_EQ(oriel_cursor_take(cursors, 2, INT64_MAX, pieces), 8 * rows);
-    EXPECT_EQ(pieces[0].stride, 24);
-    EXPECT_EQ(pieces[1].stride, 8);
-    EXPECT_EQ(oriel_cursor_take(cursors, 2, INT64_MAX, pieces), 0);
+    EXPECT_EQ(oriel_cursor_take(cursors, 2, INT64_MAX, vectors), 8 * rows);
+    EXPECT_EQ(vectors[0].stride, 24);
+    EXPECT_EQ(vectors[1].stride, 8);
+    EXPECT_EQ(oriel_cursor_take(cursors, 2, INT64_MAX, vectors), 0);
 }
 
 TEST(Cursor, HasRoomForTheDeepestLayout)
@@ -139,21 +139,21 @@ TEST(Cursor, HasRoomForTheDeepestLayout)
     }
     oriel_buffer_t buffer = {nullptr, &nodes.back(), 2};
     oriel_cursor_t cursor;
-    oriel_piece_t piece;
+    oriel_vector_t vector;
     oriel_cursor_open(&cursor, &buffer, 0, 0);
-    ASSERT_EQ(oriel_cursor_take(&cursor, 1, 1, &piece), 1);
-    EXPECT_EQ(piece.start, ORIEL_LAYOUT_MAX_DEPTH - 1);
+    ASSERT_EQ(oriel_cursor_take(&cursor, 1, 1, &vector), 1);
+    EXPECT_EQ(vector.start, ORIEL_LAYOUT_MAX_DEPTH - 1);
     EXPECT_LE(cursor.depth, 2 * ORIEL_LAYOUT_MAX_DEPTH);
 }
 
 TEST(Cursor, NoticesSpansThatOverflow)
 {
     int64_t low, high;
-    for (oriel_piece_t piece : {oriel_piece_t{INT64_MAX, 1, 1, 0},
-                                {0, 1, INT64_MAX, 2},
-                                {-2, 1, 2, INT64_MIN + 1},
-                                {8, 8, 3, INT64_MAX / 2}})
-        EXPECT_FALSE(oriel_piece_span(&piece, &low, &high)) << piece.start;
+    for (oriel_vector_t vector : {oriel_vector_t{INT64_MAX, 1, 1, 0},
+                                  {0, 1, INT64_MAX, 2},
+                                  {-2, 1, 2, INT64_MIN + 1},
+                                  {8, 8, 3, INT64_MAX / 2}})
+        EXPECT_FALSE(oriel_vector_span(&vector, &low, &high)) << vector.start;
 }
 
 } // namespace

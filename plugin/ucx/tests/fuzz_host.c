@@ -1,11 +1,11 @@
 /* Stands in for UCX, the pool and the host, so that the decoders can be fuzzed alone. */
 #include "fuzz_host.h"
 
-#include "base/engine.h"
-#include "fabric/link.h"
-#include "fabric/ucx.h"
+#include "progress/engine.h"
 #include "route/lock_service.h"
 #include "shmem/pool.h"
+#include "transport/transport.h"
+#include "transport/ucx.h"
 
 #include <stdlib.h>
 
@@ -33,7 +33,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     return 0;
 }
 
-void oriel_farlink_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
+void oriel_ucp_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
 {
     (void)process, (void)side;
     fuzz_require(message->length <= message->capacity);

@@ -70,12 +70,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         !oriel_buffer_span(&access.target, offset, 0, &low, &high) || low < 0 || high > BYTES)
         return 0;
 
-    oriel_stripes_t stripes = {0};
+    oriel_acc_locks_t acc_locks = {0};
     char *span = calloc(1, (size_t)(high - low));
     access.origin.address = calloc(1, (size_t)access.bytes);
     access.result.address = memset(malloc((size_t)access.bytes), 1, (size_t)access.bytes);
     oriel_action_t action = fuzz_byte(&input) % ORIEL_ACTION_SWAP;
-    oriel_apply((oriel_memory_t){oriel_address(span) - low, &stripes}, offset, action, &access);
+    oriel_apply((oriel_memory_t){oriel_address(span) - low, &acc_locks}, offset, action, &access);
     fuzz_require(!oriel_action_fetches(action) ||
                  memcmp(access.result.address, access.origin.address, (size_t)access.bytes) == 0);
     free(access.result.address);

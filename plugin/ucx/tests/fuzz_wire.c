@@ -2,9 +2,9 @@
  * between its regions, outside a pending get's buffer, or past the end of a message. */
 #include "fuzz_host.h"
 
-#include "base/engine.h"
-#include "route/dispatch.h"
-#include "state/peer.h"
+#include "api/dispatch.h"
+#include "progress/engine.h"
+#include "win/target.h"
 
 #include <sanitizer/asan_interface.h>
 
@@ -73,13 +73,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                            .control = &control,
                            .group = &group,
                            .is_uniform = true,
-                           .exposure = {{oriel_address(memory), &control.stripes}, BYTES}};
-    oriel_cell_t *cells = calloc(COUNTERS, sizeof *cells);
-    win.exposure.board = (oriel_board_t){{0, oriel_address(cells)}, COUNTERS, sizeof *cells, 1};
+                           .exposure = {{oriel_address(memory), &control.acc_locks}, BYTES}};
+    oriel_counter_t *cells = calloc(COUNTERS, sizeof *cells);
+    win.exposure.board = (oriel_counters_t){{0, oriel_address(cells)}, COUNTERS, sizeof *cells, 1};
     if (fuzz_byte(&input) % 2)
         attach_regions(&win, memory);
-    oriel_peers_init(&win);
-    oriel_stream_t *stream = &oriel_peer_get_locked(&win, 0)->stream;
+    oriel_targets_init(&win);
+    oriel_stream_t *stream = &oriel_target_make_locked(&win, 0)->stream;
     stream->written = 200;
     for (int i = 0; i < 3; i++)
         oriel_landing_expect(
@@ -90,11 +90,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     while (input.size > 0)
         feed(&input);
-    for (size_t i = 0; i < sizeof control.stripes.locks / sizeof *control.stripes.locks; i++)
-        fuzz_require(control.stripes.locks[i].held == 0);
+    for (size_t i = 0; i < sizeof control.acc_locks.locks / sizeof *control.acc_locks.locks; i++)
+        fuzz_require(control.acc_locks.locks[i].held == 0);
 
     oriel_dispatch_close(&win);
-    oriel_peers_destroy(&win);
+    oriel_targets_destroy(&win);
     oriel_regions_destroy(&control.regions);
     free((void *)cells);
     free(fetched);

@@ -27,9 +27,9 @@ class Regions : public testing::Test
         bool found = oriel_regions_find(&regions, nullptr, address, &region) == ORIEL_LOOKUP_FOUND;
         return found ? region.start : -1;
     }
-    bool covers(oriel_piece_t piece)
+    bool covers(oriel_vector_t vector)
     {
-        return oriel_regions_cover(&regions, nullptr, &piece) == ORIEL_LOOKUP_FOUND;
+        return oriel_regions_cover(&regions, nullptr, &vector) == ORIEL_LOOKUP_FOUND;
     }
     oriel_regions_t regions{};
 };
@@ -54,12 +54,12 @@ TEST_F(Regions, AgreeWithAModelOfEveryByte)
             std::replace(owner.begin(), owner.end(), start, INT64_C(-1));
         }
         ASSERT_EQ(start_of(end), owner[end]);
-        oriel_piece_t piece = {random(100, space), random(1, 6), random(1, 4), random(-30, 30)};
+        oriel_vector_t vector = {random(100, space), random(1, 6), random(1, 4), random(-30, 30)};
         bool is_covered = true;
-        for (int64_t i = 0; i < piece.rows * piece.length; i++)
+        for (int64_t i = 0; i < vector.rows * vector.length; i++)
             is_covered &=
-                owner[piece.start + i / piece.length * piece.stride + i % piece.length] >= 0;
-        ASSERT_EQ(covers(piece), is_covered) << "step " << step;
+                owner[vector.start + i / vector.length * vector.stride + i % vector.length] >= 0;
+        ASSERT_EQ(covers(vector), is_covered) << "step " << step;
     }
 }
 

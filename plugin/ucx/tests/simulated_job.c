@@ -1,8 +1,9 @@
 #include "simulated_job.h"
 
 #include "api/agreement.h"
-#include "data/wire.h"
-#include "route/dispatch.h"
+#include "api/dispatch.h"
+#include "lock/global_switch.h"
+#include "transport/wire.h"
 #include "wireup/group.h"
 
 #include <stdarg.h>
@@ -71,7 +72,7 @@ static void post_next_node(void)
     int leader = next_to_arrive, count = 0;
     for (; next_to_arrive < job.size && leader_of(next_to_arrive) == leader; next_to_arrive++)
         items[count++] = (item_t){next_to_arrive, entry_of(next_to_arrive)};
-    post((oriel_header_t){group_id, 0, leader, .kind = ORIEL_KIND_ADDRESSES}, items,
+    post((oriel_header_t){group_id, 0, leader, .kind = ORIEL_MSG_ADDRESSES}, items,
          count * sizeof *items);
     next_to_arrive += next_to_arrive == job.rank;
 }
@@ -104,8 +105,21 @@ static void take_entries(int to, oriel_header_t header, const oriel_message_t *m
     next_to_arrive = (int)oriel_max(next_to_arrive, 0);
 }
 
+/* No other rank holds a lock, so a switch of the global lock succeeds at once. */
+static void answer_switch(oriel_header_t answer)
+{
+    oriel_switch_op_t op = answer.extra;
+    if (op == ORIEL_SWITCH_OPEN)
+        return;
+    answer.extra = op == ORIEL_SWITCH_WANT    ? ORIEL_SWITCH_CLOSE
+                   : op == ORIEL_SWITCH_CLOSE ? ORIEL_SWITCH_CLOSED
+                                              : ORIEL_SWITCH_OPEN;
+    answer.value = op == ORIEL_SWITCH_CLOSED ? ORIEL_LOCK_SHARED : ORIEL_SECOND;
+    post(answer, "", 0);
+}
+
 /* The linker puts these two in the place of the network's. */
-oriel_status_t __wrap_oriel_farlink_start(int ranks, oriel_receive_fn *receive)
+oriel_status_t __wrap_oriel_ucp_start(int ranks, oriel_receive_fn *receive)
 {
     (void)ranks, (void)receive;
     static entry_t own;
@@ -114,8 +128,7 @@ oriel_status_t __wrap_oriel_farlink_start(int ranks, oriel_receive_fn *receive)
     return ORIEL_OK;
 }
 
-void __wrap_oriel_farlink_send(oriel_process_t *process, oriel_side_t side,
-                               oriel_message_t *message)
+void __wrap_oriel_ucp_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
 {
     oriel_header_t header;
     memcpy(&header, message->data, sizeof header);
@@ -123,17 +136,21 @@ void __wrap_oriel_farlink_send(oriel_process_t *process, oriel_side_t side,
     job_require(process->addresses != NULL, "a message has an address");
     job.messages_sent++;
     job.endpoints += process->sent[side]++ == 0;
-    oriel_header_t answer = {header.window, header.mark, to, header.kind, 0, header.extra};
+    oriel_header_t answer = {header.window, header.value, to, header.kind, 0, header.extra};
     oriel_extent_t extent = {job_window_size(to), 1};
-    if (header.kind == ORIEL_KIND_ADDRESSES) {
+    if (header.kind == ORIEL_MSG_ADDRESSES) {
         take_entries(to, header, message);
-    } else if (header.kind == ORIEL_KIND_ARRIVAL) {
+    } else if (header.kind == ORIEL_MSG_BARRIER) {
         answer.rank = oriel_rank_at(job.rank, -(INT64_C(1) << header.extra), job.size);
         post(answer, "", 0);
-    } else if (header.kind == ORIEL_KIND_EXTENT) {
+    } else if (header.kind == ORIEL_MSG_EXTENT) {
+        answer.extra = 0; /* it wants no answer in turn */
         post(answer, &extent, sizeof extent);
-    } else if ((header.flags & ORIEL_FLAG_ACK) != 0) {
-        post((oriel_header_t){header.window, header.mark, to, .kind = ORIEL_KIND_REPLY}, "", 0);
+    } else if (header.kind == ORIEL_MSG_LOCK_SWITCH) {
+        answer_switch(answer);
+    } else if ((header.flags & ORIEL_BATCH_ACK) != 0) {
+        post((oriel_header_t){header.window, header.value, to, .kind = ORIEL_MSG_BATCH_REPLY}, "",
+             0);
     }
     oriel_message_free(message);
 }
@@ -147,11 +164,11 @@ static bool maximize(const oriel_comm_t *comm, oriel_scope_t scope, int64_t *wor
     if (scope == ORIEL_SCOPE_BELOW) {
         int leader = leader_of(job.rank - 1);
         entry_t entry = entry_of(leader);
-        uint32_t pieces[sizeof entry / sizeof(uint32_t)];
-        job_require(count * sizeof *pieces == sizeof entry, "a scan carries one entry");
-        memcpy(pieces, &entry, sizeof entry);
+        uint32_t vectors[sizeof entry / sizeof(uint32_t)];
+        job_require(count * sizeof *vectors == sizeof entry, "a scan carries one entry");
+        memcpy(vectors, &entry, sizeof entry);
         for (size_t i = 0; i < count; i++)
-            words[i] = (int64_t)leader << 32 | pieces[i];
+            words[i] = (int64_t)leader << 32 | vectors[i];
     } else if (count * sizeof *words == sizeof(oriel_creation_info_t)) {
         oriel_creation_info_t *all = (oriel_creation_info_t *)words;
         all->id = (int64_t)(oriel_mix(oriel_config.uid + job.collectives) | ORIEL_WINDOW_ID_BIT);

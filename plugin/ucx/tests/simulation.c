@@ -56,6 +56,8 @@ static cost_t touch_targets(oriel_dev_win_t *win, int steps)
 {
     cost_t start = so_far();
     device->MPID_Win_lock_all(win, 0);
+    job_require(cost_since(start).messages <= 6, "a lock-all talks to three other nodes at most");
+    start = so_far();
     for (int i = 0; i < TARGETS; i++) {
         int rank = (int)((job.rank + (INT64_C(1) << (steps - 1)) - 1 - i + job.size) % job.size);
         int64_t size = job_window_size(rank);

@@ -17,11 +17,10 @@ using std::memory_order_acquire, std::memory_order_relaxed, std::memory_order_re
 
 extern "C" {
 #include "api/expose.h"
-#include "base/engine.h"
-#include "fabric/capability.h"
-#include "fabric/link.h"
-#include "fabric/transport.h"
-#include "state/peer.h"
+#include "progress/engine.h"
+#include "transport/transport.h"
+#include "transport/worker.h"
+#include "win/target.h"
 }
 
 extern const oriel_host_t test_host;

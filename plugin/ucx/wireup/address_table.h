@@ -4,7 +4,7 @@
 #ifndef ORIEL_UCX_WIREUP_ADDRESS_TABLE_H
 #define ORIEL_UCX_WIREUP_ADDRESS_TABLE_H
 
-#include "fabric/process.h"
+#include "transport/process.h"
 
 /* How to reach one rank. If the group uses the network, its oriel_addresses_t follows. */
 typedef struct oriel_address_entry {

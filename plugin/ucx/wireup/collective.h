@@ -2,7 +2,7 @@
 #ifndef ORIEL_UCX_WIREUP_COLLECTIVE_H
 #define ORIEL_UCX_WIREUP_COLLECTIVE_H
 
-#include "base/poller.h"
+#include "progress/wait.h"
 
 #include <oriel/device.h>
 

@@ -1,6 +1,6 @@
 #include "wireup/group.h"
 
-#include "fabric/link.h"
+#include "transport/transport.h"
 #include "wireup/local.h"
 
 #include <stdlib.h>
@@ -45,7 +45,7 @@ static void release_process(void *member)
 {
     oriel_process_t *process = member;
     if (--process->groups == 0)
-        oriel_link_disconnect(process);
+        oriel_transport_disconnect(process);
 }
 
 static void destroy(oriel_group_t *group)

@@ -6,7 +6,7 @@
 #ifndef ORIEL_UCX_WIREUP_GROUP_H
 #define ORIEL_UCX_WIREUP_GROUP_H
 
-#include "base/poller.h"
+#include "progress/wait.h"
 #include "wireup/node_tree.h"
 
 typedef struct oriel_group {

@@ -1,7 +1,7 @@
 #include "wireup/leaders.h"
 
-#include "data/wire.h"
-#include "fabric/link.h"
+#include "transport/transport.h"
+#include "transport/wire.h"
 #include "wireup/collective.h"
 
 #include <stdlib.h>
@@ -43,14 +43,14 @@ static void *find_previous(oriel_wait_t *wait, const oriel_comm_t *comm, const o
 static void pass_on(const leader_t *leader, oriel_message_t *message)
 {
     oriel_lookup_traffic.messages_sent++;
-    oriel_link_send(leader->previous, ORIEL_ORIGIN, message, NULL);
+    oriel_transport_send(leader->previous, ORIEL_ORIGIN, message, NULL);
 }
 
 /* The only entries in the table so far are this node's, and there are `count` of them. */
 static void send_own_entries(const leader_t *leader, int64_t count)
 {
     const oriel_group_t *group = leader->group;
-    oriel_header_t header = {group->id, .rank = group->rank, .kind = ORIEL_KIND_ADDRESSES};
+    oriel_header_t header = {group->id, .rank = group->rank, .kind = ORIEL_MSG_ADDRESSES};
     int64_t most = (ORIEL_INBOX_MESSAGE_MAX - (int64_t)sizeof header) / leader->item_size;
     for (int64_t rank = 0; count > 0; count -= most) {
         int64_t length = (int64_t)sizeof header + oriel_min(count, most) * leader->item_size;

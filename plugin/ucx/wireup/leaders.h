@@ -13,7 +13,7 @@
 void oriel_leaders_exchange(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_group_t *group,
                             bool is_leader);
 
-/* Under the engine's lock: takes a message of ORIEL_KIND_ADDRESSES, with its header. Returns false
+/* Under the engine's lock: takes a message of ORIEL_MSG_ADDRESSES, with its header. Returns false
  * if no exchange is waiting for it. */
 bool oriel_leaders_receive(uint64_t group, const char *message, int64_t length);
 

@@ -1,6 +1,6 @@
 #include "wireup/local.h"
 
-#include "fabric/doorbell.h"
+#include "transport/doorbell.h"
 #include "wireup/collective.h"
 
 #include <unistd.h>
@@ -36,7 +36,7 @@ void oriel_local_map(oriel_process_t *process, oriel_wait_t *wait)
     if (mappings != NULL && oriel_doorbell_is_in_reach(process->info.uid))
         process->mailbox = oriel_mappings_header(mappings);
     else
-        oriel_poke(&some_lack_mailbox, true);
+        oriel_store_relaxed(&some_lack_mailbox, true);
 }
 
 /* Returns whether its mailbox is in reach. */
@@ -69,7 +69,7 @@ bool oriel_local_connect(oriel_wait_t *wait, const oriel_comm_t *comm,
     while (!oriel_address_table_is_local(table, next));
     *has_neighbours = next != comm->rank;
     bool can_map_later =
-        !*has_neighbours || (!oriel_peek(&some_lack_mailbox) &&
+        !*has_neighbours || (!oriel_load_relaxed(&some_lack_mailbox) &&
                              proc_shows(&oriel_address_table_at(table, next)->info.shm_handle) &&
                              map_rank(table, next, NULL));
     if (!oriel_allreduce_or(wait, comm, !can_map_later))
@@ -96,13 +96,14 @@ void oriel_local_note_failure(const char *cause)
 static const char *own_failure(void)
 {
     const char *cause = oriel_segment_trouble();
-    return cause != NULL ? cause : oriel_peek(&last_failure);
+    return cause != NULL ? cause : oriel_load_relaxed(&last_failure);
 }
 
 /* A rank that knows of an earlier warning gives the highest word, which names nobody. */
 int64_t oriel_local_failure_word(int rank)
 {
-    return oriel_peek(&has_warned) ? INT64_MAX : oriel_minloc_of(own_failure() != NULL, rank, 0);
+    return oriel_load_relaxed(&has_warned) ? INT64_MAX
+                                           : oriel_minloc_of(own_failure() != NULL, rank, 0);
 }
 
 void oriel_local_warn_once(int64_t maximum, int rank)

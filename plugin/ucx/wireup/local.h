@@ -2,7 +2,7 @@
 #ifndef ORIEL_UCX_WIREUP_LOCAL_H
 #define ORIEL_UCX_WIREUP_LOCAL_H
 
-#include "base/poller.h"
+#include "progress/wait.h"
 #include "wireup/address_table.h"
 
 /* Under the engine's lock. Maps a neighbour's first segment through /proc, unless that has been

@@ -3,7 +3,7 @@
 #ifndef ORIEL_UCX_WIREUP_PMIX_CLIENT_H
 #define ORIEL_UCX_WIREUP_PMIX_CLIENT_H
 
-#include "base/poller.h"
+#include "progress/wait.h"
 
 #include <oriel/device.h>
 

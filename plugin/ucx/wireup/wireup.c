@@ -1,6 +1,6 @@
 #include "wireup/wireup.h"
 
-#include "fabric/farlink.h"
+#include "transport/ucp.h"
 #include "wireup/leaders.h"
 #include "wireup/local.h"
 #include "wireup/pmix_client.h"
@@ -88,7 +88,7 @@ static oriel_status_t start_network(oriel_wait_t *wait, const oriel_comm_t *comm
                                     oriel_group_t *group, oriel_receive_fn *receive)
 {
     oriel_engine_lock();
-    oriel_status_t status = oriel_farlink_start(comm->size, receive);
+    oriel_status_t status = oriel_ucp_start(comm->size, receive);
     oriel_engine_unlock();
     int64_t pmix_namespace = prefers_pmix(comm->size) ? oriel_pmix_claim() : 0;
     oriel_network_start_t all = {

@@ -6,7 +6,7 @@
 #ifndef ORIEL_UCX_WIREUP_WIREUP_H
 #define ORIEL_UCX_WIREUP_WIREUP_H
 
-#include "fabric/message.h"
+#include "transport/message.h"
 #include "wireup/collective.h"
 #include "wireup/group.h"
 

@@ -12,7 +12,7 @@ function(add_lock_test name)
         file(CONFIGURE OUTPUT ${name}.c CONTENT "${text}" @ONLY)
         list(APPEND sources "${CMAKE_CURRENT_BINARY_DIR}/${name}.c")
     endif()
-    add_executable(${name} interleavings.c ../../base/tests/scheduler.c ${sources})
+    add_executable(${name} interleavings.c ../../progress/tests/scheduler.c ${sources})
     target_include_directories(${name} PRIVATE ../..)
     target_link_libraries(${name} PRIVATE oriel_headers)
     target_compile_options(${name} PRIVATE

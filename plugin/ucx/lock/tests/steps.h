@@ -3,9 +3,9 @@
 #ifndef ORIEL_UCX_LOCK_TESTS_STEPS_H
 #define ORIEL_UCX_LOCK_TESTS_STEPS_H
 
-#include "base/tests/scheduler.h"
+#include "progress/tests/scheduler.h"
 
-#undef oriel_acquire
+#undef oriel_load_acquire
 #undef atomic_compare_exchange_strong
 #undef atomic_compare_exchange_weak
 #undef atomic_exchange
@@ -14,7 +14,7 @@
 #undef atomic_fetch_sub
 
 #define STEP(call, ...) (sim_step(), call##_explicit(__VA_ARGS__, memory_order_seq_cst))
-#define oriel_acquire(object) STEP(atomic_load, object)
+#define oriel_load_acquire(object) STEP(atomic_load, object)
 #define atomic_compare_exchange_strong(object, old, new)                                           \
     STEP(atomic_compare_exchange_strong, object, old, new, memory_order_seq_cst)
 #define atomic_compare_exchange_weak atomic_compare_exchange_strong

@@ -1,0 +1,329 @@
+/* The origin's side of the message protocol. An operation holds its target's lock until it is all
+ * written, so the records of two operations never interleave. */
+#include "progress/engine.h"
+#include "proto/message.h"
+#include "proto/message_stream.h"
+#include "proto/thresholds.h"
+
+#include <inttypes.h>
+
+enum {
+    ONE_RECORD_MAX = 512,    /* a contiguous operation this short is never split */
+    PART_MIN = 1024,         /* a longer one starts a new batch rather than add less than this */
+    ZERO_COPY_MIN = 32 << 10 /* copying less than this costs less than a message of its own */
+};
+
+/* Makes sure of a batch with room for a record of `least` bytes each way, and returns the room. */
+ORIEL_INLINE int64_t make_room(oriel_wait_t *wait, oriel_stream_t *stream, int64_t least)
+{
+    for (;; oriel_stream_renew(wait, stream)) {
+        int64_t room = stream->batch == NULL
+                           ? 0
+                           : stream->limit - oriel_max(stream->batch->length + ORIEL_RECORD_MAX,
+                                                       stream->result_bytes + ORIEL_REPLY_OVERHEAD);
+        if (ORIEL_LIKELY(room >= least))
+            return room;
+    }
+}
+
+/* Appends a record for which there is room, and returns where its `sent` bytes of data go. */
+ORIEL_INLINE char *append(oriel_stream_t *stream, oriel_record_t record,
+                          const oriel_vector_t *vector, int64_t sent, int64_t fetched)
+{
+    ORIEL_ASSERT_LOCKED(&stream->target->lock);
+    if (ORIEL_UNLIKELY(stream->batch->length + ORIEL_RECORD_MAX + sent > stream->batch->capacity))
+        oriel_stream_grow_batch(stream);
+    oriel_message_t *batch = stream->batch;
+    bool is_run = vector->rows == 1 && vector->length <= UINT32_MAX;
+    record.start = vector->start;
+    record.length = is_run ? (uint32_t)vector->length : 0;
+    char *start = batch->data + batch->length, *data = mempcpy(start, &record, sizeof record);
+    if (!is_run)
+        data = mempcpy(data, &(oriel_record_rows_t){vector->length, vector->rows, vector->stride},
+                       sizeof(oriel_record_rows_t));
+    if (sent % ORIEL_WIRE_UNIT != 0)
+        memset(data + sent, 0, ORIEL_WIRE_UNIT);
+    int64_t length = data - start + oriel_round_up(sent, ORIEL_WIRE_UNIT);
+    int64_t result =
+        fetched == 0 ? 0
+                     : (int64_t)sizeof(oriel_result_t) + oriel_round_up(fetched, ORIEL_WIRE_UNIT);
+    batch->length += length;
+    stream->result_bytes += result;
+    stream->written += (uint64_t)(length + result);
+    return data;
+}
+
+static void send(oriel_stream_t *stream, unsigned flags, oriel_completion_t *completion)
+{
+    oriel_engine_lock();
+    oriel_stream_send(stream, flags, completion);
+    oriel_engine_unlock();
+}
+
+/* Only an accumulate's elements can have padding that must not be written. */
+static oriel_kernel_fn *copier(oriel_record_t record)
+{
+    return oriel_kernels->reduce[record.type][ORIEL_OP_REPLACE];
+}
+
+ORIEL_INLINE void write_short(oriel_stream_t *stream, oriel_operation_t *operation,
+                              oriel_record_t record)
+{
+    const oriel_access_t *access = operation->access;
+    oriel_action_t action = operation->action;
+    int64_t bytes = access->bytes, fetched = bytes * oriel_action_fetches(action);
+    /* A compare-and-swap carries the new value, then the expected one. */
+    int64_t sent =
+        action == ORIEL_ACTION_SWAP ? 2 * bytes : bytes * oriel_action_sends(action, record.op);
+    make_room(&operation->wait, stream, 2 * bytes);
+    char *data = append(stream, record, &(oriel_vector_t){operation->range.offset, bytes, 1, 0},
+                        sent, fetched);
+    if (sent > 0)
+        oriel_copy(data, access->origin.address, bytes);
+    if (action == ORIEL_ACTION_SWAP)
+        oriel_copy(data + bytes, access->compare, bytes);
+    if (fetched > 0)
+        oriel_stream_expect(
+            stream, (oriel_destination_t){{oriel_address(access->result.address), fetched, 1, 0},
+                                          copier(record)});
+}
+
+/* A refused operation must change no byte, so the target of a dynamic window hears of the whole
+ * range before any of the data. */
+static void write_checks(oriel_stream_t *stream, oriel_operation_t *operation, int thread)
+{
+    const oriel_access_t *access = operation->access;
+    oriel_record_t record = {.action = ORIEL_RECORD_CHECK, .thread = thread, .is_first = true};
+    oriel_cursor_t target;
+    oriel_vector_t vector;
+    oriel_cursor_open(&target, &access->target, operation->range.offset, access->bytes);
+    for (int64_t left = access->bytes, taken;
+         left > 0 && (taken = oriel_cursor_take(&target, 1, left, &vector)) > 0; left -= taken) {
+        make_room(&operation->wait, stream, PART_MIN);
+        append(stream, record, &vector, 0, 0);
+        record.is_first = false;
+    }
+}
+
+static void pack(oriel_cursor_t *origin, char *data, int64_t bytes)
+{
+    oriel_vector_t from;
+    for (int64_t taken; bytes > 0 && (taken = oriel_cursor_take(origin, 1, bytes, &from)) > 0;
+         bytes -= taken, data += taken)
+        oriel_kernels->copy(data, from.length, oriel_pointer(from.start), from.stride, from.length,
+                            from.rows);
+}
+
+static void expect(oriel_stream_t *stream, oriel_cursor_t *result, oriel_kernel_fn *copy,
+                   int64_t bytes)
+{
+    oriel_destination_t destination = {.copy = copy};
+    for (int64_t taken;
+         bytes > 0 && (taken = oriel_cursor_take(result, 1, bytes, &destination.vector)) > 0;
+         bytes -= taken)
+        oriel_stream_expect(stream, destination);
+}
+
+/* Sends the leading part of a contiguous put or accumulate straight from the origin's buffer, and
+ * returns how much that was once the buffer is free again. */
+static int64_t send_zero_copy(oriel_stream_t *stream, oriel_operation_t *operation,
+                              oriel_record_t *record)
+{
+    const oriel_access_t *access = operation->access;
+    oriel_completion_t sends = {0};
+    int64_t done = 0, unit = ORIEL_WIRE_UNIT * oriel_type_sizes[record->type];
+    for (int64_t taken; access->bytes - done > ZERO_COPY_MIN; done += taken) {
+        int64_t room = make_room(&operation->wait, stream, ZERO_COPY_MIN);
+        /* Even parts, and always a remainder to share a batch with the flush. */
+        int64_t left = access->bytes - done - 1, parts = (left + room - 1) / room;
+        taken = left / parts / unit * unit;
+        append(stream, *record, &(oriel_vector_t){operation->range.offset + done, taken, 1, 0}, 0,
+               0);
+        stream->batch->parts[1] =
+            (struct iovec){(char *)access->origin.address + done, (size_t)taken};
+        stream->written += (uint64_t)taken;
+        record->is_first = false;
+        send(stream, 0, &sends);
+    }
+    while (!oriel_completion_is_done(&sends))
+        oriel_wait_step(&operation->wait, "its data to leave", stream->target->rank);
+    return done;
+}
+
+static ORIEL_OUT_OF_LINE void write_long(oriel_stream_t *stream, oriel_operation_t *operation,
+                                         oriel_record_t record)
+{
+    const oriel_access_t *access = operation->access;
+    bool sends = oriel_action_sends(operation->action, record.op);
+    bool fetches = oriel_action_fetches(operation->action);
+    if (stream->target->win->flavor == ORIEL_DYNAMIC) {
+        write_checks(stream, operation, record.thread);
+        record.is_first = false;
+    }
+    int64_t done = !fetches && access->bytes >= oriel_thresholds.zero_copy &&
+                           !stream->target->process->is_neighbour &&
+                           oriel_access_is_flat(operation->action, access)
+                       ? send_zero_copy(stream, operation, &record)
+                       : 0;
+    int64_t bytes = access->bytes - done, element = oriel_type_sizes[record.type];
+    oriel_cursor_t target, origin, result;
+    oriel_cursor_open(&target, &access->target, operation->range.offset + done, bytes);
+    if (sends)
+        oriel_cursor_open(&origin, &access->origin, oriel_address(access->origin.address) + done,
+                          bytes);
+    if (fetches)
+        oriel_cursor_open(&result, &access->result, oriel_address(access->result.address), bytes);
+    for (int64_t taken; bytes > 0; bytes -= taken, record.is_first = false) {
+        int64_t room = make_room(&operation->wait, stream, PART_MIN);
+        oriel_vector_t vector;
+        taken =
+            oriel_cursor_take(&target, 1, bytes <= room ? bytes : room - room % element, &vector);
+        if (taken == 0)
+            break;
+        char *data = append(stream, record, &vector, sends ? taken : 0, fetches ? taken : 0);
+        if (sends)
+            pack(&origin, data, taken);
+        if (fetches)
+            expect(stream, &result, copier(record), taken);
+    }
+}
+
+static ORIEL_OUT_OF_LINE void write_increment(oriel_stream_t *stream, oriel_operation_t *operation)
+{
+    oriel_record_t record = {.action = ORIEL_RECORD_INCREMENT,
+                             .is_first = operation->access->bytes == 0};
+    make_room(&operation->wait, stream, ORIEL_WIRE_UNIT);
+    append(stream, record, &(oriel_vector_t){operation->counter, 1, 1, 0}, 0, 0);
+}
+
+static ORIEL_OUT_OF_LINE oriel_outcome_t await_verdict(oriel_stream_t *stream, oriel_wait_t *wait)
+{
+    uint64_t bit = UINT64_C(1) << ORIEL_THREAD_AWAITING;
+    oriel_target_t *target = stream->target;
+    oriel_engine_lock();
+    oriel_stream_send(stream, ORIEL_BATCH_ACK, NULL);
+    target->win->stats.round_trips++;
+    while (!oriel_sequence_has_reached(&stream->replies, stream->sent))
+        oriel_wait_step_locked(wait, "a reply", target->rank);
+    bool is_refused = (target->error.threads & bit) != 0;
+    target->error.threads &= ~bit;
+    oriel_engine_unlock();
+    return is_refused ? ORIEL_REFUSED : ORIEL_STARTED;
+}
+
+/* The batch leaves at once unless others are in flight, behind which it can still fill up. */
+static ORIEL_OUT_OF_LINE oriel_dev_request_t *add_request(oriel_stream_t *stream, bool must_send)
+{
+    oriel_engine_lock();
+    uint64_t number = stream->result_bytes > 0 ? stream->written : stream->fetching;
+    oriel_dev_request_t *request =
+        oriel_sequence_has_reached(&stream->replies, number)
+            ? NULL
+            : oriel_sequence_add_request(&stream->replies, stream->target->rank, number);
+    if (must_send || oriel_sequence_has_reached(&stream->replies, stream->requested))
+        oriel_stream_send(stream, 0, NULL);
+    oriel_engine_unlock();
+    return request;
+}
+
+static oriel_outcome_t start(oriel_target_t *target, oriel_operation_t *operation)
+{
+    oriel_access_t *access = operation->access;
+    oriel_action_t action = operation->action;
+    oriel_locality_t locality = operation->range.locality;
+    oriel_stream_t *stream = oriel_stream_of(target);
+    if (ORIEL_UNLIKELY(stream == NULL)) {
+        oriel_engine_lock();
+        oriel_message_prepare(target);
+        oriel_engine_unlock();
+        stream = oriel_stream_of(target);
+    }
+    access->route = locality == ORIEL_PRIVATE ? ORIEL_ROUTE_PRIVATE_MESSAGE : ORIEL_ROUTE_MESSAGE;
+    bool is_notified = operation->counter != ORIEL_NO_COUNTER;
+    bool has_request = access->request != NULL && oriel_action_fetches(action);
+    /* A later accumulate on a mapped part would overtake this one. And a request cannot fail. */
+    bool must_await = locality == ORIEL_SCATTERED || (locality == ORIEL_UNCHECKED && has_request);
+    oriel_record_t record = {
+        .action = (uint8_t)action,
+        .op = (uint8_t)oriel_action_op(action, access),
+        .type = action >= ORIEL_ACTION_ACCUMULATE ? (uint8_t)access->type : ORIEL_TYPE_UINT8,
+        .thread = must_await ? ORIEL_THREAD_AWAITING : operation->thread,
+        .is_first = true,
+    };
+    if (ORIEL_UNLIKELY(access->bytes > ONE_RECORD_MAX || !oriel_access_is_flat(action, access)))
+        write_long(stream, operation, record);
+    else if (ORIEL_LIKELY(access->bytes > 0))
+        write_short(stream, operation, record);
+    if (ORIEL_UNLIKELY(is_notified))
+        write_increment(stream, operation);
+
+    if (ORIEL_UNLIKELY(must_await))
+        return await_verdict(stream, &operation->wait);
+    if (has_request)
+        *access->request = add_request(stream, is_notified);
+    else if (is_notified)
+        send(stream, 0, NULL);
+    return ORIEL_STARTED;
+}
+
+/* What is sent has been copied, so local completion waits only for fetches. A notice travels behind
+ * the data, so ordering needs no reply either, unless that could be a refusal. */
+static oriel_due_t flush(oriel_target_t *target, oriel_flush_t *flush)
+{
+    oriel_stream_t *stream = oriel_stream_of(target);
+    bool is_unchecked =
+        target->win->flavor == ORIEL_DYNAMIC && !oriel_target_is(target, ORIEL_TARGET_MAPPED);
+    bool needs_reply = (flush->level >= ORIEL_LEVEL_REMOTE ||
+                        (flush->level == ORIEL_LEVEL_ORDERED && is_unchecked)) &&
+                       !oriel_message_is_quiet(target);
+    if (needs_reply) {
+        if (flush->notice != 0 || stream->requested < stream->written)
+            oriel_stream_send(stream, flush->notice | ORIEL_BATCH_ACK, NULL);
+        return (oriel_due_t){&stream->replies, stream->requested};
+    }
+    if (flush->notice != 0) {
+        oriel_stream_send(stream, flush->notice, &flush->notices);
+        oriel_store_relaxed(&stream->unconfirmed, stream->fetching);
+    } else if (stream->batch != NULL) {
+        oriel_stream_send(stream, 0, NULL);
+    }
+    return (oriel_due_t){&stream->replies, stream->fetching};
+}
+
+static bool is_idle(const oriel_target_t *target, oriel_level_t level)
+{
+    const oriel_stream_t *stream = oriel_stream_of(target);
+    return level == ORIEL_LEVEL_LOCAL
+               ? stream->batch == NULL &&
+                     oriel_sequence_has_reached(&stream->replies, stream->fetching)
+               : oriel_message_is_quiet(target);
+}
+
+static void describe(const oriel_target_t *target, FILE *out)
+{
+    const oriel_stream_t *stream = oriel_stream_of(target);
+    fprintf(out, "%" PRIu64 " message bytes%s",
+            stream->sent - oriel_load_relaxed(&stream->replies.completed),
+            stream->batch != NULL ? " and an open batch" : "");
+}
+
+static void cleanup(oriel_dev_win_t *win)
+{
+    const oriel_target_t *target;
+    for (uint32_t position = 0; (target = oriel_target_next(win, &position)) != NULL;)
+        if (oriel_stream_of(target) != NULL)
+            oriel_stream_cleanup(oriel_stream_of(target));
+    oriel_table_t *refused_origins = oriel_state_of(&win->states, ORIEL_STATE_MESSAGE);
+    if (refused_origins != NULL)
+        oriel_table_clear(refused_origins, NULL);
+}
+
+const oriel_proto_t oriel_proto_message = {
+    .name = "message",
+    .start = start,
+    .owner = ORIEL_STATE_MESSAGE,
+    .flush = flush,
+    .is_idle = is_idle,
+    .describe = describe,
+    .cleanup = cleanup,
+};

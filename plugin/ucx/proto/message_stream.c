@@ -1,0 +1,238 @@
+#include "proto/message_stream.h"
+
+#include "progress/engine.h"
+#include "proto/message.h"
+#include "transport/transport.h"
+
+#include <stdlib.h>
+
+/* Flow control: a stream runs at most its credit ahead of the target's replies. A batch uses up its
+ * length and a fixed charge, which also bounds how many messages are in flight. Between neighbours
+ * the credit fits the target's inbox. */
+enum { CREDIT_SHM = 192 << 10, CREDIT_NETWORK = 2 << 20, BATCH_CHARGE = 1024 };
+
+static UCS_LIST_HEAD(unsent);
+
+/* The progress thread cannot tell whether the application is still adding to a batch, so it leaves
+ * each for one whole tick. An application that polls has stopped adding. */
+static int send_unsent(oriel_effort_t effort)
+{
+    if (effort == ORIEL_EFFORT_QUICK || effort == ORIEL_EFFORT_AGENT)
+        return 0;
+    oriel_stream_t *stream, *next;
+    ucs_list_for_each_safe (stream, next, &unsent, unsent) {
+        if (effort == ORIEL_EFFORT_TICK && !stream->is_stale) {
+            stream->is_stale = true;
+        } else if (oriel_fairlock_try(&stream->target->lock)) {
+            oriel_stream_send(stream, 0, NULL);
+            oriel_fairlock_release(&stream->target->lock);
+        }
+    }
+    return 0;
+}
+
+static oriel_duty_t sending = {.poll = send_unsent};
+
+void oriel_message_init(void)
+{
+    oriel_duty_add(&sending);
+}
+
+void oriel_message_prepare(oriel_target_t *target)
+{
+    ORIEL_ASSERT_ENGINE_LOCKED();
+    oriel_stream_t *stream = oriel_state_make(&target->states, ORIEL_STATE_MESSAGE, sizeof *stream);
+    if (stream->target != NULL)
+        return;
+    stream->target = target;
+    /* A neighbour may reply through the inbox even where requests cannot go that way. */
+    stream->limit =
+        target->process->is_neighbour ? ORIEL_INBOX_MESSAGE_MAX : ORIEL_NETWORK_MESSAGE_MAX;
+    ucs_list_head_init(&stream->replies.requests);
+}
+
+bool oriel_message_is_quiet(const oriel_target_t *target)
+{
+    const oriel_stream_t *stream = oriel_stream_of(target);
+    return stream == NULL ||
+           oriel_sequence_has_reached(&stream->replies, oriel_load_relaxed(&stream->unconfirmed));
+}
+
+static uint64_t credit_of(const oriel_stream_t *stream)
+{
+    return oriel_target_is(stream->target, ORIEL_TARGET_SHM) ? CREDIT_SHM : CREDIT_NETWORK;
+}
+
+static void expect_reply(oriel_stream_t *stream, bool expects)
+{
+    if (expects != stream->expects_reply)
+        oriel_transport_expect_reply(stream->target->process, expects ? 1 : -1);
+    stream->expects_reply = expects;
+}
+
+static void open_batch(oriel_stream_t *stream)
+{
+    stream->batch = oriel_message_new(0);
+    stream->batch->length = sizeof(oriel_header_t);
+    stream->written += BATCH_CHARGE;
+    stream->result_bytes = 0;
+    stream->is_stale = false;
+    oriel_store_relaxed(&stream->unconfirmed, UINT64_MAX);
+    ucs_list_add_tail(&unsent, &stream->unsent);
+    oriel_duty_need(&sending, ORIEL_NEED_POLLS | ORIEL_NEED_TICKS);
+    oriel_target_set_pending(stream->target);
+}
+
+void oriel_stream_send(oriel_stream_t *stream, unsigned flags, oriel_completion_t *completion)
+{
+    oriel_target_t *target = stream->target;
+    ORIEL_ASSERT_LOCKED(&target->lock);
+    if (stream->batch == NULL)
+        open_batch(stream);
+    if (stream->written - stream->requested >= credit_of(stream) / 4)
+        flags |= ORIEL_BATCH_ACK;
+    if (stream->result_bytes > 0)
+        stream->fetching = stream->written;
+    if ((flags & ORIEL_BATCH_ACK) != 0 || stream->result_bytes > 0) {
+        stream->requested = stream->written;
+        expect_reply(stream, true);
+    }
+    oriel_message_t *batch = stream->batch;
+    assert(batch->length + (int64_t)batch->parts[1].iov_len <= stream->limit);
+    stream->batch = NULL;
+    stream->sent = stream->written;
+    stream->destinations_sent = stream->destinations_end;
+    oriel_store_relaxed(&stream->unconfirmed, stream->sent);
+    oriel_win_send_message(
+        target->win, target->rank, target->process,
+        (oriel_header_t){.value = stream->sent,
+                         .kind = ORIEL_MSG_BATCH,
+                         .flags = (uint8_t)flags,
+                         .extra = (uint16_t)(stream->result_bytes / ORIEL_WIRE_UNIT)},
+        batch, completion);
+    ucs_list_del(&stream->unsent);
+    if (ucs_list_is_empty(&unsent))
+        oriel_duty_need(&sending, 0);
+}
+
+void oriel_stream_renew(oriel_wait_t *wait, oriel_stream_t *stream)
+{
+    oriel_engine_lock();
+    if (stream->batch != NULL)
+        oriel_stream_send(stream, 0, NULL);
+    uint64_t credit = credit_of(stream), due = stream->sent > credit ? stream->sent - credit : 0;
+    stream->target->win->stats.round_trips += !oriel_sequence_has_reached(&stream->replies, due);
+    while (!oriel_sequence_has_reached(&stream->replies, due))
+        oriel_wait_step_locked(wait, "earlier operations to be served", stream->target->rank);
+    open_batch(stream);
+    oriel_engine_unlock();
+}
+
+void oriel_stream_grow_batch(oriel_stream_t *stream)
+{
+    oriel_message_t *small = stream->batch;
+    oriel_engine_lock();
+    stream->batch = oriel_message_copy(small->data, small->length, stream->limit);
+    oriel_message_free(small);
+    oriel_engine_unlock();
+}
+
+static oriel_destination_t *destination_at(const oriel_stream_t *stream, uint32_t position)
+{
+    return &stream->destinations[position & (stream->destinations_capacity - 1)];
+}
+
+/* Doubling a full ring in place leaves each entry valid at its position if both halves are equal.
+ */
+static ORIEL_OUT_OF_LINE void grow_destinations(oriel_stream_t *stream)
+{
+    size_t old = stream->destinations_capacity, size = sizeof *stream->destinations;
+    oriel_engine_lock();
+    stream->destinations_capacity = old == 0 ? 4 : 2 * (uint32_t)old;
+    stream->destinations =
+        oriel_must(realloc(stream->destinations, stream->destinations_capacity * size));
+    memcpy(stream->destinations + old, stream->destinations, old * size);
+    oriel_engine_unlock();
+}
+
+void oriel_stream_expect(oriel_stream_t *stream, oriel_destination_t destination)
+{
+    ORIEL_ASSERT_LOCKED(&stream->target->lock);
+    if (ORIEL_UNLIKELY(stream->destinations_end - oriel_load_acquire(&stream->destinations_first) ==
+                       stream->destinations_capacity))
+        grow_destinations(stream);
+    *destination_at(stream, stream->destinations_end++) = destination;
+}
+
+/* With no `data`, passes over the destinations and leaves their bytes as they are. */
+static bool deliver(oriel_stream_t *stream, const char *data, int64_t length)
+{
+    uint32_t position = oriel_load_relaxed(&stream->destinations_first);
+    for (int64_t done = 0; done < length; position++) {
+        if (position == stream->destinations_sent)
+            return false;
+        const oriel_destination_t *destination = destination_at(stream, position);
+        const oriel_vector_t *to = &destination->vector;
+        if (to->length * to->rows > length - done)
+            return false;
+        if (data != NULL)
+            destination->copy(oriel_pointer(to->start), to->stride, data + done, to->length,
+                              to->length, to->rows);
+        done += to->length * to->rows;
+    }
+    oriel_store_release(&stream->destinations_first, position);
+    return true;
+}
+
+static void add_error(oriel_range_error_t *error, const char *data)
+{
+    oriel_range_error_t added;
+    memcpy(&added, data, sizeof added);
+    if (error->threads == 0)
+        *error = added;
+    error->threads |= added.threads;
+}
+
+static bool read_results(oriel_stream_t *stream, const char *next, int64_t length)
+{
+    oriel_result_t result;
+    while (length >= (int64_t)sizeof result) {
+        memcpy(&result, next, sizeof result);
+        const char *data = result.kind == ORIEL_RESULT_SKIPPED ? NULL : next + sizeof result;
+        int64_t taken = (int64_t)sizeof result +
+                        (data == NULL ? 0 : oriel_round_up(result.length, ORIEL_WIRE_UNIT));
+        if (taken > length)
+            return false;
+        if (result.kind != ORIEL_RESULT_ERROR) {
+            if (!deliver(stream, data, result.length))
+                return false;
+        } else if (result.length == sizeof(oriel_range_error_t)) {
+            add_error(&stream->target->error, data);
+        }
+        next += taken;
+        length -= taken;
+    }
+    return length == 0;
+}
+
+bool oriel_message_receive_reply(oriel_dev_win_t *win, const oriel_received_t *message)
+{
+    oriel_target_t *target = oriel_target_find(win, message->header.rank);
+    oriel_stream_t *stream = target != NULL ? oriel_stream_of(target) : NULL;
+    uint64_t number = message->header.value;
+    if (stream == NULL || number > stream->sent ||
+        oriel_sequence_has_reached(&stream->replies, number) ||
+        !read_results(stream, message->payload, message->length))
+        return false;
+    if (number >= stream->requested)
+        expect_reply(stream, false);
+    oriel_sequence_complete(&stream->replies, number);
+    return true;
+}
+
+void oriel_stream_cleanup(oriel_stream_t *stream)
+{
+    assert(stream->batch == NULL);
+    expect_reply(stream, false);
+    free(stream->destinations);
+}

@@ -1,0 +1,70 @@
+/* The message protocol's state for one target. It is private to the protocol's files. */
+#ifndef ORIEL_UCX_PROTO_MESSAGE_STREAM_H
+#define ORIEL_UCX_PROTO_MESSAGE_STREAM_H
+
+#include "proto/message_format.h"
+#include "proto/proto.h"
+
+/* Where some fetched bytes belong. */
+typedef struct oriel_destination {
+    oriel_vector_t vector;
+    oriel_kernel_fn *copy;
+} oriel_destination_t;
+
+/* Sequence numbers grow by the bytes that a batch sends and fetches, so that the same numbers serve
+ * for flow control. */
+typedef struct oriel_stream {
+    oriel_target_t *target;
+    int64_t limit; /* of a batch, and of its reply */
+
+    /* Under the target's lock. */
+    uint64_t written;     /* the open batch's sequence number so far */
+    int64_t result_bytes; /* that its reply will hold */
+    uint32_t destinations_end;
+
+    /* These change only under both locks. */
+    oriel_message_t *batch;            /* being filled, or NULL */
+    oriel_destination_t *destinations; /* a ring, oldest first */
+    uint32_t destinations_capacity, destinations_sent;
+    uint64_t sent;      /* the last batch that has left */
+    uint64_t requested; /* the last that will get a reply */
+    uint64_t fetching;  /* the last that fetches */
+
+    /* Under the engine's lock. */
+    _Atomic(uint64_t)
+        unconfirmed; /* the last that a flush must wait for; UINT64_MAX if one is open */
+    oriel_sequence_t replies;
+    _Atomic(uint32_t) destinations_first;
+    bool expects_reply;
+    ucs_list_link_t unsent; /* among all streams with an open batch */
+    bool is_stale;          /* the progress thread has seen it there */
+} oriel_stream_t;
+
+enum {
+    ORIEL_RECORD_MAX = sizeof(oriel_record_t) + sizeof(oriel_record_rows_t) + ORIEL_WIRE_UNIT,
+    ORIEL_REPLY_OVERHEAD =
+        sizeof(oriel_header_t) + ORIEL_RESULT_ERROR_BYTES + sizeof(oriel_result_t) + ORIEL_WIRE_UNIT
+};
+
+ORIEL_INLINE oriel_stream_t *oriel_stream_of(const oriel_target_t *target)
+{
+    return (oriel_stream_t *)oriel_state_of(&target->states, ORIEL_STATE_MESSAGE);
+}
+
+/* Under both locks: sends the open batch, or an empty one. `completion` may be NULL. */
+void oriel_stream_send(oriel_stream_t *stream, unsigned flags, oriel_completion_t *completion);
+
+/* The rest are called under the target's lock alone. */
+
+/* Sends the open batch, if there is one, and opens another. In between it waits if the stream has
+ * run too far ahead of the target. */
+void oriel_stream_renew(oriel_wait_t *wait, oriel_stream_t *stream);
+/* A batch starts in a small buffer. This moves it to one that holds the limit. */
+void oriel_stream_grow_batch(oriel_stream_t *stream);
+/* The destinations of one record must add up to its result. */
+void oriel_stream_expect(oriel_stream_t *stream, oriel_destination_t destination);
+
+/* Under the engine's lock, for a window that is being freed. */
+void oriel_stream_cleanup(oriel_stream_t *stream);
+
+#endif

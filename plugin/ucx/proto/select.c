@@ -1,0 +1,147 @@
+#include "proto/select.h"
+
+#include "progress/engine.h"
+#include "proto/mapped.h"
+#include "proto/message.h"
+#include "proto/rdma.h"
+#include "proto/thresholds.h"
+
+#include <inttypes.h>
+
+const oriel_proto_t *const oriel_flushed_protos[] = {&oriel_proto_rdma, &oriel_proto_message};
+
+/* What is true of an operation. The low bits are its target's flags. */
+enum {
+    MAPPED = 1 << 8,
+    PRIVATE = 1 << 9,
+    PUT_OR_GET = 1 << 10,
+    CONTIGUOUS = 1 << 11,
+    NOT_NOTIFIED = 1 << 12,
+    /* No message to the target is unconfirmed, and few operations have gone by rkey since the last
+     * flush. Those few finish without the target's processor; more are cheaper in a batch. */
+    SPARSE = 1 << 13,
+    RUN = PUT_OR_GET | CONTIGUOUS
+};
+
+static const int64_t any_size;
+
+/* The first rule whose facts all hold, and whose protocol does not pass, takes the operation. */
+static const struct rule {
+    const oriel_proto_t *proto;
+    unsigned facts;
+    const int64_t *least_bytes;
+} rules[] = {
+    {&oriel_proto_mapped, MAPPED, &any_size},
+    {&oriel_proto_copy, PRIVATE | RUN, &oriel_thresholds.copy},
+    {&oriel_proto_rdma, ORIEL_TARGET_RDMA_FORCED | PUT_OR_GET, &any_size},
+    {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN | NOT_NOTIFIED, &oriel_thresholds.rdma},
+    {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN, &oriel_thresholds.rdma_notified},
+    {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN | NOT_NOTIFIED | SPARSE, &any_size},
+    {&oriel_proto_message, 0, &any_size},
+};
+
+int oriel_thread_number(const oriel_dev_win_t *win)
+{
+    static atomic_uint threads;
+    static _Thread_local unsigned ordinal;
+    if (win->flavor != ORIEL_DYNAMIC)
+        return 0;
+    if (ORIEL_UNLIKELY(ordinal == 0))
+        ordinal = atomic_fetch_add(&threads, 1) + 1;
+    return (int)((ordinal - 1) % ORIEL_THREAD_AWAITING);
+}
+
+ORIEL_INLINE unsigned facts_of(oriel_target_t *target, const oriel_operation_t *operation)
+{
+    oriel_locality_t locality = operation->range.locality;
+    unsigned facts = target->flags | (locality == ORIEL_MAPPED) * MAPPED |
+                     (locality == ORIEL_PRIVATE) * PRIVATE |
+                     (operation->action <= ORIEL_ACTION_GET) * PUT_OR_GET |
+                     oriel_access_is_flat(operation->action, operation->access) * CONTIGUOUS |
+                     (operation->counter == ORIEL_NO_COUNTER) * NOT_NOTIFIED;
+    if (oriel_target_is(target, ORIEL_TARGET_RDMA) && oriel_message_is_quiet(target) &&
+        oriel_rdma_recent(target) < oriel_thresholds.rdma_short)
+        facts |= SPARSE;
+    return facts;
+}
+
+/* A long operation holds the target's lock for long, so it overtakes no thread that waits. */
+ORIEL_INLINE oriel_outcome_t start_locked(const oriel_proto_t *proto, oriel_target_t *target,
+                                          oriel_operation_t *operation)
+{
+    enum { LONG = 32 << 10 };
+    operation->thread = oriel_thread_number(target->win);
+    uint64_t bit = (uint64_t)(target->win->flavor == ORIEL_DYNAMIC) << operation->thread;
+    if ((~oriel_load_relaxed(&target->unflushed_threads) & bit) != 0)
+        atomic_fetch_or(&target->unflushed_threads, bit);
+    if (ORIEL_LIKELY(operation->access->bytes < LONG))
+        oriel_fairlock_take(&target->lock);
+    else
+        oriel_fairlock_queue(&target->lock);
+    oriel_outcome_t outcome = proto->start(target, operation);
+    oriel_fairlock_release(&target->lock);
+    return outcome;
+}
+
+/* For an operation that is complete at the target, or that has no bytes. */
+static void notify(oriel_target_t *target, const oriel_operation_t *operation)
+{
+    oriel_counter_t *counter = oriel_mapped_counter(target, operation->counter);
+    if (counter != NULL) {
+        oriel_counter_increment(counter);
+        return;
+    }
+    oriel_access_t nothing = {0};
+    oriel_operation_t increment = {
+        .access = &nothing, .counter = operation->counter, .wait = operation->wait};
+    start_locked(&oriel_proto_message, target, &increment);
+}
+
+static ORIEL_OUT_OF_LINE void trace(const oriel_target_t *target,
+                                    const oriel_operation_t *operation, const oriel_proto_t *proto)
+{
+    oriel_log(ORIEL_LOG_DEBUG,
+              "window %08" PRIx32 ": %s of %" PRId64 " bytes at %#" PRIx64
+              " of rank %d: %s protocol",
+              (uint32_t)target->win->id, operation->wait.call, operation->access->bytes,
+              operation->range.offset, target->rank, proto->name);
+}
+
+oriel_status_t oriel_proto_start(oriel_target_t *target, oriel_operation_t *operation)
+{
+    oriel_access_t *access = operation->access;
+    if (ORIEL_UNLIKELY(access->bytes == 0)) {
+        bool is_mapped = oriel_target_is(target, ORIEL_TARGET_MAPPED);
+        access->route = is_mapped ? ORIEL_ROUTE_MAPPED : ORIEL_ROUTE_MESSAGE;
+        notify(target, operation);
+        return ORIEL_OK;
+    }
+    oriel_range_check(target, access, &operation->range);
+    if (ORIEL_UNLIKELY(operation->range.locality == ORIEL_OUT_OF_RANGE))
+        return oriel_range_fail(target, access, &operation->range);
+
+    unsigned facts = facts_of(target, operation);
+    if (ORIEL_UNLIKELY((facts & SPARSE) != 0 &&
+                       (facts & (RUN | NOT_NOTIFIED)) != (RUN | NOT_NOTIFIED)))
+        oriel_rdma_prefetch_rkey(target, operation->range.low);
+    const oriel_proto_t *proto = NULL;
+    oriel_outcome_t outcome = ORIEL_PASSED;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
+        if (outcome != ORIEL_PASSED || (~facts & rules[i].facts) != 0 ||
+            access->bytes < *rules[i].least_bytes || rules[i].proto == proto)
+            continue;
+        proto = rules[i].proto;
+        operation->may_wait = (rules[i].facts & SPARSE) == 0;
+        outcome = proto->flush == NULL ? proto->start(target, operation)
+                                       : start_locked(proto, target, operation);
+    }
+    assert(outcome != ORIEL_PASSED);
+    if (ORIEL_UNLIKELY(oriel_config.is_tracing))
+        trace(target, operation, proto);
+    if (ORIEL_UNLIKELY(outcome == ORIEL_REFUSED))
+        return oriel_range_fail(target, access, &operation->range);
+    if (ORIEL_UNLIKELY(operation->counter != ORIEL_NO_COUNTER) && proto != &oriel_proto_message)
+        notify(target, operation);
+    return ORIEL_OK;
+}

@@ -1,0 +1,148 @@
+#include "transport/shm.h"
+
+#include "progress/wait.h"
+#include "transport/doorbell.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { BURST = 32 }; /* messages for one hold of the lock */
+
+static oriel_receive_fn *deliver;
+static UCS_LIST_HEAD(watched);
+static int64_t backlog_bytes;
+static int64_t burst_bytes; /* read or sent in this poll of the inbox */
+
+static int read_inbox(oriel_effort_t effort)
+{
+    (void)effort;
+    oriel_inbox_t *inbox = &oriel_self.mailbox->inbox;
+    const char *message;
+    uint32_t length;
+    int count = 0;
+    /* Long work ends the burst, so that a poller can keep up its heartbeat. */
+    for (burst_bytes = 0; count < BURST && burst_bytes <= ORIEL_INBOX_MESSAGE_MAX / 2 &&
+                          (message = oriel_inbox_front(inbox, &length)) != NULL;
+         count++) {
+        deliver(message, oriel_min(length, ORIEL_NETWORK_MESSAGE_MAX));
+        oriel_inbox_pop(inbox);
+        burst_bytes += length;
+    }
+    return count;
+}
+
+static bool announce_rest(void)
+{
+    oriel_store_relaxed(&oriel_self.mailbox->needs_doorbell, true);
+    oriel_fence();
+    return true;
+}
+
+static void end_rest(bool has_rung)
+{
+    oriel_store_relaxed(&oriel_self.mailbox->needs_doorbell, false);
+    if (has_rung)
+        oriel_doorbell_silence();
+}
+
+static int watch(oriel_effort_t effort);
+
+static oriel_duty_t reading = {.poll = read_inbox, .arm = announce_rest, .disarm = end_rest};
+static oriel_duty_t watching = {.poll = watch};
+
+static void state_needs(void)
+{
+    oriel_duty_need(&watching, backlog_bytes > 0             ? ORIEL_NEED_AGENT
+                               : ucs_list_is_empty(&watched) ? 0
+                                                             : ORIEL_NEED_TICKS);
+}
+
+static bool push(const oriel_process_t *process, const oriel_message_t *message)
+{
+    return oriel_inbox_push(&process->mailbox->inbox, message->data, (uint32_t)message->length);
+}
+
+static int push_backlog(oriel_process_t *process)
+{
+    int count = 0;
+    for (; !ucs_list_is_empty(&process->backlog) &&
+           push(process, ucs_list_head(&process->backlog, oriel_message_t, link));
+         count++) {
+        oriel_message_t *message = oriel_message_pop(&process->backlog);
+        backlog_bytes -= message->length;
+        oriel_message_complete(message);
+    }
+    return count;
+}
+
+static void ring_unless_looking(oriel_process_t *process, int64_t now)
+{
+    if (ucs_list_is_empty(&process->backlog) && oriel_inbox_is_drained(&process->mailbox->inbox)) {
+        ucs_list_del(&process->watched);
+        ucs_list_head_init(&process->watched);
+    } else if (!oriel_heartbeat_is_fresh(&process->mailbox->heartbeat, now)) {
+        oriel_doorbell_ring(process);
+    }
+}
+
+static int watch(oriel_effort_t effort)
+{
+    if (ucs_list_is_empty(&watched))
+        return 0;
+    int64_t now = effort >= ORIEL_EFFORT_THOROUGH ? oriel_now() : 0;
+    int count = 0;
+    oriel_process_t *process, *next;
+    ucs_list_for_each_safe (process, next, &watched, watched) {
+        count += push_backlog(process);
+        if (effort >= ORIEL_EFFORT_THOROUGH)
+            ring_unless_looking(process, now);
+    }
+    state_needs();
+    return count;
+}
+
+oriel_status_t oriel_shm_start(oriel_receive_fn *receive)
+{
+    if (deliver != NULL)
+        return ORIEL_OK;
+    if ((reading.fd = oriel_doorbell_open()) < 0)
+        return oriel_fail(ORIEL_ERR_OTHER, "no socket for the doorbell: %s", strerror(errno));
+    deliver = receive;
+    reading.peek = oriel_engine.peek;
+    oriel_duty_add(&reading);
+    oriel_duty_add(&watching);
+    return ORIEL_OK;
+}
+
+void oriel_shm_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
+{
+    burst_bytes += message->length;
+    if (ORIEL_LIKELY(ucs_list_is_empty(&process->backlog) && push(process, message))) {
+        oriel_message_free(message);
+        if (side == ORIEL_SERVICE)
+            return; /* an origin that wants its reply is looking */
+    } else {
+        oriel_message_queue(&process->backlog, message);
+        backlog_bytes += message->length;
+    }
+    if (ucs_list_is_empty(&process->watched))
+        ucs_list_add_tail(&watched, &process->watched);
+    state_needs();
+}
+
+/* With no window left, the backlog holds only replies that nobody waits for. */
+void oriel_shm_disconnect(oriel_process_t *process)
+{
+    for (oriel_message_t *message; (message = oriel_message_pop(&process->backlog)) != NULL;) {
+        backlog_bytes -= message->length;
+        oriel_message_complete(message);
+    }
+    ucs_list_del(&process->watched);
+    ucs_list_head_init(&process->watched);
+    state_needs();
+    if (process->mappings != NULL)
+        oriel_mappings_close(process->mappings);
+    process->mappings = NULL;
+    process->mailbox = NULL;
+    process->has_tried_mapping = false;
+}

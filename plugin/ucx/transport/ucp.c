@@ -1,0 +1,190 @@
+#include "transport/ucp.h"
+
+#include "progress/engine.h"
+#include "transport/worker.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(sizeof(ucp_dt_iov_t) == sizeof(struct iovec) &&
+                   offsetof(ucp_dt_iov_t, length) == offsetof(struct iovec, iov_len),
+               "UCX reads the parts of a message as its own type");
+
+static oriel_receive_fn *deliver;
+static int outstanding[ORIEL_SIDES][ORIEL_OUTSTANDING_KINDS];
+static uint32_t standing_needs;
+
+static int poll_origin(oriel_effort_t effort)
+{
+    (void)effort;
+    return (int)oriel_ucp.worker_progress(oriel_network.workers[ORIEL_ORIGIN]);
+}
+
+static int poll_service(oriel_effort_t effort)
+{
+    (void)effort;
+    return (int)oriel_ucp.worker_progress(oriel_network.workers[ORIEL_SERVICE]);
+}
+
+static bool arm_origin(void)
+{
+    return oriel_ucp.worker_arm(oriel_network.workers[ORIEL_ORIGIN]) == UCS_OK;
+}
+
+static bool arm_service(void)
+{
+    return oriel_ucp.worker_arm(oriel_network.workers[ORIEL_SERVICE]) == UCS_OK;
+}
+
+static oriel_duty_t duties[ORIEL_SIDES] = {
+    {.poll = poll_origin, .arm = arm_origin},
+    {.poll = poll_service, .arm = arm_service, .has_requests = true}};
+
+void oriel_ucp_count(oriel_side_t side, oriel_outstanding_t kind, int change)
+{
+    const int *counts = outstanding[side];
+    outstanding[side][kind] += change;
+    uint32_t needs = counts[ORIEL_OUTSTANDING_SEND] > 0       ? ORIEL_NEED_POLLS | ORIEL_NEED_AGENT
+                     : counts[ORIEL_OUTSTANDING_TRANSFER] > 0 ? ORIEL_NEED_POLLS | ORIEL_NEED_TICKS
+                     : counts[ORIEL_OUTSTANDING_REPLY] > 0    ? ORIEL_NEED_POLLS
+                                                              : 0;
+    oriel_duty_need(&duties[side], needs | standing_needs);
+}
+
+/* UCX may deliver a short message before a long one that was sent earlier. The senders' flow
+ * control bounds how many can be waiting here. */
+static void accept_in_order(oriel_process_t *process, oriel_side_t side, uint32_t sequence,
+                            const void *data, int64_t length)
+{
+    oriel_table_t *early = &process->out_of_order[side];
+    if (ORIEL_UNLIKELY(sequence != process->received[side])) {
+        if (oriel_table_get(early, sequence) == NULL)
+            oriel_table_put(early, sequence, oriel_message_copy(data, length, length));
+        return;
+    }
+    process->received[side]++;
+    deliver(data, length);
+    for (oriel_message_t *next;
+         oriel_table_count(early) > 0 &&
+         (next = oriel_table_take(early, process->received[side])) != NULL;) {
+        process->received[side]++;
+        deliver(next->data, next->length);
+        oriel_message_free(next);
+    }
+}
+
+static ucs_status_t on_arrival(void *side, const void *header, size_t header_length, void *data,
+                               size_t length, const ucp_am_recv_param_t *param)
+{
+    oriel_envelope_t envelope;
+    if (header_length != sizeof envelope || length > ORIEL_NETWORK_MESSAGE_MAX ||
+        (param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0)
+        return UCS_OK;
+    memcpy(&envelope, header, sizeof envelope);
+    accept_in_order(oriel_process_by_uid(envelope.sender), (oriel_side_t)oriel_address(side),
+                    (uint32_t)envelope.sequence, data, (int64_t)length);
+    return UCS_OK;
+}
+
+oriel_status_t oriel_ucp_start(int ranks, oriel_receive_fn *receive)
+{
+    if (oriel_network.context == NULL) {
+        oriel_status_t status = oriel_network_start(ranks, on_arrival);
+        if (status != ORIEL_OK)
+            return status;
+        deliver = receive;
+        standing_needs = oriel_resources_all_wake(oriel_network.resources) ? 0 : ORIEL_NEED_TICKS;
+        for (oriel_side_t side = 0; side < ORIEL_SIDES; side++) {
+            duties[side].fd = oriel_network.event_fds[side];
+            oriel_duty_add(&duties[side]);
+            oriel_duty_need(&duties[side], standing_needs);
+        }
+    }
+    return oriel_self.addresses == NULL ? oriel_self_make_addresses() : ORIEL_OK;
+}
+
+static void check_sent(const oriel_process_t *process, ucs_status_t rc)
+{
+    if (rc != UCS_OK)
+        oriel_die("a message to process %" PRId64 " failed: %s; it may have ended",
+                  process->info.pid, oriel_ucp.status_string(rc));
+}
+
+static void on_sent(void *request, ucs_status_t rc, void *context)
+{
+    oriel_message_t *message = context;
+    check_sent(message->process, rc);
+    oriel_ucp_count(message->side, ORIEL_OUTSTANDING_SEND, -1);
+    message->has_left = true;
+    ucs_list_link_t *sending = &message->process->sending[message->side];
+    while (!ucs_list_is_empty(sending) && ucs_list_head(sending, oriel_message_t, link)->has_left)
+        oriel_message_complete(oriel_message_pop(sending));
+    oriel_ucp.request_free(request);
+}
+
+void oriel_ucp_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)
+{
+    ucp_ep_h endpoint = oriel_process_endpoint(process, side);
+    ucp_request_param_t params = {
+        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                        UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+        .flags = UCP_AM_SEND_FLAG_EAGER,
+        .cb.send = on_sent,
+        .user_data = message,
+        .memory_type = UCS_MEMORY_TYPE_HOST,
+    };
+    message->process = process;
+    message->side = side;
+    message->envelope = (oriel_envelope_t){oriel_config.uid, process->sent[side]++};
+    oriel_duty_note_work(&duties[side]);
+    const void *buffer = message->data;
+    size_t count = (size_t)message->length;
+    if (message->parts[1].iov_len > 0) {
+        message->parts[0] = (struct iovec){message->data, count};
+        params.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
+        params.datatype = ucp_dt_make_iov();
+        buffer = message->parts;
+        count = 2;
+    }
+    ucs_status_ptr_t request = oriel_ucp.am_send_nbx(
+        endpoint, 0, &message->envelope, sizeof message->envelope, buffer, count, &params);
+    message->has_left = !UCS_PTR_IS_PTR(request);
+    if (message->has_left)
+        check_sent(process, UCS_PTR_STATUS(request));
+    else
+        oriel_ucp_count(side, ORIEL_OUTSTANDING_SEND, 1);
+    /* The receiver keeps a message until the earlier ones have come, so those must leave too. */
+    if (message->has_left && ucs_list_is_empty(&process->sending[side]))
+        oriel_message_free(message);
+    else
+        oriel_message_queue(&process->sending[side], message);
+}
+
+/* A close fails if the other process has ended already, which does no harm. */
+static void on_closed(void *request, ucs_status_t rc, void *side)
+{
+    (void)rc;
+    oriel_ucp_count((oriel_side_t)oriel_address(side), ORIEL_OUTSTANDING_TRANSFER, -1);
+    oriel_ucp.request_free(request);
+}
+
+void oriel_ucp_disconnect(oriel_process_t *process)
+{
+    for (oriel_side_t side = 0; side < ORIEL_SIDES; side++) {
+        if (process->endpoints[side] == NULL)
+            continue;
+        ucp_request_param_t params = {
+            .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+            .cb.send = on_closed,
+            .user_data = oriel_pointer(side),
+        };
+        ucs_status_ptr_t request = oriel_ucp.ep_close_nbx(process->endpoints[side], &params);
+        if (UCS_PTR_IS_PTR(request))
+            oriel_ucp_count(side, ORIEL_OUTSTANDING_TRANSFER, 1);
+        process->endpoints[side] = NULL;
+        oriel_network.endpoints--;
+    }
+    free(process->addresses);
+    process->addresses = NULL;
+}

@@ -1,0 +1,22 @@
+/* The hints in effect on a window. */
+#ifndef ORIEL_UCX_WIN_HINTS_H
+#define ORIEL_UCX_WIN_HINTS_H
+
+#include <oriel/device.h>
+
+/* All zeros is the standard's defaults. */
+typedef struct oriel_win_hints {
+    bool no_locks, same_size, same_disp_unit, noncontiguous, same_op, counters;
+    uint8_t unordered;      /* the orderings given up: a bit each for rar, raw, war and waw */
+    uint8_t asserted_kinds; /* a bit for each memory kind */
+    bool wants_other_kind;  /* of memory than the host's own */
+    int64_t granularity, alignment;
+} oriel_win_hints_t;
+
+/* Ignores unknown keys, and warns of values that it cannot use. */
+void oriel_hints_read(oriel_win_hints_t *hints, oriel_hints_t given);
+void oriel_hints_emit(const oriel_win_hints_t *hints, oriel_emit_fn *emit, void *context);
+
+void oriel_emit_number(oriel_emit_fn *emit, void *context, const char *key, int64_t value);
+
+#endif

@@ -1,0 +1,29 @@
+/* The origin's range check, which also finds out where an operation's bytes lie. */
+#ifndef ORIEL_UCX_WIN_RANGE_H
+#define ORIEL_UCX_WIN_RANGE_H
+
+#include "win/target.h"
+
+typedef enum oriel_locality {
+    ORIEL_OUT_OF_RANGE,
+    ORIEL_MAPPED,    /* loads and stores reach them */
+    ORIEL_PRIVATE,   /* in a neighbour's private memory, at a known address */
+    ORIEL_SCATTERED, /* in several of a neighbour's regions, some of which may be mapped */
+    ORIEL_REMOTE,    /* in range, and only the target or a network card can get at them */
+    ORIEL_UNCHECKED  /* only the target knows whether they are attached */
+} oriel_locality_t;
+
+typedef struct oriel_range {
+    oriel_locality_t locality;
+    int64_t offset;    /* the displacement, in bytes */
+    int64_t low, high; /* the bounds of the data */
+    int64_t base;      /* the address of offset 0: here if mapped, or at a neighbour if private */
+} oriel_range_t;
+
+void oriel_range_check(oriel_target_t *target, const oriel_access_t *access, oriel_range_t *range);
+
+/* Describes why the operation is out of range, and gives ORIEL_ERR_RMA_RANGE. */
+oriel_status_t oriel_range_fail(const oriel_target_t *target, const oriel_access_t *access,
+                                const oriel_range_t *range);
+
+#endif
