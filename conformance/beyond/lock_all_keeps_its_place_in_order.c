@@ -43,13 +43,13 @@ static void write_first_then_second(const window_t *second)
     MPI_Win_unlock(WRITER, first->win);
 }
 
-/* The reader gets rank 1's lock and waits for rank 2's, whose holder then wants rank 1's. */
+/* The reader's lock-all waits for the holder of rank 2's lock, who then wants rank 1's. */
 static void cross_a_writer(const window_t *second)
 {
     if (second->rank == READER) {
         await_notice(second->comm, WRITER);
-        MPI_Win_lock_all(0, first->win);
         notify(second->comm, WRITER);
+        MPI_Win_lock_all(0, first->win);
         MPI_Win_lock(MPI_LOCK_SHARED, READER, 0, second->win);
         CHECK_EQ(read_cell(first, 2, 0), 1);
         MPI_Win_unlock(READER, second->win);
