@@ -69,6 +69,7 @@ class Options(ScratchTest):
     def test_device_option_wins_and_report_layers_it_once(self) -> None:
         self.assertEqual(value("ORIEL_DEVICE", "--device=host", ORIEL_DEVICE="other"), "host")
         self.assertEqual(value("ORIEL_DEVICE", "--report", ORIEL_DEVICE=" "), "profile:ucx")
+        self.assertRegex(value("ORIEL_DEVICE", "--report", "--device=ucx"), "^profile:/.*/ucx.so$")
         self.assertEqual(value("ORIEL_DEVICE", "--report", "--device=Profile:UCX"), "Profile:UCX")
         self.assertIn("host", run(LAUNCHER, "--report", "--device", "host", "true", status=125))
 

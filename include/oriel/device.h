@@ -25,7 +25,7 @@ enum { ORIEL_DEVICE_VERSION = 1 };
 /* Each ORIEL_ERR_X stands for the class MPI_ERR_X. */
 typedef enum oriel_status {
     ORIEL_OK,
-    ORIEL_DECLINED, /* no error: the host should serve this MPI_Alloc_mem or MPI_Free_mem */
+    ORIEL_DECLINED, /* no error: the host should serve this window, or this call for memory */
     ORIEL_ERR_ARG,
     ORIEL_ERR_BASE,
     ORIEL_ERR_DISP,
@@ -145,6 +145,10 @@ typedef struct oriel_win_params {
     /* The lowest rank of `comm` that is in this process's MPI_COMM_WORLD. A rank with another value
      * is of a spawned or connected job, and may end while this process goes on. */
     int job;
+    /* True unless the user has named a device. A device that cannot serve the window well may then
+     * return ORIEL_DECLINED on all ranks alike, with its reason given to `host->fail`, and the host
+     * makes the window. If it declines although this is false on some rank, the call fails. */
+    bool may_decline;
 } oriel_win_params_t;
 
 /* One side of a transfer: `count` copies of `layout`, or with no layout, adjacent bytes. */

@@ -128,7 +128,8 @@ static oriel_status_t set_json_file(const char *text)
     return status;
 }
 
-oriel_status_t oriel_environment_report(const char *json_file)
+oriel_status_t oriel_environment_report(const oriel_installation_t *installation,
+                                        const char *json_file)
 {
     oriel_chain_t chain;
     if (oriel_settings_choose_host())
@@ -142,8 +143,15 @@ oriel_status_t oriel_environment_report(const char *json_file)
         if (strcmp(chain.links[i].name, "profile") == 0)
             return status;
     }
+    /* "profile:ucx" names no device, so a user's choice of ucx is passed on as its path. */
+    char path[PATH_MAX];
+    const char *device = oriel_setting_text(ORIEL_SETTING_DEVICE);
+    if (status == ORIEL_OK && oriel_settings_name_device() &&
+        oriel_text_choice(device, "ucx") == 0) {
+        status = oriel_chain_find(&chain, 0, installation->devices, path);
+        device = path;
+    }
     if (status != ORIEL_OK)
         return status;
-    return set_list(oriel_setting(ORIEL_SETTING_DEVICE)->name, "profile",
-                    oriel_setting_text(ORIEL_SETTING_DEVICE));
+    return set_list(oriel_setting(ORIEL_SETTING_DEVICE)->name, "profile", device);
 }

@@ -24,7 +24,8 @@ oriel_status_t oriel_installation_check(const oriel_installation_t *installation
 /* Each of these changes this process's environment, for the command to inherit. */
 oriel_status_t oriel_environment_set(const char *name, const char *value);
 oriel_status_t oriel_environment_preload(const oriel_installation_t *installation);
-oriel_status_t oriel_environment_report(const char *json_file); /* which may be NULL */
+oriel_status_t oriel_environment_report(const oriel_installation_t *installation,
+                                        const char *json_file); /* which may be NULL */
 
 /* Prints what `oriel --info` shows. Returns false if a job would not start. */
 bool oriel_info_print(const oriel_installation_t *installation);

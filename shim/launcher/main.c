@@ -149,7 +149,7 @@ int main(int argc, char **argv)
     if (status == ORIEL_OK && options.shares_heap)
         status = oriel_environment_set(oriel_setting(ORIEL_SETTING_HEAP)->name, "shared");
     if (status == ORIEL_OK && options.report)
-        status = oriel_environment_report(options.json_file);
+        status = oriel_environment_report(&installation, options.json_file);
     if (status == ORIEL_OK && options.action == SHOW_INFO)
         return finish_output(oriel_info_print(&installation) ? EXIT_SUCCESS : ORIEL_EXIT_FAILED);
     if (status == ORIEL_OK)

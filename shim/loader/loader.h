@@ -45,6 +45,10 @@ void oriel_settings_check_names(void);
 /* Whether ORIEL_DEVICE tells Oriel to step aside. */
 bool oriel_settings_choose_host(void);
 
+/* Whether the user has named a device, which forbids Oriel to step aside. "profile:ucx" names none,
+ * since it is how a report is asked for. */
+bool oriel_settings_name_device(void);
+
 /* ORIEL_DEVICE split at its colons, outermost layer first. */
 typedef struct oriel_chain {
     int count;

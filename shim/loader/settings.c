@@ -71,6 +71,13 @@ bool oriel_settings_choose_host(void)
     return oriel_text_choice(oriel_setting_text(ORIEL_SETTING_DEVICE), "host") == 0;
 }
 
+bool oriel_settings_name_device(void)
+{
+    const char *text = oriel_setting_text(ORIEL_SETTING_DEVICE);
+    return text != oriel_setting(ORIEL_SETTING_DEVICE)->fallback &&
+           oriel_text_choice(text, "profile:ucx") != 0;
+}
+
 static void name_link(const char *text, size_t length, char name[NAME_MAX + 1])
 {
     const char *slash = memrchr(text, '/', length);

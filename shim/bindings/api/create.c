@@ -97,7 +97,8 @@ static int create_among(const creation_t *creation, oriel_members_t *members)
                                  .base = creation->base,
                                  .size = creation->size,
                                  .disp_unit = creation->disp_unit,
-                                 .job = members->job};
+                                 .job = members->job,
+                                 .may_decline = !oriel_settings_name_device()};
     params.refused = oriel_hints_read(creation->info, &params.hints);
     bool has_bad_info = params.refused == ORIEL_ERR_ARG;
     if (params.refused == ORIEL_OK)
