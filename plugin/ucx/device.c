@@ -2,8 +2,8 @@
 #include "api/api.h"
 #include "api/expose.h"
 #include "api/shared.h"
-#include "progress/agent_thread.h"
 #include "progress/engine.h"
+#include "progress/thread.h"
 #include "proto/message.h"
 #include "proto/thresholds.h"
 #include "shmem/pool.h"
@@ -84,13 +84,13 @@ const oriel_device_v1_t oriel_device_v1 = {
     .MPID_Win_sync = oriel_win_sync,
     .MPID_Alloc_mem = alloc_mem,
     .MPID_Free_mem = oriel_free_mem,
-    .MPID_Progress = oriel_visit_for_host,
+    .MPID_Progress = oriel_progress_for_host,
     .MPID_Win_set_name = oriel_win_set_name,
     .MPID_Finalize = finalize,
     .MPID_Describe = oriel_describe,
     .MPID_Win_drain = oriel_win_flush_all,
     .MPID_Win_views = oriel_win_views,
-    .MPID_Exit = oriel_agent_stop,
+    .MPID_Exit = oriel_progress_thread_stop,
     .MPID_Win_set_num_notify = oriel_win_set_num_notify,
     .MPID_Win_get_num_notify = oriel_win_get_num_notify,
     .MPID_Win_get_notify_value = oriel_win_get_notify_value,

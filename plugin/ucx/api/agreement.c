@@ -15,7 +15,7 @@ static oriel_creation_info_t own_info(const oriel_dev_win_t *win, oriel_status_t
         .alignment = win->hints.alignment,
         .wants_contiguous = !win->hints.noncontiguous,
         .lacks_slot = win->slot == ORIEL_WINDOW_NO_SLOT,
-        .lacks_progress_thread = !oriel_config.agent,
+        .lacks_progress_thread = !oriel_config.has_progress_thread,
         .flavor = oriel_minmax_of((int64_t)win->flavor << 32 | win->rank),
         .size = oriel_minmax_of(win->extent.size),
         .unit = oriel_minmax_of(win->extent.unit),

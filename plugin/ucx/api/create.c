@@ -3,7 +3,7 @@
 #include "api/dispatch.h"
 #include "api/expose.h"
 #include "api/shared.h"
-#include "progress/agent_thread.h"
+#include "progress/thread.h"
 #include "proto/flush.h"
 #include "proto/select.h"
 #include "shmem/pool.h"
@@ -28,7 +28,7 @@ static oriel_status_t start_serving(void)
     oriel_engine_lock();
     oriel_status_t status = oriel_shm_start(oriel_dispatch);
     if (status == ORIEL_OK)
-        status = oriel_agent_start();
+        status = oriel_progress_thread_start();
     oriel_engine_unlock();
     return status == ORIEL_OK ? oriel_wireup_check() : status;
 }

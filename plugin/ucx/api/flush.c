@@ -4,21 +4,21 @@
 #include "proto/flush.h"
 #include "sync/epoch.h"
 
-/* With no agent, a loop of flushes may be the only chance that requests get. A visit then
+/* With no progress thread, a loop of flushes may be the only chance that requests get. A poll then
  * takes a system call if there is a network, so not every flush makes one. */
-static ORIEL_OUT_OF_LINE oriel_status_t visit_now_and_then(void)
+static ORIEL_OUT_OF_LINE oriel_status_t progress_now_and_then(void)
 {
-    enum { FLUSHES_PER_VISIT = 16 };
+    enum { FLUSHES_PER_POLL = 16 };
     static atomic_uint flushes;
     oriel_store_relaxed(&flushes, oriel_load_relaxed(&flushes) + 1);
-    if (oriel_engine.peek() || oriel_load_relaxed(&flushes) % FLUSHES_PER_VISIT == 0)
-        oriel_visit();
+    if (oriel_engine.peek() || oriel_load_relaxed(&flushes) % FLUSHES_PER_POLL == 0)
+        oriel_progress();
     return ORIEL_OK;
 }
 
 ORIEL_INLINE oriel_status_t idle(void)
 {
-    return ORIEL_LIKELY(oriel_config.agent) ? ORIEL_OK : visit_now_and_then();
+    return ORIEL_LIKELY(oriel_config.has_progress_thread) ? ORIEL_OK : progress_now_and_then();
 }
 
 static ORIEL_OUT_OF_LINE oriel_status_t flush_slowly(oriel_dev_win_t *win, int rank)
@@ -83,7 +83,7 @@ oriel_status_t oriel_win_flush_local_all(oriel_dev_win_t *win)
 oriel_status_t oriel_win_sync(oriel_dev_win_t *win)
 {
     (void)win;
-    oriel_visit();
+    oriel_progress();
     oriel_fence();
     return ORIEL_OK;
 }
@@ -91,7 +91,7 @@ oriel_status_t oriel_win_sync(oriel_dev_win_t *win)
 bool oriel_request_test(oriel_dev_request_t *request)
 {
     if (!oriel_load_acquire(&request->is_complete))
-        oriel_visit_to_test();
+        oriel_progress_for_test();
     if (!oriel_load_acquire(&request->is_complete))
         return false;
     free(request);
@@ -101,7 +101,7 @@ bool oriel_request_test(oriel_dev_request_t *request)
 void oriel_request_wait(oriel_dev_request_t *request)
 {
     oriel_wait_t wait = {.call = "MPI_Rget or its kin"};
-    oriel_visit();
+    oriel_progress();
     while (!oriel_load_acquire(&request->is_complete))
         oriel_wait_step(&wait, "a request to complete", request->rank);
     free(request);

@@ -66,7 +66,7 @@ ORIEL_INLINE oriel_status_t update(oriel_dev_win_t *win, oriel_access_t *access,
 /* Without a progress thread each flush is a chance to serve others, so the device must see it. */
 const oriel_views_t *oriel_win_views(oriel_dev_win_t *win)
 {
-    return oriel_config.agent ? &win->views : NULL;
+    return oriel_config.has_progress_thread ? &win->views : NULL;
 }
 
 oriel_status_t oriel_put(oriel_dev_win_t *win, oriel_access_t *access)

@@ -21,8 +21,8 @@ typedef struct oriel_config {
     const oriel_host_t *host;
     oriel_force_t force;
     oriel_bootstrap_t bootstrap;
-    bool is_tracing, agent, ring, shares_heap;
-    int64_t agent_cpu; /* or -1 */
+    bool is_tracing, has_progress_thread, ring, shares_heap;
+    int64_t progress_cpu; /* or -1 */
     int64_t pool_keep, copy_min, rkey_min;
     int64_t stall; /* or 0 */
     int64_t page;

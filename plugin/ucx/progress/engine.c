@@ -1,22 +1,22 @@
 #include "progress/engine.h"
 
-#include "progress/pace.h"
+#include "progress/timing.h"
 
 #define ALL(need) (UINT32_C(0xff) * (need))
 #define EVERYTHING UINT32_MAX
 
 oriel_engine_t oriel_engine;
 
-static uint32_t duties_that_need(uint32_t need)
+static uint32_t callbacks_that_need(uint32_t need)
 {
     return oriel_load_relaxed(&oriel_engine.needs) / need & 0xff;
 }
 
-static void lend(uint32_t sources)
+static void leave_unarmed(uint32_t sources)
 {
-    uint32_t needs = oriel_load_relaxed(&oriel_engine.needs) & ~ALL(ORIEL_NEED_LENT);
+    uint32_t needs = oriel_load_relaxed(&oriel_engine.needs) & ~ALL(ORIEL_NEED_UNARMED);
     oriel_store_relaxed(&oriel_engine.needs,
-                        needs | (sources & oriel_engine.with_requests) * ORIEL_NEED_LENT);
+                        needs | (sources & oriel_engine.with_requests) * ORIEL_NEED_UNARMED);
 }
 
 void oriel_engine_init(_Atomic(int64_t) *heartbeat, bool (*peek)(void))
@@ -24,32 +24,33 @@ void oriel_engine_init(_Atomic(int64_t) *heartbeat, bool (*peek)(void))
     oriel_engine = (oriel_engine_t){.peek = peek, .heartbeat = heartbeat, .covered = EVERYTHING};
 }
 
-void oriel_engine_hire(void (*wake)(void))
+void oriel_engine_set_wake(void (*wake)(void))
 {
     oriel_engine.wake = wake;
 }
 
-void oriel_duty_add(oriel_duty_t *duty)
+void oriel_callback_register(oriel_callback_t *callback)
 {
-    duty->bit = UINT32_C(1) << oriel_engine.count;
-    oriel_engine.duties[oriel_engine.count++] = duty;
-    if (duty->arm != NULL && duty->peek == NULL)
-        oriel_store_relaxed(&oriel_engine.lendable,
-                            oriel_load_relaxed(&oriel_engine.lendable) | duty->bit);
-    if (duty->has_requests)
-        oriel_engine.with_requests |= duty->bit;
+    assert(oriel_engine.count < ORIEL_CALLBACKS_MAX);
+    callback->bit = UINT32_C(1) << oriel_engine.count;
+    oriel_engine.callbacks[oriel_engine.count++] = callback;
+    if (callback->arm != NULL && callback->peek == NULL)
+        oriel_store_relaxed(&oriel_engine.armable,
+                            oriel_load_relaxed(&oriel_engine.armable) | callback->bit);
+    if (callback->has_requests)
+        oriel_engine.with_requests |= callback->bit;
     if (oriel_engine.wake == NULL)
-        lend(oriel_load_relaxed(&oriel_engine.lendable));
-    /* A sleeping agent has not armed it. */
-    oriel_duty_note_work(duty);
-    oriel_engine.was_active |= duty->bit;
+        leave_unarmed(oriel_load_relaxed(&oriel_engine.armable));
+    /* A sleeping progress thread has not armed it. */
+    oriel_callback_note_work(callback);
+    oriel_engine.was_active |= callback->bit;
 }
 
 /* A source that has been used since it was armed may hold work that its descriptor does not show,
- * so the agent has to come back to it. */
+ * so the progress thread has to come back to it. */
 void oriel_engine_unlock(void)
 {
-    uint32_t used = oriel_engine.active & oriel_load_relaxed(&oriel_engine.lendable);
+    uint32_t used = oriel_engine.active & oriel_load_relaxed(&oriel_engine.armable);
     uint32_t needs = oriel_load_relaxed(&oriel_engine.needs) | used * ORIEL_NEED_TICKS;
     if (ORIEL_LIKELY((needs & ~oriel_engine.covered) == 0)) {
         oriel_fairlock_release(&oriel_engine.lock);
@@ -69,114 +70,117 @@ void oriel_engine_share_lock(void)
     oriel_fairlock_queue(&oriel_engine.lock);
 }
 
-bool oriel_engine_would_strand(void)
+bool oriel_engine_needs_caller(void)
 {
-    return oriel_engine.wake == NULL && duties_that_need(ORIEL_NEED_AGENT) != 0;
+    return oriel_engine.wake == NULL && callbacks_that_need(ORIEL_NEED_THREAD) != 0;
 }
 
-static int poll_duty(const oriel_duty_t *duty, oriel_effort_t effort)
+static int poll_callback(const oriel_callback_t *callback, oriel_poll_mode_t mode)
 {
-    int done = duty->poll(effort);
-    if (done > 0 && duty->peek == NULL)
-        oriel_duty_note_work(duty);
+    int done = callback->poll(mode);
+    if (done > 0 && callback->peek == NULL)
+        oriel_callback_note_work(callback);
     return done;
 }
 
-int oriel_engine_poll(oriel_effort_t effort)
+int oriel_engine_poll(oriel_poll_mode_t mode)
 {
     ORIEL_ASSERT_ENGINE_LOCKED();
     uint32_t needs = oriel_load_relaxed(&oriel_engine.needs);
-    uint32_t chosen = needs | needs / ORIEL_NEED_AGENT | needs / ORIEL_NEED_LENT;
+    uint32_t chosen = needs | needs / ORIEL_NEED_THREAD | needs / ORIEL_NEED_UNARMED;
     int done = 0;
     for (int i = 0; i < oriel_engine.count; i++) {
-        const oriel_duty_t *duty = oriel_engine.duties[i];
-        if (effort >= ORIEL_EFFORT_THOROUGH || (chosen & duty->bit) != 0 || duty->peek != NULL)
-            done += poll_duty(duty, effort);
+        const oriel_callback_t *callback = oriel_engine.callbacks[i];
+        if (mode >= ORIEL_POLL_THOROUGH || (chosen & callback->bit) != 0 || callback->peek != NULL)
+            done += poll_callback(callback, mode);
     }
-    if (effort == ORIEL_EFFORT_TICK) {
+    if (mode == ORIEL_POLL_TICK) {
         oriel_engine.was_active = oriel_engine.active;
         oriel_engine.active = 0;
     }
     return done;
 }
 
-static uint32_t busy_duties(void)
+static uint32_t busy_callbacks(void)
 {
     return oriel_engine.active | oriel_engine.was_active;
 }
 
 void oriel_engine_stay_awake(void)
 {
-    lend(busy_duties() & oriel_load_relaxed(&oriel_engine.lendable));
+    leave_unarmed(busy_callbacks() & oriel_load_relaxed(&oriel_engine.armable));
 }
 
 /* Each arrival at an armed source takes the core from the application, so a busy source is left to
- * pollers. One that nobody else waits for is left to them even while they are away. */
-static uint32_t sources_to_lend(bool has_poller)
+ * application threads that poll. One that nobody else waits for is left to them even while they are
+ * away. */
+static uint32_t sources_to_leave_unarmed(bool has_poller)
 {
-    uint32_t pressing = oriel_engine.with_requests | duties_that_need(ORIEL_NEED_AGENT);
-    return busy_duties() & oriel_load_relaxed(&oriel_engine.lendable) &
+    uint32_t pressing = oriel_engine.with_requests | callbacks_that_need(ORIEL_NEED_THREAD);
+    return busy_callbacks() & oriel_load_relaxed(&oriel_engine.armable) &
            (has_poller ? 0xff : ~pressing);
 }
 
-/* Returns whether every source that is not lent could be armed. */
-static bool arm_sources(uint32_t lent, oriel_rest_t *rest)
+/* Returns whether every other source could be armed. */
+static bool arm_sources(uint32_t unarmed, oriel_sleep_t *plan)
 {
     for (int i = 0; i < oriel_engine.count; i++) {
-        oriel_duty_t *duty = oriel_engine.duties[i];
-        if (duty->arm == NULL || (lent & duty->bit) != 0)
+        oriel_callback_t *callback = oriel_engine.callbacks[i];
+        if (callback->arm == NULL || (unarmed & callback->bit) != 0)
             continue;
-        /* The first try often only clears the event that woke the agent. */
-        if (!duty->arm()) {
-            poll_duty(duty, ORIEL_EFFORT_AGENT);
-            if (!duty->arm())
+        /* The first try often only clears the event that woke the progress thread. */
+        if (!callback->arm()) {
+            poll_callback(callback, ORIEL_POLL_THREAD);
+            if (!callback->arm())
                 return false;
         }
-        rest->armed[rest->count++] = duty;
+        plan->armed[plan->count++] = callback;
     }
     return true;
 }
 
 /* Arming reports nothing that has arrived already. */
-static int poll_after_arming(const oriel_rest_t *rest)
+static int poll_after_arming(const oriel_sleep_t *plan)
 {
     int done = 0;
-    for (int i = 0; i < rest->count; i++)
-        done += poll_duty(rest->armed[i], ORIEL_EFFORT_AGENT);
+    for (int i = 0; i < plan->count; i++)
+        done += poll_callback(plan->armed[i], ORIEL_POLL_THREAD);
     return done;
 }
 
-oriel_rest_t oriel_engine_plan_rest(bool has_poller)
+oriel_sleep_t oriel_engine_plan_sleep(bool has_poller)
 {
-    oriel_rest_t rest = {ORIEL_AGENT_DOZING, ORIEL_BLINK, 0, {NULL}};
-    uint32_t lent = sources_to_lend(has_poller);
-    lend(lent);
-    if (!arm_sources(lent, &rest))
-        return rest;
-    if (poll_after_arming(&rest) > 0) {
-        rest.state = ORIEL_AGENT_AWAKE;
-        return rest;
+    oriel_sleep_t plan = {ORIEL_SLEEP_TIMED, ORIEL_ARM_RETRY, 0, {NULL}};
+    uint32_t unarmed = sources_to_leave_unarmed(has_poller);
+    leave_unarmed(unarmed);
+    if (!arm_sources(unarmed, &plan))
+        return plan;
+    if (poll_after_arming(&plan) > 0) {
+        plan.kind = ORIEL_SLEEP_NONE;
+        return plan;
     }
 
-    bool is_pressed = (duties_that_need(ORIEL_NEED_AGENT) | duties_that_need(ORIEL_NEED_LENT)) != 0;
-    oriel_engine.nap =
-        is_pressed && has_poller ? oriel_min(2 * oriel_engine.nap + ORIEL_NAP, ORIEL_TICK) : 0;
+    bool is_pressed =
+        (callbacks_that_need(ORIEL_NEED_THREAD) | callbacks_that_need(ORIEL_NEED_UNARMED)) != 0;
+    oriel_engine.backoff = is_pressed && has_poller
+                               ? oriel_min(2 * oriel_engine.backoff + ORIEL_SLEEP_LEAST, ORIEL_TICK)
+                               : 0;
     if (is_pressed) {
-        rest.duration = oriel_max(oriel_engine.nap, ORIEL_NAP);
-    } else if ((busy_duties() | duties_that_need(ORIEL_NEED_TICKS)) != 0) {
-        rest.duration = ORIEL_TICK;
-        oriel_engine.covered = has_poller ? EVERYTHING : ~ALL(ORIEL_NEED_AGENT);
+        plan.duration = oriel_max(oriel_engine.backoff, ORIEL_SLEEP_LEAST);
+    } else if ((busy_callbacks() | callbacks_that_need(ORIEL_NEED_TICKS)) != 0) {
+        plan.duration = ORIEL_TICK;
+        oriel_engine.covered = has_poller ? EVERYTHING : ~ALL(ORIEL_NEED_THREAD);
     } else {
-        rest.state = ORIEL_AGENT_ASLEEP;
+        plan.kind = ORIEL_SLEEP_UNTIMED;
         oriel_engine.covered = ALL(ORIEL_NEED_POLLS);
     }
-    return rest;
+    return plan;
 }
 
-void oriel_engine_end_rest(const oriel_rest_t *rest, unsigned readable)
+void oriel_engine_end_sleep(const oriel_sleep_t *plan, unsigned readable)
 {
     oriel_engine.covered = EVERYTHING;
-    for (int i = 0; i < rest->count; i++)
-        if (rest->armed[i]->disarm != NULL)
-            rest->armed[i]->disarm((readable >> i & 1) != 0);
+    for (int i = 0; i < plan->count; i++)
+        if (plan->armed[i]->disarm != NULL)
+            plan->armed[i]->disarm((readable >> i & 1) != 0);
 }

@@ -1,13 +1,13 @@
 #include "progress/wait.h"
 
 #include "base/config.h"
-#include "progress/pace.h"
+#include "progress/timing.h"
 
 #include <sched.h>
 
 enum { CROWDING_MAX = 8 };
 
-static atomic_uint visits;
+static atomic_uint calls;
 static _Atomic(int64_t) last_thorough, last_request;
 static atomic_int crowding; /* above 0 while other threads seem to want this core */
 static oriel_stall_fn *explain_stall;
@@ -31,25 +31,25 @@ static int64_t beat(void)
 }
 
 /* Whether quick polls include a source that takes a system call, or a network's round trip. */
-static bool polls_far(void)
+static bool polls_network(void)
 {
     uint32_t needs = oriel_load_relaxed(&oriel_engine.needs);
-    return ((needs | needs / ORIEL_NEED_LENT) & oriel_load_relaxed(&oriel_engine.lendable)) != 0;
+    return ((needs | needs / ORIEL_NEED_UNARMED) & oriel_load_relaxed(&oriel_engine.armable)) != 0;
 }
 
 static int64_t waiter_patience(void)
 {
-    return polls_far() ? ORIEL_PATIENCE_FAR : ORIEL_PATIENCE_NEAR;
+    return polls_network() ? ORIEL_PATIENCE_NETWORK : ORIEL_PATIENCE_SHM;
 }
 
-static int try_poll(oriel_effort_t effort)
+static int try_poll(oriel_poll_mode_t mode)
 {
     /* The host may never yield, and the holder may need this core to finish with the lock. */
     if (!oriel_engine_try_lock()) {
         sched_yield();
         return 0;
     }
-    int done = oriel_engine_poll(effort);
+    int done = oriel_engine_poll(mode);
     oriel_engine_unlock();
     return done;
 }
@@ -57,46 +57,47 @@ static int try_poll(oriel_effort_t effort)
 /* A lost count does no harm, and an atomic increment would slow the host's loop. */
 ORIEL_INLINE bool beat_is_due(void)
 {
-    unsigned count = oriel_load_relaxed(&visits) + 1;
-    oriel_store_relaxed(&visits, count);
+    unsigned count = oriel_load_relaxed(&calls) + 1;
+    oriel_store_relaxed(&calls, count);
     return count % ORIEL_POLLS_PER_BEAT == 0;
 }
 
-static bool has_slow_duties(void)
+static bool has_slow_callbacks(void)
 {
-    return (oriel_load_relaxed(&oriel_engine.needs) | oriel_load_relaxed(&oriel_engine.lendable)) !=
+    return (oriel_load_relaxed(&oriel_engine.needs) | oriel_load_relaxed(&oriel_engine.armable)) !=
            0;
 }
 
-static ORIEL_OUT_OF_LINE int visit(bool is_due, int64_t patience)
+static ORIEL_OUT_OF_LINE int poll_once(bool is_due, int64_t patience)
 {
     if (is_due) {
         int64_t now = beat();
-        if (has_slow_duties() && now - oriel_load_relaxed(&last_thorough) >= patience) {
+        if (has_slow_callbacks() && now - oriel_load_relaxed(&last_thorough) >= patience) {
             oriel_store_relaxed(&last_thorough, now);
-            return try_poll(ORIEL_EFFORT_THOROUGH);
+            return try_poll(ORIEL_POLL_THOROUGH);
         }
         if (!oriel_engine_has_work())
             return 0;
     }
-    int done = try_poll(ORIEL_EFFORT_VISIT);
-    if (done > 0 || polls_far()) /* either is slow enough to need a beat of its own */
+    int done = try_poll(ORIEL_POLL_IDLE);
+    if (done > 0 || polls_network()) /* either is slow enough to need a beat of its own */
         beat();
     return done;
 }
 
-int oriel_visit(void)
+int oriel_progress(void)
 {
     bool is_due = beat_is_due();
-    return ORIEL_UNLIKELY(is_due || oriel_engine_has_work()) ? visit(is_due, ORIEL_PATIENCE_VISITOR)
-                                                             : 0;
+    return ORIEL_UNLIKELY(is_due || oriel_engine_has_work())
+               ? poll_once(is_due, ORIEL_PATIENCE_CALL)
+               : 0;
 }
 
-void oriel_visit_to_test(void)
+void oriel_progress_for_test(void)
 {
     bool is_due = beat_is_due();
     if (is_due || oriel_engine_has_work())
-        visit(is_due, 4 * waiter_patience());
+        poll_once(is_due, 4 * waiter_patience());
 }
 
 /* Looks many times, since a request that comes while the clock is read must wait for that. */
@@ -114,7 +115,7 @@ static bool stay_for_burst(int64_t start, int64_t gap, int *done)
     unsigned requests = oriel_load_relaxed(&oriel_engine.requests);
     int64_t last = start;
     for (int64_t now = start; now - last < gap && now - start < ORIEL_HOOK_STAY * gap;) {
-        int more = work_comes() ? visit(false, 0) : 0;
+        int more = work_comes() ? poll_once(false, 0) : 0;
         now = oriel_now();
         *done += more;
         last = more > 0 ? now : last;
@@ -126,15 +127,15 @@ static bool stay_for_burst(int64_t start, int64_t gap, int *done)
 /* A turn of a host's loop can take several round trips through shared memory, or a good part of one
  * over TCP. But what follows a request may well be a message to the host, so the hook stays only if
  * the last came just before, and ever more rarely while staying brings nothing. */
-static ORIEL_OUT_OF_LINE int visit_through_burst(bool is_due)
+static ORIEL_OUT_OF_LINE int poll_through_burst(bool is_due)
 {
     enum { DOUBTS_MAX = 63 };
     static atomic_int doubts, to_skip;
     unsigned requests = oriel_load_relaxed(&oriel_engine.requests);
-    int done = visit(is_due, ORIEL_PATIENCE_VISITOR);
+    int done = poll_once(is_due, ORIEL_PATIENCE_CALL);
     if (requests == oriel_load_relaxed(&oriel_engine.requests))
         return done;
-    int64_t now = oriel_now(), gap = polls_far() ? ORIEL_HOOK_GAP_FAR : ORIEL_HOOK_GAP_NEAR;
+    int64_t now = oriel_now(), gap = polls_network() ? ORIEL_HOOK_GAP_NETWORK : ORIEL_HOOK_GAP_SHM;
     bool is_burst = now - oriel_load_relaxed(&last_request) < 4 * gap;
     oriel_store_relaxed(&last_request, now);
     if (oriel_load_relaxed(&to_skip) > 0) {
@@ -149,10 +150,10 @@ static ORIEL_OUT_OF_LINE int visit_through_burst(bool is_due)
     return done;
 }
 
-int oriel_visit_for_host(void)
+int oriel_progress_for_host(void)
 {
     bool is_due = beat_is_due();
-    return ORIEL_UNLIKELY(is_due || oriel_engine_has_work()) ? visit_through_burst(is_due) : 0;
+    return ORIEL_UNLIKELY(is_due || oriel_engine_has_work()) ? poll_through_burst(is_due) : 0;
 }
 
 static void yield(void)
@@ -176,7 +177,7 @@ static ORIEL_OUT_OF_LINE void wait_longer(oriel_wait_t *wait, const char *what, 
     if (!is_crowded && now - wait->checked < waiter_patience())
         return;
     wait->checked = now;
-    try_poll(ORIEL_EFFORT_THOROUGH);
+    try_poll(ORIEL_POLL_THOROUGH);
     oriel_config.host->progress();
     if (oriel_config.stall > 0 && now - wait->reported >= oriel_config.stall) {
         wait->reported = now;
@@ -191,7 +192,7 @@ void oriel_wait_step(oriel_wait_t *wait, const char *what, int rank)
     ORIEL_ASSERT_UNLOCKED(&oriel_engine.lock);
     bool has_work = oriel_engine_has_work();
     if (has_work)
-        try_poll(ORIEL_EFFORT_QUICK);
+        try_poll(ORIEL_POLL_QUICK);
     else
         oriel_pause();
     /* A poll may take a system call or a long copy, and so counts for several spins. */

@@ -6,7 +6,7 @@
  * copies it. So the origin never waits for a target that has not begun. */
 #include "proto/copy.h"
 
-#include "progress/pace.h"
+#include "progress/timing.h"
 #include "proto/proto.h"
 #include "proto/thresholds.h"
 #include "shmem/checker.h"

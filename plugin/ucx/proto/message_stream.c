@@ -15,13 +15,13 @@ static UCS_LIST_HEAD(unsent);
 
 /* The progress thread cannot tell whether the application is still adding to a batch, so it leaves
  * each for one whole tick. An application that polls has stopped adding. */
-static int send_unsent(oriel_effort_t effort)
+static int send_unsent(oriel_poll_mode_t mode)
 {
-    if (effort == ORIEL_EFFORT_QUICK || effort == ORIEL_EFFORT_AGENT)
+    if (mode == ORIEL_POLL_QUICK || mode == ORIEL_POLL_THREAD)
         return 0;
     oriel_stream_t *stream, *next;
     ucs_list_for_each_safe (stream, next, &unsent, unsent) {
-        if (effort == ORIEL_EFFORT_TICK && !stream->is_stale) {
+        if (mode == ORIEL_POLL_TICK && !stream->is_stale) {
             stream->is_stale = true;
         } else if (oriel_fairlock_try(&stream->target->lock)) {
             oriel_stream_send(stream, 0, NULL);
@@ -31,11 +31,11 @@ static int send_unsent(oriel_effort_t effort)
     return 0;
 }
 
-static oriel_duty_t sending = {.poll = send_unsent};
+static oriel_callback_t sending = {.poll = send_unsent};
 
 void oriel_message_init(void)
 {
-    oriel_duty_add(&sending);
+    oriel_callback_register(&sending);
 }
 
 void oriel_message_prepare(oriel_target_t *target)
@@ -79,7 +79,7 @@ static void open_batch(oriel_stream_t *stream)
     stream->is_stale = false;
     oriel_store_relaxed(&stream->unconfirmed, UINT64_MAX);
     ucs_list_add_tail(&unsent, &stream->unsent);
-    oriel_duty_need(&sending, ORIEL_NEED_POLLS | ORIEL_NEED_TICKS);
+    oriel_callback_set_needs(&sending, ORIEL_NEED_POLLS | ORIEL_NEED_TICKS);
     oriel_target_set_pending(stream->target);
 }
 
@@ -112,7 +112,7 @@ void oriel_stream_send(oriel_stream_t *stream, unsigned flags, oriel_completion_
         batch, completion);
     ucs_list_del(&stream->unsent);
     if (ucs_list_is_empty(&unsent))
-        oriel_duty_need(&sending, 0);
+        oriel_callback_set_needs(&sending, 0);
 }
 
 void oriel_stream_renew(oriel_wait_t *wait, oriel_stream_t *stream)

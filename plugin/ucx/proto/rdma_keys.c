@@ -106,7 +106,7 @@ void oriel_key_ask(oriel_rdma_t *rdma, int64_t offset)
     key->owner = rdma;
     /* Without a progress thread a lease could stay in use for as long as the application is away.
      */
-    if (is_dynamic && !(oriel_config.agent && has_lease_table() && take_lease(key))) {
+    if (is_dynamic && !(oriel_config.has_progress_thread && has_lease_table() && take_lease(key))) {
         free(key);
         return;
     }

@@ -27,7 +27,7 @@ static ORIEL_OUT_OF_LINE void wake(const oriel_process_t *process)
         return;
     }
     oriel_engine_lock();
-    oriel_engine_poll(ORIEL_EFFORT_QUICK);
+    oriel_engine_poll(ORIEL_POLL_QUICK);
     oriel_engine_unlock();
 }
 

@@ -22,12 +22,12 @@ struct oriel_lock_service {
 
 static UCS_LIST_HEAD(busy_services);
 
-static int poll_busy_services(oriel_effort_t effort);
-static oriel_duty_t serving = {.poll = poll_busy_services};
+static int poll_busy_services(oriel_poll_mode_t mode);
+static oriel_callback_t serving = {.poll = poll_busy_services};
 
 void oriel_lock_service_init(void)
 {
-    oriel_duty_add(&serving);
+    oriel_callback_register(&serving);
 }
 
 static void send_switch(oriel_switch_tree_t *tree, int rank, oriel_switch_op_t op, int64_t value)
@@ -76,8 +76,8 @@ static void set_busy(oriel_lock_service_t *service, bool is_busy)
         ucs_list_add_tail(&busy_services, &service->link);
     else
         ucs_list_del(&service->link);
-    oriel_duty_need(&serving,
-                    ucs_list_is_empty(&busy_services) ? 0 : ORIEL_NEED_POLLS | ORIEL_NEED_TICKS);
+    oriel_callback_set_needs(
+        &serving, ucs_list_is_empty(&busy_services) ? 0 : ORIEL_NEED_POLLS | ORIEL_NEED_TICKS);
 }
 
 static int advance(oriel_lock_service_t *service)
@@ -92,9 +92,9 @@ static int advance(oriel_lock_service_t *service)
     return count;
 }
 
-static int poll_busy_services(oriel_effort_t effort)
+static int poll_busy_services(oriel_poll_mode_t mode)
 {
-    (void)effort;
+    (void)mode;
     int count = 0;
     oriel_lock_service_t *service, *next;
     ucs_list_for_each_safe (service, next, &busy_services, link)

@@ -131,7 +131,7 @@ oriel_status_t oriel_win_get_notify_value(oriel_dev_win_t *win, int index, int64
     const oriel_counter_t *counter = oriel_counters_own(&win->exposure.counters, index);
     if (ORIEL_UNLIKELY(counter == NULL))
         return refuse_index(index, win->rank, win->exposure.counters.count);
-    oriel_visit_to_test();
+    oriel_progress_for_test();
     oriel_pause(); /* a tighter loop keeps taking the cache line back from an origin */
     *value = oriel_load_acquire(counter);
     return ORIEL_OK;
@@ -143,7 +143,7 @@ oriel_status_t oriel_win_swap_notify_value(oriel_dev_win_t *win, int index, int6
     oriel_counter_t *counter = oriel_counters_own(&win->exposure.counters, index);
     if (ORIEL_UNLIKELY(counter == NULL))
         return refuse_index(index, win->rank, win->exposure.counters.count);
-    oriel_visit_to_test();
+    oriel_progress_for_test();
     /* A loop of resets that wrote each time would keep the cache line from the origins. */
     *old = oriel_load_acquire(counter);
     if (*old != value) {

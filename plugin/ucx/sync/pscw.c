@@ -121,7 +121,7 @@ static bool all_have_completed(const oriel_dev_win_t *win)
 {
     return oriel_count_has_reached(oriel_load_acquire(&win->control->completions),
                                    oriel_win_sync_of(win)->completions_due) &&
-           !oriel_engine_would_strand();
+           !oriel_engine_needs_caller();
 }
 
 oriel_status_t oriel_win_wait(oriel_dev_win_t *win)
@@ -135,7 +135,7 @@ oriel_status_t oriel_win_wait(oriel_dev_win_t *win)
 oriel_status_t oriel_win_test(oriel_dev_win_t *win, bool *finished)
 {
     if (!all_have_completed(win))
-        oriel_visit_to_test();
+        oriel_progress_for_test();
     *finished = all_have_completed(win);
     return ORIEL_OK;
 }

@@ -22,8 +22,8 @@ static UCS_LIST_HEAD(counters);
 static oriel_table_t counters_by_cell;
 static atomic_bool has_watches;
 
-static int poll_counters(oriel_effort_t effort);
-static oriel_duty_t watching = {.poll = poll_counters};
+static int poll_counters(oriel_poll_mode_t mode);
+static oriel_callback_t watching = {.poll = poll_counters};
 
 static watch_t *merge(watch_t *a, watch_t *b)
 {
@@ -47,7 +47,7 @@ static void note_change(void)
 {
     bool has_some = !ucs_list_is_empty(&counters);
     oriel_store_release(&has_watches, has_some);
-    oriel_duty_need(&watching, has_some ? ORIEL_NEED_POLLS : 0);
+    oriel_callback_set_needs(&watching, has_some ? ORIEL_NEED_POLLS : 0);
 }
 
 /* Completes the requests for which `value` is enough, and frees the counter if none is left. */
@@ -68,9 +68,9 @@ static int complete_up_to(counter_t *counter, int64_t value)
     return completed;
 }
 
-static int poll_counters(oriel_effort_t effort)
+static int poll_counters(oriel_poll_mode_t mode)
 {
-    (void)effort;
+    (void)mode;
     int completed = 0;
     counter_t *counter, *next;
     ucs_list_for_each_safe (counter, next, &counters, link)
@@ -86,7 +86,7 @@ oriel_dev_request_t *oriel_watch_start(const oriel_dev_win_t *win, const oriel_c
     *watch = (watch_t){.due = due, .request = request};
     oriel_engine_lock();
     if (watching.bit == 0)
-        oriel_duty_add(&watching);
+        oriel_callback_register(&watching);
     counter_t *counter = oriel_table_get(&counters_by_cell, (uintptr_t)cell);
     if (counter == NULL) {
         counter = oriel_must(malloc(sizeof *counter));

@@ -43,7 +43,7 @@ static void feed(fuzz_input_t *input)
     length -= cut > 240 && length > cut - 240U ? cut - 240U : 0;
     message = realloc(message, length);
     oriel_dispatch(message, (int64_t)length);
-    oriel_engine_poll(ORIEL_EFFORT_QUICK);
+    oriel_engine_poll(ORIEL_POLL_QUICK);
     free(message);
 }
 

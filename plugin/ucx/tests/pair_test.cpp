@@ -1,4 +1,4 @@
-// The whole device between two processes, with threads and the agent but no MPI, so that
+// The whole device between two processes, with threads and the progress thread but no MPI, so that
 // ThreadSanitizer can follow it. Settings pick the route.
 #include "support.h"
 
@@ -43,9 +43,9 @@ bool gather_finished(void *)
     return true;
 }
 
-// A neighbour's lock orders this process's threads against its agent by way of the neighbour, where
-// ThreadSanitizer cannot follow. This shows it the same order.
-void meet_agent()
+// A neighbour's lock orders this process's threads against its progress thread by way of the
+// neighbour, where ThreadSanitizer cannot follow. This shows it the same order.
+void meet_progress_thread()
 {
     oriel_engine_lock();
     oriel_engine_unlock();
@@ -174,18 +174,18 @@ TEST_P(Pair, ExclusiveLocksProtectAReadAndAWrite)
         for (int round = 0; round < rounds; round++) {
             int64_t value = -1;
             device.MPID_Win_lock(win, ORIEL_LOCK_EXCLUSIVE, target, 0);
-            meet_agent();
+            meet_progress_thread();
             operate(device.MPID_Get, target, 0, 1, nullptr, &value);
             device.MPID_Win_flush(win, target);
             value++;
             operate(device.MPID_Put, target, 0, 1, &value, nullptr);
-            meet_agent();
+            meet_progress_thread();
             device.MPID_Win_unlock(win, target);
         }
     });
     device.MPID_Win_fence(win, 0);
     device.MPID_Win_lock(win, ORIEL_LOCK_SHARED, rank, 0);
-    meet_agent();
+    meet_progress_thread();
     EXPECT_EQ(own[0], 2 * rounds);
     device.MPID_Win_unlock(win, rank);
 }

@@ -31,7 +31,7 @@ int oriel_doorbell_open(void)
     return own = open_socket(oriel_config.uid, bind);
 }
 
-/* Each rest earns one ring at most, and any that is left makes the socket readable again. */
+/* Each sleep earns one ring at most, and any that is left makes the socket readable again. */
 void oriel_doorbell_silence(void)
 {
     recv(own, NULL, 0, 0);

@@ -13,9 +13,9 @@ static UCS_LIST_HEAD(watched);
 static int64_t backlog_bytes;
 static int64_t burst_bytes; /* read or sent in this poll of the inbox */
 
-static int read_inbox(oriel_effort_t effort)
+static int read_inbox(oriel_poll_mode_t mode)
 {
-    (void)effort;
+    (void)mode;
     oriel_inbox_t *inbox = &oriel_self.mailbox->inbox;
     const char *message;
     uint32_t length;
@@ -31,30 +31,30 @@ static int read_inbox(oriel_effort_t effort)
     return count;
 }
 
-static bool announce_rest(void)
+static bool announce_sleep(void)
 {
     oriel_store_relaxed(&oriel_self.mailbox->needs_doorbell, true);
     oriel_fence();
     return true;
 }
 
-static void end_rest(bool has_rung)
+static void end_sleep(bool has_rung)
 {
     oriel_store_relaxed(&oriel_self.mailbox->needs_doorbell, false);
     if (has_rung)
         oriel_doorbell_silence();
 }
 
-static int watch(oriel_effort_t effort);
+static int watch(oriel_poll_mode_t mode);
 
-static oriel_duty_t reading = {.poll = read_inbox, .arm = announce_rest, .disarm = end_rest};
-static oriel_duty_t watching = {.poll = watch};
+static oriel_callback_t reading = {.poll = read_inbox, .arm = announce_sleep, .disarm = end_sleep};
+static oriel_callback_t watching = {.poll = watch};
 
 static void state_needs(void)
 {
-    oriel_duty_need(&watching, backlog_bytes > 0             ? ORIEL_NEED_AGENT
-                               : ucs_list_is_empty(&watched) ? 0
-                                                             : ORIEL_NEED_TICKS);
+    oriel_callback_set_needs(&watching, backlog_bytes > 0             ? ORIEL_NEED_THREAD
+                                        : ucs_list_is_empty(&watched) ? 0
+                                                                      : ORIEL_NEED_TICKS);
 }
 
 static bool push(const oriel_process_t *process, const oriel_message_t *message)
@@ -85,16 +85,16 @@ static void ring_unless_looking(oriel_process_t *process, int64_t now)
     }
 }
 
-static int watch(oriel_effort_t effort)
+static int watch(oriel_poll_mode_t mode)
 {
     if (ucs_list_is_empty(&watched))
         return 0;
-    int64_t now = effort >= ORIEL_EFFORT_THOROUGH ? oriel_now() : 0;
+    int64_t now = mode >= ORIEL_POLL_THOROUGH ? oriel_now() : 0;
     int count = 0;
     oriel_process_t *process, *next;
     ucs_list_for_each_safe (process, next, &watched, watched) {
         count += push_backlog(process);
-        if (effort >= ORIEL_EFFORT_THOROUGH)
+        if (mode >= ORIEL_POLL_THOROUGH)
             ring_unless_looking(process, now);
     }
     state_needs();
@@ -109,8 +109,8 @@ oriel_status_t oriel_shm_start(oriel_receive_fn *receive)
         return oriel_fail(ORIEL_ERR_OTHER, "no socket for the doorbell: %s", strerror(errno));
     deliver = receive;
     reading.peek = oriel_engine.peek;
-    oriel_duty_add(&reading);
-    oriel_duty_add(&watching);
+    oriel_callback_register(&reading);
+    oriel_callback_register(&watching);
     return ORIEL_OK;
 }
 

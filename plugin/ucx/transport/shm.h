@@ -4,7 +4,7 @@
 
 #include "transport/message.h"
 
-/* Makes the doorbell and registers the duties of reading and of watching, once. */
+/* Makes the doorbell and registers the callbacks of reading and of watching, once. */
 oriel_status_t oriel_shm_start(oriel_receive_fn *receive);
 
 void oriel_shm_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message);

@@ -15,15 +15,15 @@ static oriel_receive_fn *deliver;
 static int outstanding[ORIEL_SIDES][ORIEL_OUTSTANDING_KINDS];
 static uint32_t standing_needs;
 
-static int poll_origin(oriel_effort_t effort)
+static int poll_origin(oriel_poll_mode_t mode)
 {
-    (void)effort;
+    (void)mode;
     return (int)oriel_ucp.worker_progress(oriel_network.workers[ORIEL_ORIGIN]);
 }
 
-static int poll_service(oriel_effort_t effort)
+static int poll_service(oriel_poll_mode_t mode)
 {
-    (void)effort;
+    (void)mode;
     return (int)oriel_ucp.worker_progress(oriel_network.workers[ORIEL_SERVICE]);
 }
 
@@ -37,7 +37,7 @@ static bool arm_service(void)
     return oriel_ucp.worker_arm(oriel_network.workers[ORIEL_SERVICE]) == UCS_OK;
 }
 
-static oriel_duty_t duties[ORIEL_SIDES] = {
+static oriel_callback_t callbacks[ORIEL_SIDES] = {
     {.poll = poll_origin, .arm = arm_origin},
     {.poll = poll_service, .arm = arm_service, .has_requests = true}};
 
@@ -45,11 +45,11 @@ void oriel_ucp_count(oriel_side_t side, oriel_outstanding_t kind, int change)
 {
     const int *counts = outstanding[side];
     outstanding[side][kind] += change;
-    uint32_t needs = counts[ORIEL_OUTSTANDING_SEND] > 0       ? ORIEL_NEED_POLLS | ORIEL_NEED_AGENT
+    uint32_t needs = counts[ORIEL_OUTSTANDING_SEND] > 0       ? ORIEL_NEED_POLLS | ORIEL_NEED_THREAD
                      : counts[ORIEL_OUTSTANDING_TRANSFER] > 0 ? ORIEL_NEED_POLLS | ORIEL_NEED_TICKS
                      : counts[ORIEL_OUTSTANDING_REPLY] > 0    ? ORIEL_NEED_POLLS
                                                               : 0;
-    oriel_duty_need(&duties[side], needs | standing_needs);
+    oriel_callback_set_needs(&callbacks[side], needs | standing_needs);
 }
 
 /* UCX may deliver a short message before a long one that was sent earlier. The senders' flow
@@ -96,9 +96,9 @@ oriel_status_t oriel_ucp_start(int ranks, oriel_receive_fn *receive)
         deliver = receive;
         standing_needs = oriel_resources_all_wake(oriel_network.resources) ? 0 : ORIEL_NEED_TICKS;
         for (oriel_side_t side = 0; side < ORIEL_SIDES; side++) {
-            duties[side].fd = oriel_network.event_fds[side];
-            oriel_duty_add(&duties[side]);
-            oriel_duty_need(&duties[side], standing_needs);
+            callbacks[side].fd = oriel_network.event_fds[side];
+            oriel_callback_register(&callbacks[side]);
+            oriel_callback_set_needs(&callbacks[side], standing_needs);
         }
     }
     return oriel_self.addresses == NULL ? oriel_self_make_addresses() : ORIEL_OK;
@@ -137,7 +137,7 @@ void oriel_ucp_send(oriel_process_t *process, oriel_side_t side, oriel_message_t
     message->process = process;
     message->side = side;
     message->envelope = (oriel_envelope_t){oriel_config.uid, process->sent[side]++};
-    oriel_duty_note_work(&duties[side]);
+    oriel_callback_note_work(&callbacks[side]);
     const void *buffer = message->data;
     size_t count = (size_t)message->length;
     if (message->parts[1].iov_len > 0) {

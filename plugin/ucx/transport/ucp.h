@@ -1,5 +1,5 @@
-/* Messages as UCX's active messages, put back in order, and the duty of polling each worker. All
- * under the engine's lock. */
+/* Messages as UCX's active messages, put back in order, and the callback of polling each worker.
+ * All under the engine's lock. */
 #ifndef ORIEL_UCX_TRANSPORT_UCP_H
 #define ORIEL_UCX_TRANSPORT_UCP_H
 

@@ -1,6 +1,7 @@
 /* The UCP context and its two workers. Requests leave through the origin worker and arrive at the
- * target's service worker; replies go back the same way. The agent can thus sleep on one worker
- * without being woken by every reply to the other. All of it is used under the engine's lock. */
+ * target's service worker; replies go back the same way. The progress thread can thus sleep on one
+ * worker without being woken by every reply to the other. All of it is used under the engine's
+ * lock. */
 #ifndef ORIEL_UCX_TRANSPORT_WORKER_H
 #define ORIEL_UCX_TRANSPORT_WORKER_H
 

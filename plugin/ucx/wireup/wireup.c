@@ -23,7 +23,7 @@ static bool prefers_pmix(int ranks)
 {
     return oriel_config.bootstrap == ORIEL_BOOTSTRAP_PMIX ||
            (oriel_config.bootstrap == ORIEL_BOOTSTRAP_AUTO &&
-            (ranks == 2 || !oriel_config.agent || !oriel_config.ring));
+            (ranks == 2 || !oriel_config.has_progress_thread || !oriel_config.ring));
 }
 
 /* This rank's entry, padded to the table's stride, for the caller to free. */

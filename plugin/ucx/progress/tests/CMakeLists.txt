@@ -1,6 +1,6 @@
 # The sanitizers cannot follow the scheduler's stacks, nor can the assertions tell its threads apart.
-function(add_handover_test name engine)
-    add_executable(${name} handover_test.c scheduler.c ${engine} ../agent.c ../../base/fairlock.c ../wait.c)
+function(add_engine_test name engine)
+    add_executable(${name} interleavings.c scheduler.c ${engine} ../thread_loop.c ../../base/fairlock.c ../wait.c)
     target_include_directories(${name} PRIVATE ../..)
     target_link_libraries(${name} PRIVATE oriel_headers)
     target_compile_options(${name} PRIVATE
@@ -16,10 +16,10 @@ function(add_mutant name before after)
     file(READ ../engine.c source)
     string(REPLACE "${before}" "${after}" source "${source}")
     file(CONFIGURE OUTPUT ${name}.c CONTENT "${source}" @ONLY)
-    add_handover_test(engine_${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.c")
+    add_engine_test(engine_${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.c")
     set_tests_properties(unit.engine_${name} PROPERTIES PASS_REGULAR_EXPRESSION "^seed [0-9]+: ")
 endfunction()
 
-add_handover_test(engine_handovers ../engine.c)
+add_engine_test(engine_interleavings ../engine.c)
 add_mutant(without_poll_after_arming "if (poll_after_arming(" "if (false && poll_after_arming(")
 add_mutant(without_wake_at_unlock "    wake()" "    (void)wake")

@@ -1,11 +1,11 @@
 /* The engine's hand-overs, with its real code under scheduler.h and no UCX. Sources behave as the
  * worst real one does: arming reports nothing that has arrived already.
  *
- *   engine_handovers [SEEDS] */
+ *   engine_interleavings [SEEDS] */
 #include "scheduler.h"
 
 #include "base/config.h"
-#include "progress/agent.h"
+#include "progress/thread.h"
 #include "progress/wait.h"
 
 #include <inttypes.h>
@@ -17,24 +17,24 @@ enum { REQUESTS, REPLIES, INBOX, SOURCES, BATCHES = SOURCES, SENDS, DUTIES };
 typedef struct world {
     int work[DUTIES];
     bool is_armed[SOURCES], is_readable[SOURCES];
-    bool is_woken, is_resting;
+    bool is_woken, is_asleep;
     _Atomic(int64_t) heartbeat;
-    oriel_rest_t rest;
-    oriel_bed_t bed;
-    int agent, outsider, callers[2];
+    oriel_sleep_t plan;
+    oriel_sleeper_t sleeper;
+    int progress_thread, outsider, callers[2];
     int turns_taken; /* of the lock, by the thread that hogs it */
     const char *fault;
 } world_t;
 
 oriel_config_t oriel_config;
 static world_t world;
-static oriel_duty_t duties[DUTIES];
+static oriel_callback_t callbacks[DUTIES];
 
-static int drain(int duty)
+static int drain(int callback)
 {
     sim_step();
-    int done = world.work[duty];
-    world.work[duty] = 0;
+    int done = world.work[callback];
+    world.work[callback] = 0;
     sim_step();
     return done;
 }
@@ -50,9 +50,9 @@ static bool arm(int source)
 }
 
 #define DEFINE_SOURCE(name, source)                                                                \
-    static int poll_##name(oriel_effort_t effort)                                                  \
+    static int poll_##name(oriel_poll_mode_t mode)                                                 \
     {                                                                                              \
-        (void)effort;                                                                              \
+        (void)mode;                                                                                \
         return drain(source);                                                                      \
     }                                                                                              \
     static bool arm_##name(void)                                                                   \
@@ -69,41 +69,41 @@ static bool peek_inbox(void)
     return world.work[INBOX] > 0;
 }
 
-/* Batches go in a tick or at a visit. */
-static int poll_batches(oriel_effort_t effort)
+/* Batches go in a tick or when the application polls. */
+static int poll_batches(oriel_poll_mode_t mode)
 {
-    if (effort != ORIEL_EFFORT_QUICK && effort != ORIEL_EFFORT_AGENT) {
+    if (mode != ORIEL_POLL_QUICK && mode != ORIEL_POLL_THREAD) {
         drain(BATCHES);
-        oriel_duty_need(&duties[BATCHES], 0);
+        oriel_callback_set_needs(&callbacks[BATCHES], 0);
     }
     return 0;
 }
 
 /* A send moves by one step in some polls, and signals nothing. */
-static int poll_sends(oriel_effort_t effort)
+static int poll_sends(oriel_poll_mode_t mode)
 {
-    (void)effort;
+    (void)mode;
     if (world.work[SENDS] > 0 && sim_pick(2) == 0 && --world.work[SENDS] == 0)
-        oriel_duty_need(&duties[SENDS], 0);
+        oriel_callback_set_needs(&callbacks[SENDS], 0);
     return 0;
 }
 
 static unsigned readable_sources(void)
 {
     unsigned readable = 0;
-    for (int i = 0; i < world.rest.count; i++)
-        readable |= (unsigned)world.is_readable[world.rest.armed[i] - duties] << i;
+    for (int i = 0; i < world.plan.count; i++)
+        readable |= (unsigned)world.is_readable[world.plan.armed[i] - callbacks] << i;
     return readable;
 }
 
-static unsigned take_rest(const oriel_rest_t *rest)
+static unsigned take_sleep(const oriel_sleep_t *plan)
 {
-    int64_t until = rest->state == ORIEL_AGENT_ASLEEP ? INT64_MAX : sim_now() + rest->duration;
-    world.rest = *rest;
-    world.is_resting = true;
+    int64_t until = plan->kind == ORIEL_SLEEP_UNTIMED ? INT64_MAX : sim_now() + plan->duration;
+    world.plan = *plan;
+    world.is_asleep = true;
     while (!world.is_woken && readable_sources() == 0 && sim_now() < until)
         sim_yield();
-    world.is_resting = world.is_woken = false;
+    world.is_asleep = world.is_woken = false;
     return readable_sources();
 }
 
@@ -113,9 +113,9 @@ static void wake(void)
     world.is_woken = true;
 }
 
-static void run_agent(void)
+static void run_progress_thread(void)
 {
-    oriel_agent_run(&world.bed);
+    oriel_progress_loop(&world.sleeper);
 }
 
 static void pass_time(void)
@@ -139,12 +139,13 @@ static void send_from_outside(void)
     }
 }
 
-static void leave_work(int duty)
+static void leave_work(int callback)
 {
     oriel_engine_lock();
-    world.work[duty] += 1 + sim_pick(3);
-    oriel_duty_need(&duties[duty],
-                    duty == SENDS ? ORIEL_NEED_AGENT : ORIEL_NEED_POLLS | ORIEL_NEED_TICKS);
+    world.work[callback] += 1 + sim_pick(3);
+    oriel_callback_set_needs(&callbacks[callback], callback == SENDS
+                                                       ? ORIEL_NEED_THREAD
+                                                       : ORIEL_NEED_POLLS | ORIEL_NEED_TICKS);
     oriel_engine_unlock();
 }
 
@@ -160,7 +161,7 @@ static void call_at_random(void)
             if (kind == 2)
                 oriel_wait_step(&wait, "nothing", -1);
             else
-                (kind == 3 ? oriel_visit : oriel_visit_for_host)();
+                (kind == 3 ? oriel_progress : oriel_progress_for_host)();
         }
         pass_time();
     }
@@ -173,17 +174,17 @@ static void set_up(uint64_t seed)
     static const oriel_host_t host = {.progress = do_nothing};
     oriel_config.host = &host;
     sim_start(seed);
-    world = (world_t){.bed.rest = take_rest};
-    duties[REQUESTS] = (oriel_duty_t){poll_requests, arm_requests, .has_requests = true};
-    duties[REPLIES] = (oriel_duty_t){poll_replies, .arm = arm_replies};
-    duties[INBOX] = (oriel_duty_t){poll_inbox, arm_inbox, .peek = peek_inbox};
-    duties[BATCHES] = (oriel_duty_t){.poll = poll_batches};
-    duties[SENDS] = (oriel_duty_t){.poll = poll_sends};
+    world = (world_t){.sleeper.sleep = take_sleep};
+    callbacks[REQUESTS] = (oriel_callback_t){poll_requests, arm_requests, .has_requests = true};
+    callbacks[REPLIES] = (oriel_callback_t){poll_replies, .arm = arm_replies};
+    callbacks[INBOX] = (oriel_callback_t){poll_inbox, arm_inbox, .peek = peek_inbox};
+    callbacks[BATCHES] = (oriel_callback_t){.poll = poll_batches};
+    callbacks[SENDS] = (oriel_callback_t){.poll = poll_sends};
     oriel_engine_init(&world.heartbeat, peek_inbox);
-    oriel_engine_hire(wake);
+    oriel_engine_set_wake(wake);
     for (int i = 0; i < DUTIES; i++)
-        oriel_duty_add(&duties[i]);
-    world.agent = sim_spawn(run_agent);
+        oriel_callback_register(&callbacks[i]);
+    world.progress_thread = sim_spawn(run_progress_thread);
     world.outsider = sim_spawn(send_from_outside);
 }
 
@@ -195,16 +196,16 @@ static bool all_is_done(void)
     return sim_has_ended(world.outsider);
 }
 
-static bool agent_sleeps_for_good(void)
+static bool thread_sleeps_for_good(void)
 {
-    return world.is_resting && world.rest.state == ORIEL_AGENT_ASLEEP && !world.is_woken &&
+    return world.is_asleep && world.plan.kind == ORIEL_SLEEP_UNTIMED && !world.is_woken &&
            readable_sources() == 0;
 }
 
 static bool all_is_still(void)
 {
     return sim_has_ended(world.outsider) && sim_has_ended(world.callers[0]) &&
-           sim_has_ended(world.callers[1]) && agent_sleeps_for_good();
+           sim_has_ended(world.callers[1]) && thread_sleeps_for_good();
 }
 
 static const char *nothing_is_left_when_all_have_gone(void)
@@ -212,8 +213,8 @@ static const char *nothing_is_left_when_all_have_gone(void)
     world.callers[0] = sim_spawn(call_at_random);
     world.callers[1] = sim_spawn(call_at_random);
     if (!sim_run(all_is_still))
-        return "the agent never went to sleep";
-    return all_is_done() ? NULL : "the agent sleeps, and work is left";
+        return "the progress thread never went to sleep";
+    return all_is_done() ? NULL : "the progress thread sleeps, and work is left";
 }
 
 static void claim_to_poll(void)
@@ -231,16 +232,17 @@ static bool poller_has_begun_and_all_is_done(void)
 static const char *a_false_heartbeat_strands_nothing(void)
 {
     sim_spawn(claim_to_poll);
-    return sim_run(poller_has_begun_and_all_is_done) ? NULL : "the agent trusted a heartbeat";
+    return sim_run(poller_has_begun_and_all_is_done) ? NULL
+                                                     : "the progress thread trusted a heartbeat";
 }
 
 static void poll_for_ever(void)
 {
     leave_work(BATCHES + sim_pick(2));
     for (world.turns_taken = 1;; sim_yield()) {
-        oriel_visit();
-        if (world.is_resting && sim_pick(50) == 0)
-            sim_suspend(world.agent);
+        oriel_progress();
+        if (world.is_asleep && sim_pick(50) == 0)
+            sim_suspend(world.progress_thread);
     }
 }
 
@@ -275,7 +277,7 @@ static bool turn_is_taken(void)
 
 static const char *threads_take_turns(void)
 {
-    sim_suspend(world.agent);
+    sim_suspend(world.progress_thread);
     world.callers[0] = sim_spawn(take_one_turn);
     sim_spawn(hog_the_lock);
     return sim_run(turn_is_taken) ? world.fault : "a thread never got the lock";
