@@ -1,5 +1,6 @@
-# The conformance suite. Alone (cmake -S conformance) it builds against any MPI. Inside Oriel it
-# runs through Oriel on every installed host, along with the tests of Oriel's own promises.
+# The conformance suite, which judges any MPI. Alone (cmake -S conformance) it builds against the
+# one that FindMPI finds, and test NAME is the program bin/NAME. Inside Oriel, oriel/ runs it
+# through Oriel on every installed host, along with the tests of Oriel's own promises.
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
     set(standalone ON)
 endif()
@@ -14,26 +15,49 @@ file(GLOB rules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
 file(GLOB size_rules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" size/*.c)
 list(TRANSFORM rules REPLACE "\\.c$" "")
 list(TRANSFORM size_rules REPLACE "\\.c$" "")
-set(support_sources support/check.c support/operation.c support/process.c support/window.c
-    support/workers.c)
-file(GLOB random_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" random/*.c)
+file(GLOB random_sources CONFIGURE_DEPENDS random/*.c)
 
-if(standalone)
-    include(cmake/Standalone.cmake)
+if(NOT standalone)
+    set(conformance_dir "${CMAKE_CURRENT_SOURCE_DIR}")
+    add_subdirectory(oriel)
     return()
 endif()
 
-include(cmake/MpiHosts.cmake)
-add_subdirectory(hosts)
-add_subdirectory(scale)
-add_subdirectory(install)
-add_subdirectory(bench)
-include(cmake/Programs.cmake)
-if(ORIEL_HOSTS)
-    include(cmake/Matrix.cmake)
-    include(cmake/Faults.cmake)
-    add_subdirectory(dropin)
-    include(memory/Memory.cmake)
-    include(verbs/Verbs.cmake)
-    add_subdirectory(notify)
+set(CONFORMANCE_LAUNCH "" CACHE STRING
+    "The words that go before each program, as a list; by default mpiexec with two ranks")
+set(CONFORMANCE_TIMEOUT 120 CACHE STRING "Seconds that one program may take")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+set(CMAKE_C_STANDARD 11)
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+enable_testing()
+
+set(launch ${CONFORMANCE_LAUNCH})
+if(NOT launch)
+    set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS})
+endif()
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(support STATIC ${support_sources})
+target_include_directories(support PUBLIC support)
+target_compile_definitions(support PUBLIC _GNU_SOURCE)
+target_link_libraries(support PUBLIC MPI::MPI_C Threads::Threads m)
+
+function(add_program path)
+    get_filename_component(group ${path} DIRECTORY)
+    get_filename_component(name ${path} NAME)
+    add_executable(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE support)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin/${group})
+    add_test(NAME ${path} COMMAND ${launch} $<TARGET_FILE:${name}>)
+    set_tests_properties(${path} PROPERTIES LABELS ${group} TIMEOUT ${CONFORMANCE_TIMEOUT}
+                         SKIP_RETURN_CODE 77)
+endfunction()
+
+foreach(rule IN LISTS rules size_rules)
+    add_program(${rule} ${rule}.c)
+endforeach()
+add_program(random/random_model ${random_sources})

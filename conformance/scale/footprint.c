@@ -1,7 +1,8 @@
 /* What Oriel costs one rank as the job grows. Prints the largest value over the ranks of each
  * measure, as two tab-separated lines, and fails if a count breaks the bounds that Oriel promises.
  * Times and memory are reported only. */
-#include "../hosts/support.h"
+#include "counters.h"
+#include "process.h"
 
 #include <malloc.h>
 #include <stdio.h>
@@ -52,8 +53,8 @@ static usage_t usage(void)
                      .cpu_seconds = cpu.tv_sec + 1e-9 * cpu.tv_nsec,
                      .kib = proportional_kib(),
                      .heap_bytes = heap.uordblks + heap.hblkhd,
-                     .descriptors = entries_in("/proc/self/fd"),
-                     .threads = entries_in("/proc/self/task")};
+                     .descriptors = count_entries("/proc/self/fd"),
+                     .threads = count_entries("/proc/self/task")};
 }
 
 /* The host connects on first use too. Its own connections must not be charged to Oriel. */

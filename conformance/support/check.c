@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_REPORTS = 10, NOTICE_TAG = 900, UNUSED_TAG = 901 };
 static const double LINGER_SECONDS = 0.002;
@@ -50,10 +51,20 @@ __attribute__((format(printf, 4, 5))) static bool judge(bool truth, const char *
     va_start(values, format);
     vsnprintf(text, sizeof text, format, values);
     va_end(values);
+    if (world_size == 0) { /* outside check_run */
+        fprintf(stderr, "%s:%d: %s\n", slash ? slash + 1 : file, line, text);
+        return false;
+    }
     fprintf(stderr, "%s:%d: rank %d: %s [window: %s; epoch: %s; case: %s]\n",
             slash ? slash + 1 : file, line, world_rank, text, window_kind ? window_kind : "-",
             epoch_kind ? epoch_kind : "-", case_name[0] ? case_name : "-");
     return false;
+}
+
+/* MPI_Abort needs a communicator, which a program that uses sessions may not have. */
+void check_stop(void)
+{
+    _exit(EXIT_FAILURE);
 }
 
 bool check_true(bool truth, const char *what, const char *file, int line)
@@ -85,13 +96,19 @@ bool check_text(const char *got, const char *wanted, const char *what, const cha
                  wanted);
 }
 
+int error_class_of(int code)
+{
+    int class = code;
+    if (code != MPI_SUCCESS)
+        MPI_Error_class(code, &class);
+    return class;
+}
+
 bool check_class(int code, int class, const char *what, const char *class_name, const char *file,
                  int line)
 {
     char text[MPI_MAX_ERROR_STRING] = "";
-    int got = MPI_SUCCESS, length;
-    if (code != MPI_SUCCESS)
-        MPI_Error_class(code, &got);
+    int got = error_class_of(code), length;
     if (got != class)
         MPI_Error_string(code, text, &length);
     return judge(got == class, file, line, "%s gives class %d (%s), not %s", what, got, text,

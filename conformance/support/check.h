@@ -20,6 +20,12 @@ enum { EXIT_SKIPPED = 77 };
 #define CHECK_CLASS(call, class) check_class(call, class, #call, #class, __FILE__, __LINE__)
 #define CHECK_OK(call) CHECK_CLASS(call, MPI_SUCCESS)
 
+/* The same checks for a program that starts and ends MPI by itself, and so has no check_run to give
+ * its verdict: a failure ends the process at once. */
+#define REQUIRE(truth) check_or_stop(truth, #truth, __FILE__, __LINE__)
+#define REQUIRE_CLASS(call, class) (CHECK_CLASS(call, class) ? (void)0 : check_stop())
+
+_Noreturn void check_stop(void);
 bool check_true(bool truth, const char *what, const char *file, int line);
 bool check_equal(int64_t got, int64_t wanted, const char *what, const char *file, int line);
 bool check_bytes(const void *got, const void *wanted, size_t bytes, const char *what,
@@ -27,6 +33,13 @@ bool check_bytes(const void *got, const void *wanted, size_t bytes, const char *
 bool check_text(const char *got, const char *wanted, const char *what, const char *file, int line);
 bool check_class(int code, int class, const char *what, const char *class_name, const char *file,
                  int line);
+
+static inline void check_or_stop(bool truth, const char *what, const char *file, int line)
+{
+    check_true(truth, what, file, line);
+    if (!truth)
+        check_stop();
+}
 
 /* Describe what is being tried, for the message of a check that fails. */
 void check_window(const char *kind);
@@ -46,6 +59,8 @@ int check_run_threaded(int argc, char **argv, void (*rule)(void));
 
 /* The exit status by this rank's checks alone, for those made after MPI_Finalize began. */
 int check_local_status(void);
+
+int error_class_of(int code);
 
 /* Makes errors that belong to no window return to the caller. */
 void return_errors(void);

@@ -1,6 +1,9 @@
 #include "process.h"
 
+#include "check.h"
+
 #include <dirent.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,10 +28,9 @@ int64_t count_entries(const char *directory)
 {
     int64_t count = 0;
     DIR *entries = opendir(directory);
-    if (entries == NULL)
-        return -1;
-    while (readdir(entries) != NULL)
-        count++;
+    REQUIRE(entries != NULL);
+    for (const struct dirent *entry; (entry = readdir(entries)) != NULL;)
+        count += entry->d_name[0] != '.';
     closedir(entries);
     return count;
 }
@@ -43,4 +45,22 @@ int64_t count_lines(const char *path)
         count += letter == '\n';
     fclose(file);
     return count;
+}
+
+/* A library's first mapping is the one at offset 0. */
+int mapped_files_named(const char *text)
+{
+    char line[PATH_MAX + 128], previous[sizeof line] = "";
+    int files = 0;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    REQUIRE(maps != NULL);
+    while (fgets(line, sizeof line, maps) != NULL) {
+        const char *path = strchr(line, '/');
+        if (path == NULL || strstr(path, text) == NULL || strstr(line, " 00000000 ") == NULL)
+            continue;
+        files += strcmp(path, previous) != 0;
+        snprintf(previous, sizeof previous, "%s", path);
+    }
+    fclose(maps);
+    return files;
 }

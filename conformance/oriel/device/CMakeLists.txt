@@ -1,0 +1,44 @@
+# By Oriel's counters and log: which way and how often it sends, and how it wires a job up.
+foreach(nodes 1 2)
+    foreach(route rkey message)
+        oriel_test(device/routes_carry_the_bytes.${route}.n2x${nodes} ONE_OF all_hosts
+                   NODES ${nodes} PROGRAM routes_carry_the_bytes ARGS ${route}
+                   SETTINGS ORIEL_ROUTE=${route})
+    endforeach()
+endforeach()
+oriel_test(device/routes_carry_the_bytes.auto ONE_OF debian_hosts PROGRAM routes_carry_the_bytes
+           ARGS neighbours)
+oriel_test(device/long_copies_are_shared ONE_OF all_hosts PROGRAM long_copies_are_shared
+           SETTINGS ORIEL_HEAP=private)
+# More neighbours post to one rank than its control block has slots.
+oriel_test(device/posts_beyond_the_slots ONE_OF debian_hosts PROGRAM posts_match_by_rank RANKS 19)
+oriel_test(device/round_trips_are_few.n2x2 ONE_OF all_hosts PROGRAM round_trips_are_few NODES 2)
+oriel_test(device/round_trips_are_few.message ONE_OF debian_hosts PROGRAM round_trips_are_few
+           SETTINGS ORIEL_ROUTE=message)
+oriel_test(device/idle_targets_cost_nothing.n4x4 ONE_OF multi_node_hosts
+           PROGRAM idle_targets_cost_nothing RANKS 4 NODES 4)
+oriel_test(device/idle_targets_cost_nothing.message ONE_OF debian_hosts
+           PROGRAM idle_targets_cost_nothing RANKS 7 SETTINGS ORIEL_ROUTE=message)
+
+oriel_test(device/detach_at_every_point.rkey ONE_OF all_hosts PROGRAM detach_at_every_point NODES 2
+           SETTINGS ORIEL_ROUTE=rkey)
+
+# Each wire-up, with disjoint groups, whose PMIx fences could be confused.
+set(wired PROGRAM disjoint_groups_make_windows RANKS 4 SETTINGS ORIEL_LOG=info)
+oriel_test(device/wire_up.one_node ONE_OF all_hosts ${wired} EXPECT "need no network"
+           REJECT "UCX|PMIx")
+list(APPEND wired ORIEL_RING=off)
+oriel_test(device/wire_up.auto ONE_OF pmix_hosts ${wired} EXPECT "wire-up by PMIx")
+oriel_test(device/wire_up.auto ONE_OF hydra_hosts ${wired} EXPECT "wire-up by MPI" REJECT "by PMIx")
+oriel_test(device/wire_up.pmix ONE_OF pmix_hosts ${wired} ORIEL_BOOTSTRAP=pmix
+           EXPECT "wire-up by PMIx" REJECT "wire-up by MPI")
+oriel_test(device/wire_up.mpi ONE_OF pmix_hosts ${wired} ORIEL_BOOTSTRAP=mpi EXPECT "wire-up by MPI"
+           REJECT "by PMIx")
+oriel_test(device/wire_up.pmix_without_server ONE_OF hydra_hosts PROGRAM put_writes_its_bytes
+           SETTINGS ORIEL_BOOTSTRAP=pmix FAILS EXPECT "ORIEL_BOOTSTRAP" "PMIx")
+oriel_test(device/misspelt_route ONE_OF all_hosts PROGRAM put_writes_its_bytes
+           SETTINGS ORIEL_ROUTE=rkye FAILS EXPECT "rkye" "auto, rkey, message")
+
+# With neither an agent nor a progress hook, only Oriel's own waits can serve a peer.
+oriel_test(device/no_agent_and_no_hook HOSTS mpich4 PROGRAM wait_finishes_a_long_get
+           SETTINGS ORIEL_AGENT=off)

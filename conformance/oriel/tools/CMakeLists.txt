@@ -1,0 +1,31 @@
+# Tests of the benchmarks and the survey. Those build their own programs, which are built here too
+# so that they stay free of warnings. The tests check their data, never their speed.
+set(bench "${conformance_dir}/bench")
+add_executable(bench_limit "${bench}/limit.c")
+oriel_test(bench/present TIMEOUT 30
+           SCRIPT env -C "${bench}" "${Python3_EXECUTABLE}" -B -m unittest test_present)
+if(NOT ORIEL_HOSTS)
+    return()
+endif()
+
+list(GET ORIEL_HOSTS 0 host)
+foreach(name costs growth hashtable memory_costs notifybench rmabench transfers)
+    oriel_mpi_program(${name} PLAIN SOURCES "${bench}/${name}.c")
+    oriel_mpi_binary(${name} ${host} unused)
+endforeach()
+oriel_test(bench/rmabench HOSTS ${host} PROGRAM rmabench
+           ARGS dynamic-malloc put-8 acc-patch pscw-put)
+oriel_test(bench/hashtable HOSTS ${host} PROGRAM hashtable ARGS create-allocmem 2000)
+oriel_test(bench/costs HOSTS ${host} PROGRAM costs ARGS threads 2)
+oriel_test(bench/growth HOSTS ${host} PROGRAM growth ARGS datatype 10000)
+oriel_test(bench/notifybench HOSTS ${host} PROGRAM notifybench ARGS 0.001 send flag notify intel)
+
+oriel_mpi_program(survey_site PLAIN SOURCES "${conformance_dir}/survey/site.c")
+oriel_mpi_binary(survey_site ${host} unused)
+if(mpich4 IN_LIST ORIEL_HOSTS)
+    # The survey's timeout must not include a wait for another job's turn.
+    oriel_test(survey/run.mpich4 TIMEOUT 180 LABELS mpi mpich4
+               SCRIPT "${CMAKE_CURRENT_SOURCE_DIR}/check_survey" mpicc.mpich "${ORIEL_LAUNCHER}"
+                      "${CMAKE_CURRENT_BINARY_DIR}/survey" "${ORIEL_MPIHOST}" run mpich4 --no-lock
+                      -n 2)
+endif()

@@ -1,0 +1,57 @@
+# The jobs of ci/verbs. Each runs through Oriel over Soft-RoCE, in an empty directory.
+set(both mpich4 ompi4)
+set(two_nodes HOSTS ${both} NODES 2)
+
+oriel_test(verbs/sleeping ${two_nodes} QUICK ${both} RUNS 10 TIMEOUT 120
+           PROGRAM sleeping_target_is_served)
+oriel_test(verbs/sweep/basics ${two_nodes} QUICK mpich4 TIMEOUT 300 PROGRAM sweep
+           ARGS --threads standard/put standard/get standard/flush standard/fetch standard/attach
+                standard/threads_share errors/range_in)
+oriel_test(verbs/sweep/auto ${two_nodes} TIMEOUT 1800 PROGRAM sweep ARGS --threads)
+oriel_test(verbs/sweep/rkey HOSTS ompi4 NODES 2 TIMEOUT 1800 SETTINGS ORIEL_ROUTE=rkey PROGRAM sweep
+           ARGS --threads)
+oriel_test(verbs/sweep/message HOSTS mpich4 NODES 2 TIMEOUT 1800 SETTINGS ORIEL_ROUTE=message
+           PROGRAM sweep ARGS --threads)
+oriel_test(verbs/random/short ${two_nodes} QUICK ompi4 TIMEOUT 300 PROGRAM random_model
+           ARGS --seed 201 --operations 2000 --refusals --transactions)
+oriel_test(verbs/random/auto ${two_nodes} TIMEOUT 900 PROGRAM random_model
+           ARGS --seed 202 --operations 20000 --refusals --transactions)
+oriel_test(verbs/random/three-ranks ${two_nodes} RANKS 3 TIMEOUT 900 PROGRAM random_model
+           ARGS --seed 203 --operations 5000 --refusals --transactions)
+oriel_test(verbs/remapped ${two_nodes} TIMEOUT 120 PROGRAM remapped_memory_is_not_stale)
+oriel_test(verbs/nwchem HOSTS mpich4 NODES 2 TIMEOUT 900 OUTPUT [[/DFT.energy.=.*-76\.420504[56]/]]
+           SETTINGS OMP_NUM_THREADS=1 COMMAND nwchem.mpich @/conformance/oriel/hosts/water.nw)
+oriel_test(verbs/nwchem HOSTS ompi4 NODES 2 TIMEOUT 900 OUTPUT [[/DFT.energy.=.*-76\.420504[56]/]]
+           SETTINGS OMP_NUM_THREADS=1 COMMAND nwchem.openmpi @/conformance/oriel/hosts/water.nw)
+oriel_test(verbs/stopped ${two_nodes} QUICK ompi4 TIMEOUT 300 PROGRAM stopped_target_is_reached)
+oriel_test(verbs/unpinnable/window ${two_nodes} QUICK mpich4 TIMEOUT 180 OUTPUT warns
+           PROGRAM unpinnable_memory_is_served ARGS window)
+oriel_test(verbs/unpinnable/origin ${two_nodes} TIMEOUT 180 OUTPUT warns
+           PROGRAM unpinnable_memory_is_served ARGS origin)
+oriel_test(verbs/unpinnable/read-only ${two_nodes} TIMEOUT 180 OUTPUT warns
+           PROGRAM unpinnable_memory_is_served ARGS read-only)
+oriel_test(verbs/hooks HOSTS ompi4 NODES 2 TIMEOUT 120
+           SETTINGS OMPI_MCA_pml=ob1 OMPI_MCA_osc=pt2pt OMPI_MCA_btl=self,tcp
+                    OMPI_MCA_btl_tcp_if_include=link0
+           PROGRAM host_keeps_its_memory_hooks)
+oriel_test(verbs/fork ${two_nodes} TIMEOUT 120 PROGRAM forked_child_reads_memory)
+oriel_test(verbs/fork/one-node HOSTS ${both} TIMEOUT 120 PROGRAM forked_child_reads_memory)
+oriel_test(verbs/one-node-pins HOSTS ${both} TIMEOUT 120 OUTPUT quiet PROGRAM one_node_pins_nothing)
+oriel_test(verbs/healthy ${two_nodes} TIMEOUT 120 OUTPUT quiet PROGRAM remapped_memory_is_not_stale)
+oriel_test(verbs/detach ${two_nodes} TIMEOUT 600 OUTPUT quiet PROGRAM detach_at_every_point)
+oriel_test(verbs/rule ${two_nodes} QUICK mpich4 TIMEOUT 180 OUTPUT quiet
+           PROGRAM few_go_by_rkey_and_many_in_a_batch)
+oriel_test(verbs/notified/auto ${two_nodes} TIMEOUT 600 OUTPUT quiet PROGRAM notified
+           ARGS --threads)
+oriel_test(verbs/notified/rkey HOSTS ompi4 NODES 2 TIMEOUT 600 OUTPUT quiet
+           SETTINGS ORIEL_ROUTE=rkey PROGRAM notified)
+oriel_test(verbs/random/notified ${two_nodes} TIMEOUT 600 PROGRAM random_model
+           ARGS --seed 204 --operations 3000 --refusals --transactions --notified)
+
+# What `ci/verbs packets` runs. It measures, and is no test.
+foreach(host IN LISTS both)
+    if(host IN_LIST ORIEL_HOSTS)
+        oriel_mpi_binary(packets ${host} unused)
+        add_dependencies(oriel_verbs_tests mpi.packets.${host})
+    endif()
+endforeach()
