@@ -16,9 +16,7 @@ typedef struct oriel_fairlock {
     atomic_bool is_held;
     atomic_uint tickets, admitted; /* the queue */
     unsigned overtakes;            /* turns taken past the queue since its head last had one */
-#ifndef NDEBUG
-    _Atomic(pthread_t) holder;
-#endif
+    _Atomic(pthread_t) holder;     /* kept only where assertions are on */
 } oriel_fairlock_t;
 
 #ifdef NDEBUG

@@ -9,6 +9,9 @@ add_executable(ucx_tests
 target_link_libraries(ucx_tests PRIVATE ucx_test_support GTest::gtest_main)
 add_executable(ucx_pair_tests pair_test.cpp)
 target_link_libraries(ucx_pair_tests PRIVATE ucx_test_support)
+add_executable(ucx_protocol_tests protocol_test.cpp rig.c ../device.c)
+target_link_libraries(ucx_protocol_tests PRIVATE oriel_ucx_core GTest::gtest_main)
+target_compile_options(ucx_protocol_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 add_executable(ucx_simulation simulation.c simulated_job.c ../device.c)
 target_link_libraries(ucx_simulation PRIVATE oriel_ucx_core)
 target_link_options(ucx_simulation PRIVATE
@@ -21,6 +24,7 @@ function(add_device_test name labels settings)
 endfunction()
 
 add_device_test(parts unit "" ucx_tests --gtest_filter=-*Concurrency.*)
+add_device_test(protocols unit "" ucx_protocol_tests)
 add_device_test(threads "unit;concurrency" "" ucx_tests --gtest_filter=*Concurrency.*)
 foreach(setting ROUTE=auto ROUTE=message ROUTE=rkey AGENT=off)
     add_device_test(pair.${setting} "unit;concurrency" ORIEL_${setting} ucx_pair_tests)
@@ -29,13 +33,11 @@ add_device_test(pair.rdma "unit;concurrency" UCX_TLS=tcp,self ucx_pair_tests --a
 add_device_test(simulation "unit;scale" GLIBC_TUNABLES=glibc.malloc.tcache_count=0
     ucx_simulation 17 1000 65536)
 
-# libFuzzer comes with clang, whichever compiler builds the rest.
-set(fuzzed base/config base/engine base/fairlock base/table base/util data/apply data/cursor
-    data/kernels data/landing fabric/message route/batch route/dispatch route/grant route/hatch
-    lock/global_lock lock/global_switch lock/target_lock route/lock_service route/offer route/records
-    route/serve state/peer state/regions state/window wireup/group wireup/leaders)
-list(TRANSFORM fuzzed REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/../\\0.c")
-add_library(ucx_fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz_host.c fuzz_layout.c fuzz_wire.c)
+# libFuzzer comes with clang, whichever compiler builds the rest. It instruments every folder that
+# reads a message, and takes the others as they were built.
+file(GLOB fuzzed CONFIGURE_DEPENDS ../base/*.c ../data/*.c ../progress/*.c ../lock/*.c ../win/*.c
+    ../proto/*.c ../sync/*.c ../api/dispatch.c ../transport/message.c ../device.c rig.c)
+add_library(ucx_fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz_layout.c fuzz_wire.c)
 target_link_libraries(ucx_fuzz_sources PRIVATE oriel_ucx_core) # so that they are linted
 find_program(ORIEL_CLANG clang)
 if(NOT ORIEL_CLANG OR ORIEL_SANITIZE)
@@ -44,18 +46,23 @@ if(NOT ORIEL_CLANG OR ORIEL_SANITIZE)
 endif()
 set(flags -std=gnu11 -D_GNU_SOURCE -g -O1 -fsanitize=fuzzer,address,undefined
     -fno-sanitize-recover=all -I${PROJECT_SOURCE_DIR}/include -I${CMAKE_CURRENT_SOURCE_DIR}/..
-    ${UCX_CFLAGS} -ffunction-sections)
-file(GLOB headers ../*/*.h fuzz_host.h)
-add_custom_command(OUTPUT fuzz_host.o
-    COMMAND ${ORIEL_CLANG} ${flags} -c ${fuzzed} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz_host.c
-    DEPENDS ${fuzzed} ${headers} fuzz_host.c)
-list(TRANSFORM fuzzed REPLACE ".*/(.*)\\.c" "\\1.o" OUTPUT_VARIABLE objects)
+    -I${PROJECT_SOURCE_DIR}/plugin ${UCX_CFLAGS})
+file(GLOB headers ../*/*.h)
+foreach(source IN LISTS fuzzed)
+    cmake_path(GET source STEM name)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set(object fuzzed_${folder}_${name}.o)
+    add_custom_command(OUTPUT ${object} COMMAND ${ORIEL_CLANG} ${flags} -c ${source} -o ${object}
+        DEPENDS ${source} ${headers})
+    list(APPEND objects ${object})
+endforeach()
 foreach(fuzzer wire layout)
-    # Code that only an origin runs is linked, but never reached.
     add_custom_command(OUTPUT fuzz_${fuzzer}
-        COMMAND ${ORIEL_CLANG} ${flags} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz_${fuzzer}.c fuzz_host.o
-            ${objects} -Wl,--gc-sections -no-pie -Wl,--unresolved-symbols=ignore-all -o fuzz_${fuzzer}
-        DEPENDS fuzz_${fuzzer}.c fuzz_host.o)
+        COMMAND ${ORIEL_CLANG} ${flags} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz_${fuzzer}.c ${objects}
+            $<TARGET_FILE:oriel_ucx_core> $<TARGET_FILE:oriel_shmem>
+            $<TARGET_FILE:oriel_shmem_store> -o fuzz_${fuzzer}
+        DEPENDS fuzz_${fuzzer}.c ${objects} oriel_ucx_core oriel_shmem)
     list(APPEND fuzzers fuzz_${fuzzer})
     add_test(NAME fuzz.${fuzzer}
         COMMAND ${CMAKE_CURRENT_BINARY_DIR}/fuzz_${fuzzer} -seed=1 -runs=100000 -max_len=256)

@@ -1,6 +1,6 @@
 /* Builds arbitrary nested layouts, and applies those that pass the origin's range check.
  * AddressSanitizer faults if the walk leaves the bounds that were checked. */
-#include "fuzz_host.h"
+#include "fuzz_input.h"
 
 #include "data/apply.h"
 

@@ -1,18 +1,44 @@
-/* Feeds arbitrary messages to a window. AddressSanitizer faults on any byte outside it, in the gaps
- * between its regions, outside a pending get's buffer, or past the end of a message. */
-#include "fuzz_host.h"
+/* Feeds arbitrary messages to both ends of a window. AddressSanitizer faults on any byte outside
+ * it, in the gaps between its regions, outside a pending get's buffer, or past the end of a
+ * message. The run fails unless some message of every kind was accepted. */
+#include "fuzz_input.h"
+#include "rig.h"
 
-#include "api/dispatch.h"
-#include "progress/engine.h"
-#include "win/target.h"
+#include "proto/copy.h"
+#include "proto/rdma_format.h"
+#include "sync/epoch.h"
 
 #include <sanitizer/asan_interface.h>
+#include <stdio.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
-enum { BYTES = 256, REGION = 64, RANKS = 3, COUNTERS = 4 };
+enum { BYTES = 256, REGION = 64, COUNTERS = 4, FETCHED = 40 };
+
+static bool was_accepted[ORIEL_MSG_KINDS];
+
+/* These stand in for the kernel's, so that the sanitizer sees which bytes they touch here. */
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
+ssize_t process_vm_readv(pid_t pid, const struct iovec *local, unsigned long count,
+                         const struct iovec *remote, unsigned long remote_count,
+                         unsigned long flags)
+{
+    (void)pid, (void)count, (void)remote, (void)remote_count, (void)flags;
+    memset(local->iov_base, 1, local->iov_len);
+    return (ssize_t)local->iov_len;
+}
+
+ssize_t process_vm_writev(pid_t pid, const struct iovec *local, unsigned long count,
+                          const struct iovec *remote, unsigned long remote_count,
+                          unsigned long flags)
+{
+    return process_vm_readv(pid, local, count, remote, remote_count, flags);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 /* Most bytes of a useful message are zero, so the input gives each 32-bit word as one byte where it
  * can. Every message can still be spelt. */
-static size_t expand(fuzz_input_t *input, char *message, size_t words)
+static void expand(fuzz_input_t *input, char *payload, size_t words)
 {
     enum { LITERAL = 0x80, MINUS_ONE = 0x81 };
     for (size_t i = 0; i < words; i++) {
@@ -22,83 +48,109 @@ static size_t expand(fuzz_input_t *input, char *message, size_t words)
         else if (word == LITERAL)
             for (int byte = 0; byte < 4; byte++)
                 word = word << 8 | fuzz_byte(input);
-        memcpy(message + 4 * i, &word, sizeof word);
+        memcpy(payload + 4 * i, &word, sizeof word);
     }
-    return 4 * words;
 }
 
 static void feed(fuzz_input_t *input)
 {
-    char text[4 * 256];
-    uint8_t cut = fuzz_byte(input);
-    oriel_header_t header = {.window = cut == 1, .mark = fuzz_byte(input)};
-    header.rank = (int8_t)fuzz_byte(input) / 16;
-    header.kind = fuzz_byte(input) / 32;
+    /* The payloads that have a fixed size get it, unless the input cuts the message. */
+    static const size_t sizes[ORIEL_MSG_KINDS + 1] = {
+        [ORIEL_MSG_COPY_HELP] = sizeof(oriel_copy_half_t),
+        [ORIEL_MSG_RKEY_QUERY] = sizeof(oriel_rkey_query_t),
+        [ORIEL_MSG_RKEY_REPLY] = sizeof(oriel_rkey_reply_t),
+        [ORIEL_MSG_EXTENT] = sizeof(oriel_extent_t)};
+    enum { UNCUT = 240 };
+    char payload[4 * 256] = "";
+    uint8_t cut = fuzz_byte(input), to = fuzz_byte(input), words = fuzz_byte(input);
+    const oriel_dev_win_t *win = to % 2 ? rig.origin : rig.target;
+    oriel_header_t header = {.window = to == UINT8_MAX ? 0 : win->id,
+                             .rank = to < UNCUT ? 1 - win->rank : to % 4 - 1};
+    header.kind = fuzz_byte(input) % (ORIEL_MSG_KINDS + 1);
     header.flags = fuzz_byte(input);
     header.extra = fuzz_byte(input);
-    header.extra *= header.extra;
-    size_t length = sizeof header + expand(input, text, fuzz_byte(input));
+    header.extra *= header.kind == ORIEL_MSG_BATCH ? header.extra : 1;
+    header.value = (uint64_t)fuzz_byte(input) << (header.kind == ORIEL_MSG_BATCH_REPLY ? 4 : 0);
+    expand(input, payload, words);
+    size_t length =
+        sizeof header + (sizes[header.kind] > 0 ? sizes[header.kind] : (size_t)4 * words);
     char *message = malloc(length);
-    memcpy(mempcpy(message, &header, sizeof header), text, length - sizeof header);
-    length -= cut > 240 && length > cut - 240U ? cut - 240U : 0;
+    memcpy(mempcpy(message, &header, sizeof header), payload, length - sizeof header);
+    length -= cut > UNCUT ? cut - UNCUT : 0;
     message = realloc(message, length);
-    oriel_dispatch(message, (int64_t)length);
-    oriel_engine_poll(ORIEL_POLL_QUICK);
+    int dropped = rig.dropped;
+    rig_dispatch(message, (int64_t)length);
+    if (rig.dropped == dropped && header.window != 0 && cut <= UNCUT)
+        was_accepted[header.kind] = true;
     free(message);
+    rig_discard();
 }
 
-/* Two adjacent regions, a gap, and a third. Offsets stay small, as if memory began at 0. */
-static void attach_regions(oriel_dev_win_t *win, char *memory)
+/* Two adjacent regions, a gap, and a third. */
+static void attach_regions(void)
 {
-    win->exposure.regions = &win->control->regions;
     for (int64_t start = 0; start < BYTES; start += REGION) {
-        if (start == 2 * REGION)
-            ASAN_POISON_MEMORY_REGION(memory + start, REGION);
+        if (start == (int64_t)2 * REGION)
+            ASAN_POISON_MEMORY_REGION(rig.memory + start, REGION);
         else
-            oriel_regions_add(win->exposure.regions, (oriel_region_t){start, start + REGION, 0, 0});
+            oriel_regions_add(rig.target->exposure.regions,
+                              (oriel_region_t){start, start + REGION, 0, 0});
+    }
+}
+
+/* Leaves the origin waiting for three gets, an rkey, a lock, a number of counters and half a copy.
+ */
+static void start_requests(void *fetched)
+{
+    for (int64_t i = 0; i < 3; i++) {
+        oriel_access_t access = {.rank = 1, .bytes = 8 + 16 * i, .result.address = fetched};
+        oriel_device_v1.MPID_Get(rig.origin, &access);
+    }
+    oriel_device_v1.MPID_Progress();
+    oriel_target_sync_t *sync = oriel_target_sync_of(oriel_target_of(rig.origin, 1));
+    sync->awaits_grant = sync->awaits_counters = true;
+    oriel_self.mailbox->shared_copy = 0;
+    rig_discard();
+}
+
+/* Addresses are accepted only while a group is being wired up. */
+static void check_kinds(void)
+{
+    for (oriel_message_kind_t kind = 0; kind < ORIEL_MSG_KINDS; kind++) {
+        if (!was_accepted[kind] && kind != ORIEL_MSG_ADDRESSES) {
+            fprintf(stderr, "no %s was accepted\n", oriel_message_kind_name(kind));
+            _exit(EXIT_FAILURE);
+        }
     }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    static bool has_begun;
+    fuzz_require(has_begun || atexit(check_kinds) == 0);
+    has_begun = true;
+
     fuzz_input_t input = {data, size};
-    oriel_process_t process = {0};
-    oriel_control_t control = {0};
-    oriel_group_t group = {0};
-    for (int rank = 0; rank < RANKS; rank++)
-        oriel_table_put(&group.members, rank, &process);
-    char *memory = calloc(1, BYTES), *fetched = malloc(40);
-    oriel_dev_win_t win = {.rank = RANKS - 1,
-                           .size = RANKS,
-                           .control = &control,
-                           .group = &group,
-                           .is_uniform = true,
-                           .exposure = {{oriel_address(memory), &control.acc_locks}, BYTES}};
-    oriel_counter_t *cells = calloc(COUNTERS, sizeof *cells);
-    win.exposure.board = (oriel_counters_t){{0, oriel_address(cells)}, COUNTERS, sizeof *cells, 1};
-    if (fuzz_byte(&input) % 2)
-        attach_regions(&win, memory);
-    oriel_targets_init(&win);
-    oriel_stream_t *stream = &oriel_target_make_locked(&win, 0)->stream;
-    stream->written = 200;
-    for (int i = 0; i < 3; i++)
-        oriel_landing_expect(
-            &stream->landing,
-            (oriel_site_t){{oriel_address(fetched), 8, i + 1, 16}, oriel_kernels->copy});
-    oriel_dispatch_expect();
-    oriel_dispatch_open(&win);
+    uint8_t setting = fuzz_byte(&input);
+    rig_place_t place = RIG_PRIVATE + setting % 3;
+    bool is_dynamic = setting / 3 % 2 && place != RIG_PRIVATE;
+    rig_open(place, is_dynamic, BYTES);
+    if (is_dynamic)
+        attach_regions();
+    oriel_counter_t *counters = calloc(COUNTERS, sizeof *counters);
+    rig.target->exposure.counters =
+        (oriel_counters_t){{0, oriel_address(counters)}, COUNTERS, sizeof *counters, 1};
+    char *fetched = malloc(FETCHED);
+    start_requests(fetched);
 
     while (input.size > 0)
         feed(&input);
-    for (size_t i = 0; i < sizeof control.acc_locks.locks / sizeof *control.acc_locks.locks; i++)
-        fuzz_require(control.acc_locks.locks[i].held == 0);
+    const oriel_acc_locks_t *locks = &rig.target->control->acc_locks;
+    for (size_t i = 0; i < sizeof locks->locks / sizeof *locks->locks; i++)
+        fuzz_require(locks->locks[i].held == 0);
 
-    oriel_dispatch_close(&win);
-    oriel_targets_destroy(&win);
-    oriel_regions_destroy(&control.regions);
-    free((void *)cells);
+    rig_close();
+    free((void *)counters);
     free(fetched);
-    free(memory);
-    oriel_table_clear(&group.members, NULL);
     return 0;
 }

@@ -1,11 +1,11 @@
-#ifndef ORIEL_UCX_TESTS_FUZZ_HOST_H
-#define ORIEL_UCX_TESTS_FUZZ_HOST_H
+/* What the fuzzers share. */
+#ifndef ORIEL_UCX_TESTS_FUZZ_INPUT_H
+#define ORIEL_UCX_TESTS_FUZZ_INPUT_H
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
-int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 typedef struct fuzz_input {
