@@ -1,4 +1,5 @@
 /* Active-target synchronisation: fence, and post, start, complete, wait and test. */
+#include "forward.h"
 #include "host/progress.h"
 #include "object/epoch.h"
 #include "object/raise.h"
@@ -38,7 +39,7 @@ ORIEL_EXPORT int oriel_MPI_Win_fence(int assertion, MPI_Win handle)
     static const char call[] = "MPI_Win_fence";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
+        return oriel_forward_MPI_Win_fence(assertion, handle);
     int mode, allowed = MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED;
     int class = oriel_epoch_read_mode(assertion, allowed, &mode);
     if (class != MPI_SUCCESS)
@@ -148,7 +149,8 @@ static int open_with_group(const char *call, MPI_Group group, int assertion, MPI
 {
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
+        return (open == start ? oriel_forward_MPI_Win_start
+                              : oriel_forward_MPI_Win_post)(group, assertion, handle);
     oriel_progress_prepare(win->members);
     ranks_t ranks;
     int class = translate(win, group, &ranks);
@@ -173,18 +175,15 @@ ORIEL_EXPORT int oriel_MPI_Win_complete(MPI_Win handle)
     static const char call[] = "MPI_Win_complete";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
+        return oriel_forward_MPI_Win_complete(handle);
     if (!close_start_epoch(win, ORIEL_EPOCH_NONE))
         return oriel_raise(call, win, oriel_epoch_refuse(win, "MPI_Win_start must come first"));
     oriel_progress_prepare(win->members);
     return oriel_finish(call, win, oriel_device.MPID_Win_complete(win->device));
 }
 
-static ORIEL_COLD int refuse_unexposed(const char *call, MPI_Win handle)
+static ORIEL_COLD int refuse_unexposed(const char *call, oriel_win_t *win)
 {
-    oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
     return oriel_raise(call, win, oriel_epoch_refuse(win, "MPI_Win_post must come first"));
 }
 
@@ -192,8 +191,10 @@ ORIEL_EXPORT int oriel_MPI_Win_wait(MPI_Win handle)
 {
     static const char call[] = "MPI_Win_wait";
     oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL || !ORIEL_LOAD(win->is_exposed))
-        return refuse_unexposed(call, handle);
+    if (win == NULL)
+        return oriel_forward_MPI_Win_wait(handle);
+    if (!ORIEL_LOAD(win->is_exposed))
+        return refuse_unexposed(call, win);
     oriel_progress_prepare(win->members);
     oriel_status_t status = oriel_device.MPID_Win_wait(win->device);
     ORIEL_STORE(win->is_exposed, false);
@@ -204,10 +205,12 @@ ORIEL_EXPORT int oriel_MPI_Win_test(MPI_Win handle, int *flag)
 {
     static const char call[] = "MPI_Win_test";
     oriel_win_t *win = oriel_win_lookup(handle);
-    if (win != NULL && flag == NULL)
+    if (win == NULL)
+        return oriel_forward_MPI_Win_test(handle, flag);
+    if (flag == NULL)
         return oriel_raise(call, win, oriel_refuse_null("flag"));
-    if (win == NULL || !ORIEL_LOAD(win->is_exposed))
-        return refuse_unexposed(call, handle);
+    if (!ORIEL_LOAD(win->is_exposed))
+        return refuse_unexposed(call, win);
     oriel_progress_prepare(win->members);
     bool finished = false;
     oriel_status_t status = oriel_device.MPID_Win_test(win->device, &finished);

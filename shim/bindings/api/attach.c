@@ -1,14 +1,12 @@
 /* The regions of a dynamic window. */
+#include "forward.h"
 #include "host/runtime.h"
 #include "object/habit.h"
 #include "object/raise.h"
 
-static ORIEL_COLD int refuse_region(const char *call, MPI_Win handle, const void *base,
+static ORIEL_COLD int refuse_region(const char *call, oriel_win_t *win, const void *base,
                                     MPI_Aint size)
 {
-    oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
     if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC)
         return oriel_raise(call, win,
                            oriel_refuse(MPI_ERR_RMA_FLAVOR, "the window is not dynamic"));
@@ -25,8 +23,10 @@ ORIEL_EXPORT int oriel_MPI_Win_attach(MPI_Win handle, void *base, MPI_Aint size)
 {
     static const char call[] = "MPI_Win_attach";
     oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL || win->flavor != MPI_WIN_FLAVOR_DYNAMIC || size < 0 || base == NULL)
-        return refuse_region(call, handle, base, size);
+    if (win == NULL)
+        return oriel_forward_MPI_Win_attach(handle, base, size);
+    if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC || size < 0 || base == NULL)
+        return refuse_region(call, win, base, size);
     return oriel_finish(call, win, oriel_device.MPID_Win_attach(win->device, base, size));
 }
 
@@ -34,8 +34,10 @@ ORIEL_EXPORT int oriel_MPI_Win_detach(MPI_Win handle, const void *base)
 {
     static const char call[] = "MPI_Win_detach";
     oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL || win->flavor != MPI_WIN_FLAVOR_DYNAMIC || base == NULL)
-        return refuse_region(call, handle, base, 0);
+    if (win == NULL)
+        return oriel_forward_MPI_Win_detach(handle, base);
+    if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC || base == NULL)
+        return refuse_region(call, win, base, 0);
     oriel_status_t status = oriel_device.MPID_Win_detach(win->device, base);
     if (ORIEL_UNLIKELY(status == ORIEL_ERR_ARG) &&
         oriel_habit_tolerate(call, win, ORIEL_HABIT_DETACH_OF_NOTHING))

@@ -6,6 +6,7 @@
 #include "host/hints.h"
 #include "host/progress.h"
 #include "object/attribute.h"
+#include "object/declined.h"
 #include "object/epoch.h"
 #include "object/errhandler.h"
 #include "object/raise.h"
@@ -73,6 +74,12 @@ static void destroy_window(oriel_win_t *win)
     free(win);
 }
 
+static void discard_window(oriel_win_t *win)
+{
+    oriel_win_unregister(win);
+    destroy_window(win);
+}
+
 static oriel_status_t create_in_device(int flavor, oriel_win_params_t *params,
                                        oriel_dev_win_t **device)
 {
@@ -88,7 +95,8 @@ static oriel_status_t create_in_device(int flavor, oriel_win_params_t *params,
     }
 }
 
-/* A rank whose arguments are refused still takes part, so that all fail together. */
+/* A rank whose arguments are refused still takes part, so that all fail together. Returns the code
+ * for the program, and has raised it. */
 static int create_among(const creation_t *creation, oriel_members_t *members)
 {
     oriel_gather_t gather;
@@ -111,19 +119,32 @@ static int create_among(const creation_t *creation, oriel_members_t *members)
     oriel_dev_win_t *device = NULL;
     oriel_status_t status = create_in_device(creation->flavor, &params, &device);
     oriel_hints_free(params.hints);
+    int class = status == ORIEL_DECLINED
+                    ? oriel_declined_agree(creation->call, creation->comm, &params)
+                    : oriel_status_class(status);
     if (win == NULL)
-        return has_bad_info ? MPI_ERR_INFO : oriel_status_class(params.refused);
-    if (status != ORIEL_OK) {
-        oriel_win_unregister(win);
-        destroy_window(win);
-        return oriel_status_class(status);
+        return oriel_raise_on_comm(creation->call, creation->comm,
+                                   has_bad_info ? MPI_ERR_INFO
+                                                : oriel_status_class(params.refused));
+    if (class != MPI_SUCCESS) {
+        discard_window(win);
+        return oriel_raise_on_comm(creation->call, creation->comm, class);
     }
-    oriel_finalize_barrier_note_window(creation->comm, members->size);
-    oriel_win_set_device(win, device, oriel_device.MPID_Win_views(device));
-    win->base = params.base;
+    if (status == ORIEL_DECLINED) {
+        win->base = creation->base;
+        int code = oriel_declined_create(win, creation->disp_unit, creation->info, creation->comm);
+        if (code != MPI_SUCCESS) {
+            discard_window(win);
+            return code;
+        }
+    } else {
+        win->base = params.base;
+        oriel_finalize_barrier_note_window(creation->comm, members->size);
+        oriel_win_set_device(win, device, oriel_device.MPID_Win_views(device));
+    }
     /* NOLINTBEGIN(clang-analyzer-core.NullDereference): check_arguments refused NULL */
     if (allocates(creation->flavor))
-        *(void **)creation->baseptr = params.base;
+        *(void **)creation->baseptr = win->base;
     *creation->handle = win->handle;
     /* NOLINTEND(clang-analyzer-core.NullDereference) */
     return MPI_SUCCESS;
@@ -146,11 +167,10 @@ static int create(const creation_t *creation)
             oriel_refuse(MPI_ERR_COMM, "a window cannot be made on an intercommunicator"));
 
     oriel_members_t *members = oriel_members_of(call, creation->comm);
-    int class = create_among(creation, members);
-    if (class == MPI_SUCCESS)
-        return MPI_SUCCESS;
-    oriel_members_release(members);
-    return oriel_raise_on_comm(call, creation->comm, class);
+    code = create_among(creation, members);
+    if (code != MPI_SUCCESS)
+        oriel_members_release(members);
+    return code;
 }
 
 #define DEFINE_CONSTRUCTORS(suffix, unit_t)                                                        \
@@ -197,14 +217,29 @@ static int check_epochs_at_free(const char *call, oriel_win_t *win)
     return oriel_epoch_make_way(call, win, rule);
 }
 
+static int free_declined(const char *call, oriel_win_t *win, MPI_Win *handle)
+{
+    int code = oriel_attributes_delete_all(call, win);
+    if (code == MPI_SUCCESS)
+        code = oriel_declined_finish(call, win, oriel_declined_free(win));
+    if (code != MPI_SUCCESS)
+        return code;
+    oriel_members_release(win->members);
+    discard_window(win);
+    *handle = MPI_WIN_NULL;
+    return MPI_SUCCESS;
+}
+
 ORIEL_EXPORT int oriel_MPI_Win_free(MPI_Win *handle)
 {
     static const char call[] = "MPI_Win_free";
     if (handle == NULL)
         return oriel_raise(call, NULL, oriel_refuse_null("win"));
-    oriel_win_t *win = oriel_win_lookup(*handle);
+    oriel_win_t *win = oriel_win_lookup_any(*handle);
     if (win == NULL)
         return oriel_raise_bad_win(call, *handle);
+    if (win->is_declined)
+        return free_declined(call, win, handle);
     oriel_progress_prepare(win->members);
     int class = check_epochs_at_free(call, win);
     if (class != MPI_SUCCESS)

@@ -41,7 +41,7 @@ ORIEL_EXPORT int oriel_MPI_Errhandler_free(MPI_Errhandler *handle)
 ORIEL_EXPORT int oriel_MPI_Win_set_errhandler(MPI_Win handle, MPI_Errhandler errhandler)
 {
     static const char call[] = "MPI_Win_set_errhandler";
-    oriel_win_t *win = oriel_win_lookup(handle);
+    oriel_win_t *win = oriel_win_lookup_any(handle);
     if (win == NULL)
         return oriel_raise_bad_win(call, handle);
     int class = oriel_errhandler_set(win, errhandler);
@@ -51,7 +51,7 @@ ORIEL_EXPORT int oriel_MPI_Win_set_errhandler(MPI_Win handle, MPI_Errhandler err
 ORIEL_EXPORT int oriel_MPI_Win_get_errhandler(MPI_Win handle, MPI_Errhandler *errhandler)
 {
     static const char call[] = "MPI_Win_get_errhandler";
-    oriel_win_t *win = oriel_win_lookup(handle);
+    oriel_win_t *win = oriel_win_lookup_any(handle);
     if (win == NULL)
         return oriel_raise_bad_win(call, handle);
     if (errhandler == NULL)
@@ -63,7 +63,7 @@ ORIEL_EXPORT int oriel_MPI_Win_get_errhandler(MPI_Win handle, MPI_Errhandler *er
 ORIEL_EXPORT int oriel_MPI_Win_call_errhandler(MPI_Win handle, int code)
 {
     static const char call[] = "MPI_Win_call_errhandler";
-    oriel_win_t *win = oriel_win_lookup(handle);
+    oriel_win_t *win = oriel_win_lookup_any(handle);
     if (win == NULL)
         return oriel_raise_bad_win(call, handle);
     char text[MPI_MAX_ERROR_STRING] = "";

@@ -1,4 +1,5 @@
 /* The flushes, and MPI_Win_sync. */
+#include "forward.h"
 #include "object/epoch.h"
 #include "polling.h"
 
@@ -20,11 +21,8 @@ static oriel_status_t flush_without_lock(const char *call, oriel_win_t *win)
                                                                            : ORIEL_DECLINED;
 }
 
-static ORIEL_COLD int flush_one_unusually(int rank, MPI_Win handle, const char *call)
+static ORIEL_COLD int flush_one_unusually(int rank, oriel_win_t *win, const char *call)
 {
-    oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
     if (rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
     oriel_status_t status =
@@ -60,8 +58,11 @@ static ORIEL_OUTLINE int flush_in_device(int rank, MPI_Win handle, bool is_local
 {
     const char *call = is_local ? "MPI_Win_flush_local" : "MPI_Win_flush";
     oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL || !oriel_win_is_passive(win) || !oriel_win_reaches(win, rank))
-        return flush_one_unusually(rank, handle, call);
+    if (win == NULL)
+        return is_local ? oriel_forward_MPI_Win_flush_local(rank, handle)
+                        : oriel_forward_MPI_Win_flush(rank, handle);
+    if (!oriel_win_is_passive(win) || !oriel_win_reaches(win, rank))
+        return flush_one_unusually(rank, win, call);
     oriel_status_t status = is_local ? oriel_device.MPID_Win_flush_local(win->device, rank)
                                      : oriel_device.MPID_Win_flush(win->device, rank);
     return oriel_finish_polling(call, win, status, ORIEL_PATIENCE_WORKING);
@@ -90,11 +91,15 @@ ORIEL_EXPORT int oriel_MPI_Win_flush_local(int rank, MPI_Win handle)
     return flush_one(rank, handle, true);
 }
 
-static ORIEL_COLD int flush_window_unusually(MPI_Win handle, const char *call, bool is_sync)
+static ORIEL_COLD int flush_window_unusually(MPI_Win handle, const char *call,
+                                             oriel_status_t (*const *entry)(oriel_dev_win_t *))
 {
+    bool is_sync = entry == &oriel_device.MPID_Win_sync;
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
+        return entry == &oriel_device.MPID_Win_flush_all ? oriel_forward_MPI_Win_flush_all(handle)
+               : is_sync                                 ? oriel_forward_MPI_Win_sync(handle)
+                         : oriel_forward_MPI_Win_flush_local_all(handle);
     if (is_sync && oriel_habit_tolerate(call, win, ORIEL_HABIT_SYNC_WITHOUT_LOCK))
         return act_as_barrier(call, win, ORIEL_PATIENCE_WAITING);
     oriel_status_t status = is_sync ? ORIEL_DECLINED : flush_without_lock(call, win);
@@ -111,7 +116,7 @@ static ORIEL_OUTLINE int flush_window(const char *call, MPI_Win handle,
 {
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL || !oriel_win_is_passive(win))
-        return flush_window_unusually(handle, call, entry == &oriel_device.MPID_Win_sync);
+        return flush_window_unusually(handle, call, entry);
     return oriel_finish_polling(call, win, (*entry)(win->device), patience);
 }
 

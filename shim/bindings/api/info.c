@@ -1,4 +1,5 @@
 /* Hints, on their way to the device and back. */
+#include "forward.h"
 #include "host/hints.h"
 #include "host/runtime.h"
 #include "object/raise.h"
@@ -10,7 +11,7 @@ ORIEL_EXPORT int oriel_MPI_Win_set_info(MPI_Win handle, MPI_Info info)
     static const char call[] = "MPI_Win_set_info";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
+        return oriel_forward_MPI_Win_set_info(handle, info);
     oriel_hints_t hints;
     oriel_status_t status = oriel_hints_read(info, &hints);
     if (status == ORIEL_ERR_ARG)
@@ -34,7 +35,7 @@ ORIEL_EXPORT int oriel_MPI_Win_get_info(MPI_Win handle, MPI_Info *info)
     static const char call[] = "MPI_Win_get_info";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
+        return oriel_forward_MPI_Win_get_info(handle, info);
     if (info == NULL)
         return oriel_raise(call, win, oriel_refuse_null("info_used"));
     int code = PMPI_Info_create(info);

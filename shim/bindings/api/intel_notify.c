@@ -1,4 +1,5 @@
 /* Intel MPI's routines for notification counters, with the error classes that it gives. */
+#include "forward.h"
 #include "notify.h"
 #include "object/request.h"
 #include "polling.h"
@@ -13,7 +14,7 @@ int oriel_MPIX_Win_create_notify(MPI_Win handle, int count)
     static const char call[] = "MPIX_Win_create_notify";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_notify_raise_bad_win(call, handle);
+        return oriel_forward_MPIX_Win_create_notify(handle, count);
     if (win->has_intel_counters)
         return oriel_raise(call, win,
                            oriel_refuse(MPI_ERR_WIN, "the window has its counters already"));
@@ -25,7 +26,7 @@ int oriel_MPIX_Win_free_notify(MPI_Win handle)
     static const char call[] = "MPIX_Win_free_notify";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_notify_raise_bad_win(call, handle);
+        return oriel_forward_MPIX_Win_free_notify(handle);
     if (!win->has_intel_counters)
         return oriel_raise(
             call, win,
@@ -38,7 +39,7 @@ int oriel_MPIX_Win_get_notify(MPI_Win handle, int index, MPI_Count *value)
     static const char call[] = "MPIX_Win_get_notify";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_notify_raise_bad_win(call, handle);
+        return oriel_forward_MPIX_Win_get_notify(handle, index, value);
     if (value == NULL)
         return oriel_raise(call, win, oriel_refuse_null("notification"));
     oriel_finish_polling(call, win, ORIEL_OK, ORIEL_PATIENCE_WAITING);
@@ -54,7 +55,7 @@ int oriel_MPIX_Win_set_notify(MPI_Win handle, int index, MPI_Count value)
     static const char call[] = "MPIX_Win_set_notify";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_notify_raise_bad_win(call, handle);
+        return oriel_forward_MPIX_Win_set_notify(handle, index, value);
     int64_t old;
     return finish(call, win,
                   oriel_device.MPID_Win_swap_notify_value(win->device, index, value, &old));
@@ -66,7 +67,7 @@ int oriel_MPIX_Win_get_notify_request(MPI_Win handle, int index, MPI_Count due,
     static const char call[] = "MPIX_Win_get_notify_request";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_notify_raise_bad_win(call, handle);
+        return oriel_forward_MPIX_Win_get_notify_request(handle, index, due, request);
     if (request == NULL)
         return oriel_raise(call, win, oriel_refuse_null("request"));
     *request = MPI_REQUEST_NULL;

@@ -2,6 +2,7 @@
  */
 #include "notify.h"
 
+#include "forward.h"
 #include "host/predefined.h"
 #include "object/epoch.h"
 
@@ -11,7 +12,7 @@ static ORIEL_OUTLINE int run(const oriel_operation_t *operation, int counter)
         *operation->request = MPI_REQUEST_NULL;
     oriel_win_t *win = oriel_win_lookup(operation->handle);
     if (win == NULL)
-        return oriel_notify_raise_bad_win(operation->call, operation->handle);
+        return oriel_forward_notified(operation, counter);
     if (oriel_win_has_rank(win, operation->rank) && !oriel_win_is_passive(win) &&
         !win->has_intel_counters)
         return oriel_raise(operation->call, win,

@@ -36,9 +36,6 @@ ORIEL_SERVES(MPIX_Win_get_notify_request);
 
 ORIEL_EACH_NOTIFIED(ORIEL_SERVES_FOUR_FORMS)
 
-/* For a handle that is not Oriel's, as none is under ORIEL_DEVICE=host. */
-ORIEL_COLD int oriel_notify_raise_bad_win(const char *call, MPI_Win handle);
-
 /* Collective, unless an epoch is open. Raises any error. */
 int oriel_notify_set_count(const char *call, oriel_win_t *win, MPI_Info info, int count,
                            bool is_intels);

@@ -1,29 +1,10 @@
 /* The draft's routines for a window's notification counters. */
+#include "forward.h"
 #include "host/codes.h"
 #include "host/hints.h"
 #include "notify.h"
 #include "object/epoch.h"
 #include "polling.h"
-
-#include <stdio.h>
-
-/* The host's handler knows nothing of the cause, so that is logged first. */
-int oriel_notify_raise_bad_win(const char *call, MPI_Win handle)
-{
-    if (!oriel_settings_choose_host())
-        return oriel_raise_bad_win(call, handle);
-    static bool has_told;
-    char text[ORIEL_MESSAGE_MAX];
-    (void)snprintf(text, sizeof text,
-                   "%s: MPI_ERR_UNSUPPORTED_OPERATION: this MPI has no such routine, and "
-                   "ORIEL_DEVICE=host turns off Oriel's notified access",
-                   call);
-    oriel_log(__atomic_exchange_n(&has_told, true, __ATOMIC_RELAXED) ? ORIEL_LOG_INFO
-                                                                     : ORIEL_LOG_ERROR,
-              "%s", text);
-    PMPI_Win_call_errhandler(handle, MPI_ERR_UNSUPPORTED_OPERATION);
-    return MPI_ERR_UNSUPPORTED_OPERATION;
-}
 
 int oriel_MPIX_Notify_error_class(void)
 {
@@ -62,7 +43,7 @@ int oriel_MPIX_Win_set_num_notify(MPI_Win handle, MPI_Info info, int count)
     static const char call[] = "MPIX_Win_set_num_notify";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_notify_raise_bad_win(call, handle);
+        return oriel_forward_refuse(call, handle);
     return oriel_notify_set_count(call, win, info, count, false);
 }
 
@@ -71,7 +52,7 @@ int oriel_MPIX_Win_get_num_notify(MPI_Win handle, int rank, int *count)
     static const char call[] = "MPIX_Win_get_num_notify";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_notify_raise_bad_win(call, handle);
+        return oriel_forward_refuse(call, handle);
     if (count == NULL)
         return oriel_raise(call, win, oriel_refuse_null("num_notifications"));
     if (rank == MPI_PROC_NULL) {
@@ -89,7 +70,7 @@ ORIEL_INLINE int read_counter(const char *call, MPI_Win handle, int index, bool 
 {
     oriel_win_t *win = oriel_win_lookup(handle);
     if (ORIEL_UNLIKELY(win == NULL))
-        return oriel_notify_raise_bad_win(call, handle);
+        return oriel_forward_refuse(call, handle);
     if (ORIEL_UNLIKELY(value == NULL))
         return oriel_raise(call, win, oriel_refuse_null("value"));
     /* Before the read, so that a value that ends the caller's wait is not held up by a yield. */

@@ -1,6 +1,7 @@
 #include "operation.h"
 
 #include "datatype/cache.h"
+#include "forward.h"
 #include "host/progress.h"
 #include "object/epoch.h"
 #include "object/raise.h"
@@ -323,7 +324,7 @@ ORIEL_INLINE int run(const oriel_operation_t *operation, const int *counter)
         *operation->request = MPI_REQUEST_NULL;
     oriel_win_t *win = oriel_win_lookup(operation->handle);
     if (win == NULL)
-        return oriel_raise_bad_win(operation->call, operation->handle);
+        return oriel_forward_operation(operation);
     oriel_progress_prepare(win->members);
 
     int64_t stack[STACK_WORDS];

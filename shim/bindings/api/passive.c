@@ -1,4 +1,5 @@
 /* Opening and closing passive-target epochs. */
+#include "forward.h"
 #include "object/epoch.h"
 #include "polling.h"
 
@@ -50,7 +51,7 @@ static ORIEL_COLD int lock_unusually(int type, int rank, int assertion, MPI_Win 
     static const char call[] = "MPI_Win_lock";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
+        return oriel_forward_MPI_Win_lock(type, rank, assertion, handle);
     int mode, class = oriel_epoch_read_mode(assertion, MPI_MODE_NOCHECK, &mode);
     if (type != MPI_LOCK_SHARED && type != MPI_LOCK_EXCLUSIVE)
         class =
@@ -121,7 +122,7 @@ static ORIEL_COLD int unlock_unusually(int rank, MPI_Win handle)
     static const char call[] = "MPI_Win_unlock";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
+        return oriel_forward_MPI_Win_unlock(rank, handle);
     if (rank != MPI_PROC_NULL)
         return oriel_raise(call, win,
                            oriel_epoch_refuse_target(win, rank, "was not locked by MPI_Win_lock"));
@@ -158,7 +159,7 @@ ORIEL_EXPORT int oriel_MPI_Win_lock_all(int assertion, MPI_Win handle)
     static const char call[] = "MPI_Win_lock_all";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
+        return oriel_forward_MPI_Win_lock_all(assertion, handle);
     int mode;
     if (!is_lock_assertion(assertion))
         return oriel_raise(call, win, oriel_epoch_read_mode(assertion, MPI_MODE_NOCHECK, &mode));
@@ -183,7 +184,7 @@ ORIEL_EXPORT int oriel_MPI_Win_unlock_all(MPI_Win handle)
     static const char call[] = "MPI_Win_unlock_all";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
+        return oriel_forward_MPI_Win_unlock_all(handle);
     oriel_epoch_enter(win);
     bool was_open = win->epoch == ORIEL_EPOCH_LOCK_ALL;
     if (was_open)

@@ -1,4 +1,5 @@
 /* A window's memory, group and name, and its handle as an integer. */
+#include "forward.h"
 #include "host/runtime.h"
 #include "object/raise.h"
 
@@ -29,13 +30,28 @@ static int query(oriel_win_t *win, int rank, int64_t largest_unit, MPI_Aint *siz
     return MPI_SUCCESS;
 }
 
+/* A host without large counts has only small units. */
+static int query_host(MPI_Win handle, int rank, MPI_Aint *size, MPI_Aint *disp_unit, void *baseptr)
+{
+    static void *large_form;
+    if (oriel_win_lookup_any(handle) == NULL ||
+        oriel_runtime_routine("PMPI_Win_shared_query_c", &large_form) != NULL)
+        return oriel_forward_MPI_Win_shared_query_c(handle, rank, size, disp_unit, baseptr);
+    int unit = 0;
+    int code = oriel_forward_MPI_Win_shared_query(handle, rank, size,
+                                                  disp_unit != NULL ? &unit : NULL, baseptr);
+    if (code == MPI_SUCCESS && disp_unit != NULL)
+        *disp_unit = unit;
+    return code;
+}
+
 ORIEL_EXPORT int oriel_MPI_Win_shared_query_c(MPI_Win handle, int rank, MPI_Aint *size,
                                               MPI_Aint *disp_unit, void *baseptr)
 {
     static const char call[] = "MPI_Win_shared_query_c";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
+        return query_host(handle, rank, size, disp_unit, baseptr);
     int class = query(win, rank, INT64_MAX, size, disp_unit, baseptr);
     return class == MPI_SUCCESS ? class : oriel_raise(call, win, class);
 }
@@ -46,7 +62,7 @@ ORIEL_EXPORT int oriel_MPI_Win_shared_query(MPI_Win handle, int rank, MPI_Aint *
     static const char call[] = "MPI_Win_shared_query";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
+        return oriel_forward_MPI_Win_shared_query(handle, rank, size, disp_unit, baseptr);
     MPI_Aint unit = 0;
     int class = query(win, rank, INT_MAX, size, disp_unit != NULL ? &unit : NULL, baseptr);
     if (class != MPI_SUCCESS || disp_unit == NULL)
@@ -60,7 +76,7 @@ ORIEL_EXPORT int oriel_MPI_Win_get_group(MPI_Win handle, MPI_Group *group)
     static const char call[] = "MPI_Win_get_group";
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL)
-        return oriel_raise_bad_win(call, handle);
+        return oriel_forward_MPI_Win_get_group(handle, group);
     if (group == NULL)
         return oriel_raise(call, win, oriel_refuse_null("group"));
     int *ranks = malloc(win->nranks * sizeof *ranks);
@@ -77,7 +93,7 @@ ORIEL_EXPORT int oriel_MPI_Win_get_group(MPI_Win handle, MPI_Group *group)
 ORIEL_EXPORT int oriel_MPI_Win_set_name(MPI_Win handle, const char *name)
 {
     static const char call[] = "MPI_Win_set_name";
-    oriel_win_t *win = oriel_win_lookup(handle);
+    oriel_win_t *win = oriel_win_lookup_any(handle);
     if (win == NULL)
         return oriel_raise_bad_win(call, handle);
     if (name == NULL)
@@ -88,7 +104,8 @@ ORIEL_EXPORT int oriel_MPI_Win_set_name(MPI_Win handle, const char *name)
     pthread_mutex_lock(&win->guard);
     memcpy(win->name, name, length);
     win->name[length] = '\0';
-    oriel_device.MPID_Win_set_name(win->device, win->name);
+    if (!win->is_declined)
+        oriel_device.MPID_Win_set_name(win->device, win->name);
     pthread_mutex_unlock(&win->guard);
     return MPI_SUCCESS;
 }
@@ -104,7 +121,7 @@ ORIEL_EXPORT int oriel_MPI_Win_get_name(MPI_Win handle, char *name, int *length)
 {
     static const char call[] = "MPI_Win_get_name";
     static const char null_name[] = "MPI_WIN_NULL";
-    oriel_win_t *win = oriel_win_lookup(handle);
+    oriel_win_t *win = oriel_win_lookup_any(handle);
     if (win == NULL && (handle != MPI_WIN_NULL || !null_has_a_name()))
         return oriel_raise_bad_win(call, handle);
     if (name == NULL || length == NULL)

@@ -1,14 +1,22 @@
 /* The tool interface. A variable or event that binds to a window describes the host's own one-sided
- * code, which never runs, and the host would take Oriel's handle for one of its own. */
-#include "host/abi.h"
+ * code, which runs only for a declined window. The host would take Oriel's handle for its own. */
 #include "loader.h"
+#include "object/window.h"
 
-/* Tools pass over a variable that gives this, as they must for one of a component not in use. */
-static int refuse_window(const char *call, int index)
+/* Replaces a window by the host's, and returns false if there is none. The caller then gives
+ * MPI_T_ERR_INVALID_INDEX, which tools pass over, as they must for a component not in use. */
+static bool translate(const char *call, int index, int bind, void **object)
 {
-    oriel_log(ORIEL_LOG_INFO, "%s: index %d binds to the host's windows, and Oriel makes none",
-              call, index);
-    return MPI_T_ERR_INVALID_INDEX;
+    if (bind != MPI_T_BIND_MPI_WIN)
+        return true;
+    oriel_win_t *win = *object != NULL ? oriel_win_lookup_any(*(MPI_Win *)*object) : NULL;
+    if (win != NULL && win->is_declined) {
+        *object = (void *)&win->host_window;
+        return true;
+    }
+    oriel_log(ORIEL_LOG_INFO, "%s: index %d binds to the host's windows, and this is not one", call,
+              index);
+    return false;
 }
 
 ORIEL_EXPORT int oriel_MPI_T_cvar_handle_alloc(int index, void *object, MPI_T_cvar_handle *handle,
@@ -16,8 +24,9 @@ ORIEL_EXPORT int oriel_MPI_T_cvar_handle_alloc(int index, void *object, MPI_T_cv
 {
     int bind = MPI_T_BIND_NO_OBJECT;
     PMPI_T_cvar_get_info(index, NULL, NULL, NULL, NULL, NULL, NULL, NULL, &bind, NULL);
-    return bind == MPI_T_BIND_MPI_WIN ? refuse_window("MPI_T_cvar_handle_alloc", index)
-                                      : oriel_mpi.T_cvar_handle_alloc(index, object, handle, count);
+    return translate("MPI_T_cvar_handle_alloc", index, bind, &object)
+               ? oriel_mpi.T_cvar_handle_alloc(index, object, handle, count)
+               : MPI_T_ERR_INVALID_INDEX;
 }
 
 ORIEL_EXPORT int oriel_MPI_T_pvar_handle_alloc(MPI_T_pvar_session session, int index, void *object,
@@ -26,9 +35,9 @@ ORIEL_EXPORT int oriel_MPI_T_pvar_handle_alloc(MPI_T_pvar_session session, int i
     int bind = MPI_T_BIND_NO_OBJECT;
     PMPI_T_pvar_get_info(index, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, &bind, NULL, NULL,
                          NULL);
-    return bind == MPI_T_BIND_MPI_WIN
-               ? refuse_window("MPI_T_pvar_handle_alloc", index)
-               : oriel_mpi.T_pvar_handle_alloc(session, index, object, handle, count);
+    return translate("MPI_T_pvar_handle_alloc", index, bind, &object)
+               ? oriel_mpi.T_pvar_handle_alloc(session, index, object, handle, count)
+               : MPI_T_ERR_INVALID_INDEX;
 }
 
 ORIEL_EXPORT int oriel_MPI_T_event_handle_alloc(int index, void *object, MPI_Info info,
@@ -39,7 +48,7 @@ ORIEL_EXPORT int oriel_MPI_T_event_handle_alloc(int index, void *object, MPI_Inf
     int bind = MPI_T_BIND_NO_OBJECT;
     oriel_mpi.T_event_get_info(index, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
                                &bind);
-    return bind == MPI_T_BIND_MPI_WIN
-               ? refuse_window("MPI_T_event_handle_alloc", index)
-               : oriel_mpi.T_event_handle_alloc(index, object, info, registration);
+    return translate("MPI_T_event_handle_alloc", index, bind, &object)
+               ? oriel_mpi.T_event_handle_alloc(index, object, info, registration)
+               : MPI_T_ERR_INVALID_INDEX;
 }

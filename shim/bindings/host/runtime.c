@@ -6,11 +6,14 @@ oriel_mpi_t oriel_mpi;
 oriel_device_v1_t oriel_device;
 oriel_runtime_t oriel_runtime;
 
+static void *host_library;
+
 #define FIND(field, symbol) (oriel_mpi.field = (__typeof__(oriel_mpi.field))dlsym(host, symbol))
 #define FIND_STANDARD(name) FIND(name, "PMPI_" #name)
 
 void oriel_runtime_find_routines(void *host)
 {
+    host_library = host;
     FIND_STANDARD(Alloc_mem);
     FIND_STANDARD(Free_mem);
     FIND_STANDARD(Comm_delete_attr);
@@ -38,6 +41,17 @@ void oriel_runtime_find_routines(void *host)
     FIND(progress_register, "opal_progress_register");
     FIND(progress_unregister, "opal_progress_unregister");
 #endif
+}
+
+void *oriel_runtime_routine(const char *name, void **cache)
+{
+    void *routine = ORIEL_LOAD(*cache);
+    if (routine == NULL) {
+        routine = dlsym(host_library, name);
+        (void)dlerror(); /* the program's next dlerror() must not report this search */
+        ORIEL_STORE(*cache, routine);
+    }
+    return routine;
 }
 
 bool oriel_runtime_has_world(void)

@@ -27,6 +27,9 @@ extern ORIEL_HIDDEN oriel_runtime_t oriel_runtime;
 /* Fills oriel_mpi from `host`, the MPI library's handle from dlopen. */
 void oriel_runtime_find_routines(void *host);
 
+/* The host's own routine `name`, or NULL. `cache` starts as NULL, and saves the next search. */
+void *oriel_runtime_routine(const char *name, void **cache);
+
 /* Whether MPI is initialised, by MPI_Init or in a session. */
 bool oriel_runtime_has_mpi(void);
 

@@ -198,7 +198,7 @@ static bool add_attribute(oriel_win_t *win, attribute_t *attribute)
 int oriel_attribute_set(MPI_Win handle, int key, MPI_Aint value, oriel_language_t language)
 {
     static const char call[] = "MPI_Win_set_attr";
-    oriel_win_t *win = oriel_win_lookup(handle);
+    oriel_win_t *win = oriel_win_lookup_any(handle);
     if (win == NULL)
         return oriel_raise_bad_win(call, handle);
     if (!hold_keyval(key, false))
@@ -228,8 +228,8 @@ static bool get_notify_bound(oriel_win_t *win, int key, bool is_c, MPI_Aint *val
     if (key < MPIX_WIN_NOTIFICATION_NUM_SB || key > MPIX_WIN_NOTIFICATION_VALUE_UB)
         return false;
     int own;
-    bool has_some =
-        oriel_device.MPID_Win_get_num_notify(win->device, win->members->rank, &own) == ORIEL_OK;
+    bool has_some = !win->is_declined && oriel_device.MPID_Win_get_num_notify(
+                                             win->device, win->members->rank, &own) == ORIEL_OK;
     if (key == MPIX_WIN_NOTIFICATION_VALUE_UB) {
         *value = is_c ? (MPI_Aint)&values[has_some] : values[has_some];
     } else {
@@ -268,7 +268,7 @@ static bool get_predefined(oriel_win_t *win, int key, oriel_language_t language,
 int oriel_attribute_get(MPI_Win handle, int key, oriel_language_t language, void *value, int *flag)
 {
     static const char call[] = "MPI_Win_get_attr";
-    oriel_win_t *win = oriel_win_lookup(handle);
+    oriel_win_t *win = oriel_win_lookup_any(handle);
     if (win == NULL)
         return oriel_raise_bad_win(call, handle);
     if (value == NULL || flag == NULL)
@@ -295,7 +295,7 @@ int oriel_attribute_get(MPI_Win handle, int key, oriel_language_t language, void
 int oriel_attribute_delete(MPI_Win handle, int key)
 {
     static const char call[] = "MPI_Win_delete_attr";
-    oriel_win_t *win = oriel_win_lookup(handle);
+    oriel_win_t *win = oriel_win_lookup_any(handle);
     if (win == NULL)
         return oriel_raise_bad_win(call, handle);
     if (!hold_keyval(key, true))

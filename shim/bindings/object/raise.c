@@ -90,6 +90,11 @@ int oriel_raise_code(const char *call, oriel_win_t *win, int code)
     return raise_on_win(call, win, code, &code);
 }
 
+int oriel_raise_class_and_code(const char *call, oriel_win_t *win, int class, int code)
+{
+    return raise_on_win(call, win, class, &code);
+}
+
 int oriel_raise_status(const char *call, oriel_win_t *win, oriel_status_t status)
 {
     return oriel_raise(call, win, oriel_status_class(status));

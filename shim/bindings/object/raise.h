@@ -16,6 +16,7 @@ ORIEL_COLD int oriel_raise_on_comm(const char *call, MPI_Comm comm, int class);
 ORIEL_COLD int oriel_raise_bad_win(const char *call, MPI_Win handle);
 /* The same for a code of the application's or the host's, which is passed on as it is. */
 ORIEL_COLD int oriel_raise_code(const char *call, oriel_win_t *win, int code);
+ORIEL_COLD int oriel_raise_class_and_code(const char *call, oriel_win_t *win, int class, int code);
 
 ORIEL_INLINE int oriel_finish(const char *call, oriel_win_t *win, oriel_status_t status)
 {

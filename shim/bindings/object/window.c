@@ -2,6 +2,7 @@
 
 /* The table never moves, so a lookup needs no lock. Only the pages in use take memory. */
 oriel_win_t *oriel_windows[ORIEL_WIN_MAX];
+static oriel_win_t *declined_windows[ORIEL_WIN_MAX];
 
 enum { WORD_BITS = 64, WORDS = ORIEL_WIN_MAX / WORD_BITS };
 
@@ -16,6 +17,26 @@ void oriel_win_set_device(oriel_win_t *win, oriel_dev_win_t *device, const oriel
     static const oriel_views_t none = {&table, 1, true, true};
     win->device = device;
     win->views = views != NULL ? views : &none;
+}
+
+oriel_win_t *oriel_win_lookup_any(MPI_Win handle)
+{
+    uintptr_t index = ORIEL_HANDLE_BITS(handle) - ORIEL_WIN_TAG;
+    if (index >= ORIEL_WIN_MAX)
+        return NULL;
+    return oriel_windows[index] != NULL ? oriel_windows[index] : declined_windows[index];
+}
+
+static unsigned index_of(const oriel_win_t *win)
+{
+    return (unsigned)(ORIEL_HANDLE_BITS(win->handle) - ORIEL_WIN_TAG);
+}
+
+void oriel_win_set_declined(oriel_win_t *win)
+{
+    win->is_declined = true;
+    declined_windows[index_of(win)] = win;
+    oriel_windows[index_of(win)] = NULL;
 }
 
 bool oriel_win_register(oriel_win_t *win)
@@ -37,9 +58,9 @@ bool oriel_win_register(oriel_win_t *win)
 
 void oriel_win_unregister(oriel_win_t *win)
 {
-    unsigned index = (unsigned)(oriel_win_to_int(win->handle) - ORIEL_WIN_TAG);
+    unsigned index = index_of(win);
     pthread_mutex_lock(&table_lock);
-    oriel_windows[index] = NULL;
+    (win->is_declined ? declined_windows : oriel_windows)[index] = NULL;
     taken[index / WORD_BITS] &= ~(UINT64_C(1) << index % WORD_BITS);
     if (index / WORD_BITS < first_with_room)
         first_with_room = index / WORD_BITS;

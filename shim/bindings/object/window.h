@@ -38,6 +38,8 @@ typedef struct oriel_win {
     pthread_mutex_t guard;
 
     MPI_Win handle;
+    bool is_declined;    /* the host serves it, and `device` and the epochs are unused */
+    MPI_Win host_window; /* if so, the host's handle */
     oriel_members_t *members;
     struct oriel_errhandler *errhandler;
     LIST_HEAD(, oriel_attribute) attributes; /* newest first */
@@ -54,12 +56,15 @@ enum { ORIEL_WIN_TAG = 0x60000000, ORIEL_WIN_MAX = 1 << 20 };
 
 extern ORIEL_HIDDEN oriel_win_t *oriel_windows[ORIEL_WIN_MAX];
 
-/* NULL for a handle that is null, foreign or freed. */
+/* The window that the device serves. NULL for a handle that is null, foreign, freed or declined. */
 ORIEL_INLINE oriel_win_t *oriel_win_lookup(MPI_Win handle)
 {
     uintptr_t index = ORIEL_HANDLE_BITS(handle) - ORIEL_WIN_TAG;
     return ORIEL_LIKELY(index < ORIEL_WIN_MAX) ? oriel_windows[index] : NULL;
 }
+
+/* The same, but finds a declined window too. */
+oriel_win_t *oriel_win_lookup_any(MPI_Win handle);
 
 ORIEL_INLINE bool oriel_win_has_rank(const oriel_win_t *win, int rank)
 {
@@ -80,6 +85,9 @@ ORIEL_INLINE bool oriel_win_is_passive(const oriel_win_t *win)
 
 /* Sets the device's window, and its views or else some that never serve. */
 void oriel_win_set_device(oriel_win_t *win, oriel_dev_win_t *device, const oriel_views_t *views);
+
+/* Hides a registered window from oriel_win_lookup, and so from every fast path. */
+void oriel_win_set_declined(oriel_win_t *win);
 
 /* Gives `win` the lowest free handle, or returns false. */
 bool oriel_win_register(oriel_win_t *win);
