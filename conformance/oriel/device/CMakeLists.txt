@@ -19,6 +19,15 @@ oriel_test(device/idle_targets_cost_nothing.n4x4 ONE_OF multi_node_hosts
            PROGRAM idle_targets_cost_nothing RANKS 4 NODES 4)
 oriel_test(device/idle_targets_cost_nothing.message ONE_OF debian_hosts
            PROGRAM idle_targets_cost_nothing RANKS 7 SETTINGS ORIEL_ROUTE=message)
+oriel_test(device/near_locks_send_nothing HOSTS ompi4 PROGRAM near_locks_send_nothing RANKS 7 NODES 3)
+# The nodes' tree for the global lock has three levels.
+oriel_test(device/global_lock_switches HOSTS ompi4 PROGRAM lock_all_and_writers_never_deadlock
+           RANKS 7 NODES 5 TIMEOUT 120)
+
+oriel_test(device/debug_log.n2x2 ONE_OF debian_hosts PROGRAM exclusive_lock_excludes NODES 2
+           SETTINGS ORIEL_LOG=debug
+           EXPECT "MPI_Put of 8 bytes at .* of rank 0: message protocol" "of rank 0: mapped protocol"
+                  "to rank 0 by UCX: lock request" "from rank 1: batch [0-9]+, flags")
 
 oriel_test(device/detach_at_every_point.rkey ONE_OF all_hosts PROGRAM detach_at_every_point NODES 2
            SETTINGS ORIEL_ROUTE=rkey)

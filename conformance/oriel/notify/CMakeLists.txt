@@ -43,7 +43,7 @@ if(mpich4 IN_LIST ORIEL_HOSTS AND NOT ORIEL_SANITIZE)
 endif()
 
 # A device without notified access, alone and beneath the profile layer.
-add_library(notify_solo MODULE ../product/device/solo.c)
+add_library(notify_solo MODULE "${PROJECT_SOURCE_DIR}/plugin/example/solo.c")
 target_link_libraries(notify_solo PRIVATE oriel_headers)
 set_target_properties(notify_solo PROPERTIES PREFIX "" OUTPUT_NAME solo)
 foreach(device solo profile:solo)

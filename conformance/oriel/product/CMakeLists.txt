@@ -13,7 +13,7 @@ foreach(each IN LISTS hosts)
 endforeach()
 
 # The tests build this device from a copy; here it only meets the warnings and the lint.
-add_library(solo_device OBJECT device/solo.c)
+add_library(solo_device OBJECT "${PROJECT_SOURCE_DIR}/plugin/example/solo.c")
 target_link_libraries(solo_device PRIVATE oriel_headers)
 
 # The tests build these in several ways; here they only meet the warnings and the lint.

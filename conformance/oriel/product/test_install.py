@@ -99,7 +99,7 @@ class OtherPeoplesDevices(ScratchTest):
     def build(self, name: str, *flags: str) -> Path:
         search = {"PKG_CONFIG_PATH": str(PREFIX / "lib" / "pkgconfig")}
         headers = run("pkg-config", "--cflags", "oriel", env=search).split()
-        source = shutil.copy(HERE / "device" / "solo.c", self.scratch)
+        source = shutil.copy(SOURCE / "plugin" / "example" / "solo.c", self.scratch)
         device = self.scratch / f"{name}.so"
         run("cc", "-shared", "-fPIC", *headers, *flags, source, "-o", device)
         return device
@@ -110,7 +110,7 @@ class OtherPeoplesDevices(ScratchTest):
         return job(host, *command, settings=settings, status=status)
 
     def test_device_built_with_cmake_is_selected_by_name_on_each_host(self) -> None:
-        source = shutil.copytree(HERE / "device", self.scratch / "source")
+        source = shutil.copytree(SOURCE / "plugin" / "example", self.scratch / "source")
         run("cmake", "-S", source, "-B", self.scratch, f"-DCMAKE_PREFIX_PATH={PREFIX}")
         run("cmake", "--build", self.scratch)
         for host in HOSTS:

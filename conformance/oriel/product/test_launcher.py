@@ -97,6 +97,11 @@ class Settings(ScratchTest):
             self.assertRegex(output, f"(?m)^  {line}")
         self.assertRegex(output, r"(?i)transports.*self")
 
+    def test_info_gives_the_thresholds_in_effect(self) -> None:
+        output = run(LAUNCHER, "--info", env={"ORIEL_COPY_MIN": "3k", "ORIEL_RKEY_MIN": "1M"})
+        for line in ("copy +3072 ", "rdma +1048576 ", "notified +1048576 ", "rdma_short +4 "):
+            self.assertRegex(output, f"(?m)^  threshold {line}")
+
     def test_info_names_what_forces_a_slower_route(self) -> None:
         self.assertRegex(run(LAUNCHER, "--info"), "mapped route +available")
         cramped = run("prlimit", "--fsize=4096", LAUNCHER, "--info", env={"UCX_TLS": "tcp"})

@@ -37,12 +37,12 @@ static inline bool oriel_fairness_may_close(oriel_fairness_t *fairness)
     return open_for >= fairness->span;
 }
 
-/* Each attempt is a quarter longer than the last at least, so one outlasts any bounded stay. */
+/* Each attempt is twice as long as the last at least, so one soon outlasts any bounded stay. */
 static inline void oriel_fairness_closed(oriel_fairness_t *fairness)
 {
     int64_t last = fairness->span;
     int64_t estimate = oriel_min(2 * fairness->drain, 4 * last + ORIEL_FAIRNESS_STEP);
-    fairness->span = ORIEL_FAIRNESS_LEAST + oriel_max(estimate, last + last / 4);
+    fairness->span = ORIEL_FAIRNESS_LEAST + oriel_max(estimate, 2 * last);
     fairness->since = oriel_now();
 }
 

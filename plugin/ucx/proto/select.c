@@ -35,7 +35,7 @@ static const struct rule {
     {&oriel_proto_copy, PRIVATE | RUN, &oriel_thresholds.copy},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA_FORCED | PUT_OR_GET, &any_size},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN | NOT_NOTIFIED, &oriel_thresholds.rdma},
-    {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN, &oriel_thresholds.rdma_notified},
+    {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN, &oriel_thresholds.notified},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN | NOT_NOTIFIED | SPARSE, &any_size},
     {&oriel_proto_message, 0, &any_size},
 };

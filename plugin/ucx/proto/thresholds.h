@@ -11,7 +11,7 @@
     X(copy, oriel_config.copy_min, "bytes from which the kernel copies private memory")            \
     X(shared_copy, 32 << 10, "bytes from which a waiting target does half of that copy")           \
     X(rdma, oriel_config.rkey_min, "bytes from which a put or get always goes by rkey")            \
-    X(rdma_notified, oriel_max(oriel_config.rkey_min, 128 << 10), "the same, if it is notified")   \
+    X(notified, oriel_max(oriel_config.rkey_min, 128 << 10), "the same, if it is notified")   \
     X(rdma_short, 4, "shorter ones that go by rkey between two flushes")                           \
     X(registration, 1 << 20, "bytes from which an origin's buffer is registered")                  \
     X(zero_copy, (128 << 10) + 1, "bytes from which messages leave from the origin's buffer")
