@@ -109,6 +109,8 @@ typedef struct oriel_host {
      * shim's own. */
     bool (*maximize)(const struct oriel_comm *comm, oriel_scope_t scope, int64_t *words,
                      size_t count);
+    /* What this thread last gave to `fail`. A layer learns from it why a window was declined. */
+    const char *(*failure)(void);
 } oriel_host_t;
 
 /* The processes of a collective call, valid during that call. */

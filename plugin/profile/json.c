@@ -164,6 +164,17 @@ static void write_advice(const oriel_report_t *report, FILE *out)
     fputc(']', out);
 }
 
+static void write_declined(const oriel_declined_t *declined, FILE *out)
+{
+    fprintf(out,
+            ",\n  \"stepped_aside\": {\"windows\": %" PRIu64 ", \"reason\": ", declined->windows);
+    if (declined->windows > 0)
+        oriel_write_quoted(declined->reason, out);
+    else
+        fputs("null", out);
+    fputc('}', out);
+}
+
 void oriel_report_write_json(const oriel_report_t *report, FILE *out)
 {
     oriel_usage_t total = oriel_tally_total(&report->total);
@@ -181,5 +192,6 @@ void oriel_report_write_json(const oriel_report_t *report, FILE *out)
     write_windows(&report->ledger, out);
     write_targets(report, out);
     write_advice(report, out);
+    write_declined(&report->declined, out);
     fputs("\n}\n", out);
 }

@@ -63,6 +63,8 @@ static oriel_status_t make_window(make_fn *make, oriel_routine_t routine, oriel_
                                      params->comm.size);
     uint64_t start = oriel_clock_ticks();
     oriel_status_t status = make(params, &beneath);
+    if (status == ORIEL_DECLINED && params->may_decline && params->comm.rank == 0)
+        oriel_profile_count_declined();
     if (status != ORIEL_OK || win == NULL) {
         count_call(oriel_profile_unattached, routine, start);
         oriel_profile_discard(win);

@@ -10,7 +10,8 @@
 
 enum {
     NAME_WORDS = ORIEL_NAME_BYTES / sizeof(uint64_t),
-    SITE_WORDS = sizeof(oriel_site_t) / sizeof(uint64_t)
+    SITE_WORDS = sizeof(oriel_site_t) / sizeof(uint64_t),
+    REASON_WORDS = ORIEL_REASON_BYTES / sizeof(uint64_t)
 };
 
 typedef enum subject {
@@ -21,7 +22,8 @@ typedef enum subject {
     ROW_SITE,
     ROW_WORD,
     TARGET_OPERATIONS,
-    TARGET_BYTES
+    TARGET_BYTES,
+    DECLINED_REASON
 } subject_t;
 
 typedef struct record {
@@ -35,7 +37,7 @@ typedef struct records {
 } records_t;
 
 typedef struct header {
-    uint64_t identity, run_time, rma_time, records, targets_partial;
+    uint64_t identity, run_time, rma_time, records, targets_partial, declined_windows;
 } header_t;
 
 typedef struct merger {
@@ -44,6 +46,7 @@ typedef struct merger {
     size_t ranks;
     uint64_t *windows;                        /* by row, then by rank: how many that rank made */
     size_t describers[ORIEL_LEDGER_ROWS + 1]; /* by row: the rank whose site it shows, plus one */
+    size_t explainer;                         /* the rank whose reason for declining is shown */
 } merger_t;
 
 static void append(records_t *records, subject_t subject, uint64_t key, uint32_t index,
@@ -90,7 +93,8 @@ static bool append_targets(records_t *records, const oriel_targets_t *targets)
 
 static size_t most_records(size_t rows)
 {
-    return (rows + 1) * (1 + NAME_WORDS + SITE_WORDS + ORIEL_TALLY_WORDS) + 2 * ORIEL_MERGE_TARGETS;
+    return (rows + 1) * (1 + NAME_WORDS + SITE_WORDS + ORIEL_TALLY_WORDS) +
+           2 * ORIEL_MERGE_TARGETS + REASON_WORDS;
 }
 
 static header_t encode(const oriel_figures_t *mine, records_t *records)
@@ -103,6 +107,8 @@ static header_t encode(const oriel_figures_t *mine, records_t *records)
         append_row(records, &mine->ledger->rows[i]);
     }
     header.targets_partial = !append_targets(records, mine->targets);
+    header.declined_windows = mine->declined->windows;
+    append_words(records, DECLINED_REASON, 0, mine->declined->reason, REASON_WORDS);
     header.records = records->count;
     return header;
 }
@@ -116,6 +122,9 @@ static void take_headers(merger_t *merger, const header_t *headers)
         double share = oriel_share(header->rma_time, header->run_time);
         report->run_time += header->run_time;
         report->targets_partial |= header->targets_partial != 0;
+        if (report->declined.windows == 0)
+            merger->explainer = (size_t)rank;
+        report->declined.windows += header->declined_windows;
         if (header->run_time > report->longest_run_time)
             report->longest_run_time = header->run_time;
         if (rank == 0 || share < report->least_share) {
@@ -168,6 +177,10 @@ static void take_record(merger_t *merger, size_t rank, const record_t *record)
             target->flow.bytes += record->value;
         else if (target != NULL)
             target->flow.operations += record->value;
+    } else if (record->subject == DECLINED_REASON) {
+        if (rank == merger->explainer)
+            memcpy(merger->report->declined.reason + record->index * sizeof record->value,
+                   &record->value, sizeof record->value);
     } else if (record->subject != PADDING) {
         take_row_record(merger, rank, record);
     }

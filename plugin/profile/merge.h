@@ -15,6 +15,7 @@ typedef struct oriel_figures {
     const oriel_tally_t *unattached; /* the calls that belong to no window */
     const oriel_ledger_t *ledger;
     const oriel_targets_t *targets;
+    const oriel_declined_t *declined;
 } oriel_figures_t;
 
 /* One finished allgather over `comm`. */

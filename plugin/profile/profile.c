@@ -23,10 +23,11 @@ static oriel_clock_t profile_clock;
 static uint64_t identity;
 static char *json_path;
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* guards the four below */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* guards the five below */
 static oriel_dev_win_t *live;
 static oriel_ledger_t ledger;
 static oriel_targets_t targets;
+static oriel_declined_t declined;
 static bool reported;
 
 /* The application may change directory before the report is written. */
@@ -96,6 +97,14 @@ void oriel_profile_discard(oriel_dev_win_t *win)
     if (win != NULL)
         oriel_team_destroy(win->team);
     free(win);
+}
+
+void oriel_profile_count_declined(void)
+{
+    pthread_mutex_lock(&mutex);
+    if (!reported && declined.windows++ == 0)
+        snprintf(declined.reason, sizeof declined.reason, "%s", host->failure());
+    pthread_mutex_unlock(&mutex);
 }
 
 void oriel_profile_open(oriel_dev_win_t *win, const oriel_comm_t *comm)
@@ -209,8 +218,8 @@ void oriel_profile_finish(const oriel_comm_t *job)
     if (!close_books(&unattached))
         return;
     job = job != NULL ? job : &alone;
-    oriel_figures_t mine = {identity, profile_clock.run_nanoseconds, &unattached, &ledger,
-                            &targets};
+    oriel_figures_t mine = {identity, profile_clock.run_nanoseconds, &unattached, &ledger, &targets,
+                            &declined};
     if (!oriel_merge(job, gather, &mine, &report)) {
         host->log(ORIEL_LOG_ERROR, "out of memory while merging the report of %d ranks", job->size);
         exit(EXIT_FAILURE);

@@ -24,6 +24,9 @@ extern oriel_tally_t oriel_profile_unattached[ORIEL_LANE_COUNT];
 oriel_dev_win_t *oriel_profile_prepare(oriel_win_kind_t kind, int ranks);
 void oriel_profile_discard(oriel_dev_win_t *win);
 
+/* Counts a window that the device has just declined, and keeps the reason for the first. */
+void oriel_profile_count_declined(void);
+
 /* Collective: learns who the members of the new window are. */
 void oriel_profile_open(oriel_dev_win_t *win, const oriel_comm_t *comm);
 void oriel_profile_rename(oriel_dev_win_t *win, const char *name);

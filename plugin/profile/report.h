@@ -11,7 +11,8 @@ enum {
     ORIEL_REPORT_VERSION = 1,
     ORIEL_REPORT_TARGETS = 16,
     ORIEL_REPORT_ADVICE = 12,
-    ORIEL_ADVICE_BYTES = 400
+    ORIEL_ADVICE_BYTES = 400,
+    ORIEL_REASON_BYTES = 1024
 };
 
 typedef struct oriel_advice {
@@ -20,6 +21,12 @@ typedef struct oriel_advice {
     double saving;          /* an estimate, as a share of the run */
     char text[ORIEL_ADVICE_BYTES];
 } oriel_advice_t;
+
+/* The windows that the device declined, and that the host therefore served. */
+typedef struct oriel_declined {
+    uint64_t windows;                /* each is counted by its rank 0 */
+    char reason[ORIEL_REASON_BYTES]; /* for the first */
+} oriel_declined_t;
 
 /* Times are in nanoseconds, and summed over ranks unless a name says otherwise. */
 typedef struct oriel_report {
@@ -34,6 +41,7 @@ typedef struct oriel_report {
     bool targets_partial; /* the targets' figures are lower bounds */
     oriel_advice_t advice[ORIEL_REPORT_ADVICE];
     size_t advice_count;
+    oriel_declined_t declined;
 } oriel_report_t;
 
 static inline double oriel_share(uint64_t part, uint64_t whole)

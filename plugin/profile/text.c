@@ -168,19 +168,34 @@ static void write_advice(const oriel_report_t *report, FILE *out)
     }
 }
 
+static void write_declined(const oriel_declined_t *declined, FILE *out)
+{
+    fprintf(out,
+            "\nOriel stepped aside for %" PRIu64
+            " window%s. The host served %s calls, which are not counted.\nThe reason: ",
+            declined->windows, declined->windows == 1 ? "" : "s",
+            declined->windows == 1 ? "its" : "their");
+    oriel_write_escaped(declined->reason, out);
+    fputc('\n', out);
+}
+
 void oriel_report_write_text(const oriel_report_t *report, FILE *out)
 {
     oriel_usage_t total = oriel_tally_total(&report->total);
     fprintf(out, "Oriel report: %d rank%s, %.3f s\n", report->ranks, report->ranks == 1 ? "" : "s",
             oriel_seconds(report->longest_run_time));
     if (total.calls == 0) {
-        fputs("The job made no one-sided call.\n", out);
+        fputs("The job made no one-sided call.\nRoutines that are looked up in the MPI library "
+              "itself, as by Python's ctypes,\nbypass Oriel and are not seen.\n",
+              out);
         return;
     }
     fprintf(out, "RMA took %.1f%% of the run time: from %.1f%% on rank %d to %.1f%% on rank %d.\n",
             100 * oriel_share(total.time, report->run_time), 100 * report->least_share,
             report->least_share_rank, 100 * report->most_share, report->most_share_rank);
     fputs("Calls, bytes and seconds are sums over all ranks.\n", out);
+    if (report->declined.windows > 0)
+        write_declined(&report->declined, out);
     write_routines(report, out);
     if (report->ledger.count > 0)
         write_windows(report, out);

@@ -1,4 +1,5 @@
-add_library(oriel_front SHARED exports.c fork.c mman.c resolve.c subscribers.c)
+add_library(oriel_front SHARED
+    dlsym.c exports.c fork.c libraries.c mman.c resolve.c small_counts.c subscribers.c)
 set_target_properties(oriel_front PROPERTIES
     OUTPUT_NAME oriel
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${ORIEL_LIB_DIR})
@@ -6,10 +7,10 @@ target_link_libraries(oriel_front PRIVATE oriel_loader)
 # Link-time optimisation does not see the symbols that assembly defines.
 set_source_files_properties(exports.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 # A sanitizer's runtime calls these before it has started.
-set_source_files_properties(fork.c mman.c subscribers.c PROPERTIES
+set_source_files_properties(dlsym.c fork.c mman.c subscribers.c PROPERTIES
     COMPILE_OPTIONS "-fno-lto;-fno-sanitize=all")
 
-# The symbol version that glibc gives mmap and its kin; mman.c says why they need it.
+# The symbol version that glibc gives dlsym, and mmap and its kin; mman.c says why those need it.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set(glibc_version GLIBC_2.2.5)
 else()

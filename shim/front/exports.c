@@ -1,23 +1,11 @@
 /* The exported symbols. Each is a jump through a pointer that its first call sets.
  *
- * MPI's handles differ between ABIs, but every argument and result here travels as one machine
- * word, so this file needs no mpi.h and the library refers to nothing in any MPI. That is what lets
- * it be preloaded into a shell, or into Python long before MPI is loaded. */
+ * This file needs no mpi.h, and the library refers to nothing in any MPI. That is what lets it be
+ * preloaded into a shell, or into Python long before MPI is loaded. */
 #include "resolve.h"
+#include "words.h"
 
 #include <stddef.h>
-#include <stdint.h>
-
-typedef uintptr_t word_t;
-
-/* As many as the longest routine has. A shorter one's extra words are read, passed on and never
- * used. */
-#define PARAMETERS                                                                                 \
-    word_t a, word_t b, word_t c, word_t d, word_t e, word_t f, word_t g, word_t h, word_t i,      \
-        word_t j, word_t k, word_t l, word_t m, word_t n, word_t o
-#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n, o
-
-typedef word_t routine_fn(PARAMETERS);
 
 /* In assembly, because a C compiler copies the arguments on the stack even for a jump. Each starts
  * with a landing pad for indirect calls, which older processors ignore. */
@@ -31,17 +19,16 @@ typedef word_t routine_fn(PARAMETERS);
 #error "Oriel runs on x86-64 and AArch64"
 #endif
 
-/* The empty statement forbids a tail call, which would write those extra words back. */
-#define EXPORT(symbol, linkage, ...)                                                               \
+#define DEFINE_SYMBOL(symbol, linkage, ...)                                                        \
+    static const oriel_symbol_t symbol##_description = {.name = #symbol, __VA_ARGS__};             \
     static routine_fn symbol##_first;                                                              \
     __attribute__((used)) routine_fn *symbol##_target = symbol##_first;                            \
     __attribute__((cold, no_sanitize_address)) static word_t symbol##_first(PARAMETERS)            \
     {                                                                                              \
-        static const oriel_symbol_t description = {.name = #symbol, __VA_ARGS__};                  \
-        routine_fn *target = (routine_fn *)oriel_symbol_resolve(&description);                     \
+        routine_fn *target = (routine_fn *)oriel_symbol_resolve(&symbol##_description);            \
         __atomic_store_n(&symbol##_target, target, __ATOMIC_RELEASE);                              \
         word_t result = target(ARGUMENTS);                                                         \
-        __asm__ volatile("");                                                                      \
+        FORBID_TAIL_CALL();                                                                        \
         return result;                                                                             \
     }                                                                                              \
     __asm__(".pushsection .text\n .p2align 4\n ." #linkage " " #symbol "\n .type " #symbol         \
@@ -72,9 +59,16 @@ typedef word_t routine_fn(PARAMETERS);
 #define FORTRAN_EXTENSION(symbol, profiling_symbol, name)                                          \
     EXPORT_PAIR(symbol, profiling_symbol, .binding = "oriel_fortran_" #name, .is_extension = true)
 
+#define EXPORT DEFINE_SYMBOL
 #include "../bindings/routines.def"
 
 /* A Fortran program may name none of the above, and a linker drops a library that nothing names.
  * Every one of them names these, so -loriel stays. */
 EXPORT(mpi_finalize_, weak, .binding = NULL)
 EXPORT(mpi_finalize_f08_, weak, .binding = NULL)
+#undef EXPORT
+
+#define EXPORT(symbol, ...) &symbol##_description,
+const oriel_symbol_t *const oriel_symbols[] = {
+#include "../bindings/routines.def"
+    NULL};

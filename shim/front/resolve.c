@@ -1,11 +1,12 @@
-/* Finds the host MPI and its ABI, opens the bindings for it, and keeps PMPI tools in the chain. */
+/* Opens the bindings for the host's ABI, keeps tools in the chain, and steps aside if it must. */
 #include "resolve.h"
 
 #include "../bindings/start.h"
+#include "libraries.h"
 #include "loader.h"
+#include "small_counts.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,12 +17,6 @@ static char own_directory[PATH_MAX];
 static void *bindings;
 static char why_no_bindings[ORIEL_MESSAGE_MAX];
 
-static const void *library_base(const void *address)
-{
-    Dl_info info;
-    return address != NULL && dladdr(address, &info) != 0 ? info.dli_fbase : NULL;
-}
-
 /* Runs at load time, because the path may be relative and the program may change directory. */
 __attribute__((constructor)) static void find_own_directory(void)
 {
@@ -31,128 +26,106 @@ __attribute__((constructor)) static void find_own_directory(void)
         *strrchr(own_directory, '/') = '\0';
 }
 
-typedef struct nth_library {
-    int skip;
-    char path[PATH_MAX];
-} nth_library_t;
-
-static int copy_nth_path(struct dl_phdr_info *info, size_t size, void *context)
-{
-    (void)size;
-    nth_library_t *nth = context;
-    if (nth->skip-- > 0)
-        return 0;
-    (void)snprintf(nth->path, sizeof nth->path, "%s", info->dlpi_name);
-    return 1;
-}
-
-/* The definition that ours hides. Python opens MPI with RTLD_LOCAL, out of sight of RTLD_NEXT, so
- * each loaded library is asked too; not inside dl_iterate_phdr, where dlopen could deadlock. */
-static void *find_hidden(const char *name)
-{
-    void *found = dlsym(RTLD_NEXT, name);
-    for (int index = 1; found == NULL; index++) {
-        nth_library_t nth = {.skip = index};
-        if (dl_iterate_phdr(copy_nth_path, &nth) == 0)
-            break;
-        void *library = dlopen(nth.path, RTLD_LAZY | RTLD_NOLOAD);
-        if (library == NULL)
-            continue;
-        found = dlsym(library, name);
-        if (library_base(found) == library_base(own_directory))
-            found = NULL;
-        dlclose(library);
-    }
-    return found;
-}
-
-/* A shared PMPI tool that comes after Oriel. Only the host's libraries define PMPI names. */
-static void *find_tool(const char *name)
-{
-    static const char *const host_names[] = {"PMPI_Finalize", "pmpi_finalize_",
-                                             "pmpi_finalize_f08_", "pmpir_finalize_f08_"};
-    void *next = dlsym(RTLD_NEXT, name);
-    for (size_t i = 0; next != NULL && i < sizeof host_names / sizeof *host_names; i++) {
-        if (library_base(dlsym(RTLD_NEXT, host_names[i])) == library_base(next))
-            return NULL;
-    }
-    return next;
-}
-
-static const char *abi_name(void *host)
-{
-    int major = -1, minor = -1;
-    int (*get_version)(int *, int *) = (int (*)(int *, int *))dlsym(host, "PMPI_Abi_get_version");
-    if (get_version != NULL && get_version(&major, &minor) == 0 && major >= 1)
-        return major == 1 ? "abi" : NULL;
-    if (dlsym(host, "ompi_mpi_comm_world") != NULL)
-        return "ompi";
-    return dlsym(host, "MPIR_Dup_fn") != NULL ? "mpich" : NULL;
-}
-
-static void *find_host(const char **path)
-{
-    Dl_info info;
-    void *landmark = find_hidden("PMPI_Comm_rank");
-    if (landmark == NULL)
-        landmark = find_hidden("MPI_Init");
-    *path = landmark != NULL && dladdr(landmark, &info) != 0 ? info.dli_fname : NULL;
-    /* The bindings are linked to no MPI, so the host's symbols must be global. */
-    return *path != NULL ? dlopen(*path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL) : NULL;
-}
-
 /* Without the bindings, all that is known of an ABI is its MPI_COMM_WORLD. */
 static void abort_through_host(void)
 {
     enum { MPICH_WORLD = 0x44000000, STANDARD_WORLD = 0x101 };
-    const char *path;
-    void *host = find_host(&path);
-    const char *abi = host != NULL ? abi_name(host) : NULL;
-    if (abi == NULL)
+    oriel_mpi_library_t mpi;
+    if (!oriel_library_find_mpi(&mpi) || mpi.abi == NULL)
         return;
-    uintptr_t world = strcmp(abi, "mpich") == 0 ? MPICH_WORLD : STANDARD_WORLD;
-    if (strcmp(abi, "ompi") == 0)
+    uintptr_t world = strcmp(mpi.abi, "mpich") == 0 ? MPICH_WORLD : STANDARD_WORLD;
+    if (strcmp(mpi.abi, "ompi") == 0)
         world = (uintptr_t)dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
-    int (*ask)(int *) = (int (*)(int *))dlsym(host, "PMPI_Initialized");
-    int (*end)(uintptr_t, int) = (int (*)(uintptr_t, int))dlsym(host, "PMPI_Abort");
+    int (*ask)(int *) = oriel_library_definition(mpi.position, "PMPI_Initialized");
+    int (*end)(uintptr_t, int) = oriel_library_definition(mpi.position, "PMPI_Abort");
     int initialized = 0;
     if (ask != NULL && end != NULL && ask(&initialized) == 0 && initialized)
         end(world, EXIT_FAILURE);
 }
 
+void oriel_symbol_stop(const char *name, const char *why)
+{
+    oriel_fail(ORIEL_ERR_OTHER, "%s: %s", name, why);
+    oriel_last_words(oriel_failure());
+    abort_through_host();
+    _exit(EXIT_FAILURE);
+}
+
 static oriel_status_t open_bindings(void)
 {
-    const char *host_path;
-    void *host = find_host(&host_path);
-    if (host_path == NULL)
+    oriel_mpi_library_t mpi;
+    if (!oriel_library_find_mpi(&mpi))
         return oriel_fail(ORIEL_ERR_OTHER, "this process has no MPI library that Oriel knows");
-    const char *abi = host != NULL ? abi_name(host) : NULL;
-    if (abi == NULL)
+    /* The bindings are linked to no MPI, so the host's symbols must be global. */
+    void *host = mpi.abi != NULL ? dlopen(mpi.path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL) : NULL;
+    if (host == NULL)
         return oriel_fail(ORIEL_ERR_OTHER,
                           "unknown MPI library %s: Oriel supports the MPICH ABI, Open MPI and "
                           "version 1 of the MPI standard ABI",
-                          host_path);
+                          mpi.path);
 
     char path[2 * PATH_MAX];
     find_own_directory();
-    (void)snprintf(path, sizeof path, "%s/oriel/bindings-%s.so", own_directory, abi);
+    (void)snprintf(path, sizeof path, "%s/oriel/bindings-%s.so", own_directory, mpi.abi);
     if (access(path, F_OK) != 0)
         return oriel_fail(ORIEL_ERR_OTHER,
                           "%s needs %s, which was not built: build Oriel where that MPI's header "
                           "is installed",
-                          host_path, path);
+                          mpi.path, path);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     oriel_start_fn *start =
         library != NULL ? (oriel_start_fn *)dlsym(library, "oriel_bindings_start") : NULL;
     if (start == NULL)
-        return oriel_fail(ORIEL_ERR_OTHER, "cannot load Oriel's bindings for %s: %s", host_path,
+        return oriel_fail(ORIEL_ERR_OTHER, "cannot load Oriel's bindings for %s: %s", mpi.path,
                           dlerror());
 
-    oriel_log(ORIEL_LOG_INFO, "using %s over %s", path, host_path);
+    oriel_log(ORIEL_LOG_INFO, "using %s over %s", path, mpi.path);
     (void)snprintf(path, sizeof path, "%s/oriel/devices", own_directory);
     start(host, path);
     bindings = library;
     return ORIEL_OK;
+}
+
+static void try_bindings(void)
+{
+    if (open_bindings() != ORIEL_OK)
+        (void)snprintf(why_no_bindings, sizeof why_no_bindings, "%s", oriel_failure());
+}
+
+static bool has_bindings(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, try_bindings);
+    return bindings != NULL;
+}
+
+static void *find_binding(const char *name, const char *suffix)
+{
+    char symbol[NAME_MAX];
+    (void)snprintf(symbol, sizeof symbol, "%s%s", name, suffix);
+    return has_bindings() ? dlsym(bindings, symbol) : NULL;
+}
+
+/* Without bindings no rank can ask another, so the launcher's numbering decides who speaks. */
+static oriel_log_level_t level_for_the_job(void)
+{
+    const char *variable = oriel_rank_variable();
+    const char *rank = variable != NULL ? getenv(variable) : NULL;
+    return rank == NULL || strtol(rank, NULL, 10) == 0 ? ORIEL_LOG_WARN : ORIEL_LOG_INFO;
+}
+
+static void explain_missing_report(void)
+{
+    oriel_mpi_library_t mpi;
+    int finalized = 0;
+    if (!oriel_settings_ask_for_report() || !oriel_library_find_mpi(&mpi))
+        return;
+    int (*ask)(int *) = oriel_library_definition(mpi.position, "PMPI_Finalized");
+    if (ask != NULL && ask(&finalized) == 0 && finalized)
+        oriel_log(level_for_the_job(),
+                  "there is no report, because no call reached Oriel, not even MPI_Finalize. "
+                  "Routines that are looked up in the MPI library itself, as by Python's ctypes, "
+                  "bypass Oriel");
 }
 
 /* This library comes before the host's, and so is finalised before them. The bindings are not. */
@@ -162,63 +135,98 @@ __attribute__((destructor)) static void announce_exit(void)
         bindings != NULL ? (void (*)(void))dlsym(bindings, "oriel_bindings_exit") : NULL;
     if (leave != NULL)
         leave();
-}
-
-static void try_bindings(void)
-{
-    if (open_bindings() != ORIEL_OK)
-        (void)snprintf(why_no_bindings, sizeof why_no_bindings, "%s", oriel_failure());
-}
-
-static void *find_binding(const char *name, const char *suffix)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, try_bindings);
-    char symbol[NAME_MAX];
-    (void)snprintf(symbol, sizeof symbol, "%s%s", name, suffix);
-    return bindings != NULL ? dlsym(bindings, symbol) : NULL;
+    else if (why_no_bindings[0] == '\0')
+        explain_missing_report();
 }
 
 /* mpi4py uses any routine that it can link, so what the host lacks needs a stand-in. */
 static void *step_aside(const oriel_symbol_t *symbol)
 {
-    void *target = find_hidden(symbol->name);
+    void *target = oriel_library_hidden(symbol->name);
     if (target == NULL && symbol->binding != NULL)
         target = find_binding(symbol->binding, "_narrowed");
     if (target == NULL && symbol->binding != NULL)
         target = find_binding(symbol->binding, symbol->is_extension ? "" : "_aside");
+    if (target == NULL)
+        target = oriel_small_counts_find(symbol->name);
+    if (target == NULL)
+        oriel_symbol_stop(symbol->name, "this MPI has no such routine");
     return target;
+}
+
+/* A job that makes no one-sided call has lost nothing, and hears nothing. */
+static void *serve_without_bindings(const oriel_symbol_t *symbol)
+{
+    static bool has_told;
+    bool wants_report = oriel_settings_ask_for_report();
+    if (!symbol->is_wrapper && oriel_settings_name_device()) {
+        oriel_fail(ORIEL_ERR_OTHER, "%s. The host would run this job if no device were named",
+                   why_no_bindings);
+        oriel_symbol_stop(symbol->name, oriel_failure());
+    }
+    if ((!symbol->is_wrapper || wants_report) &&
+        !__atomic_exchange_n(&has_told, true, __ATOMIC_RELAXED))
+        oriel_log(level_for_the_job(), "Oriel steps aside, and the host MPI serves this job%s: %s",
+                  wants_report ? ", with no report" : "", why_no_bindings);
+    return step_aside(symbol);
 }
 
 static void *serve(const oriel_symbol_t *symbol)
 {
+    oriel_mpi_library_t mpi;
     void *binding = find_binding(symbol->binding, "");
     if (binding == NULL)
-        return symbol->is_wrapper ? find_hidden(symbol->name) : NULL;
-    if (symbol->is_profiling)
-        return binding;
-    void *target = find_tool(symbol->name);
+        oriel_symbol_stop(symbol->name, "the bindings are from another version of Oriel");
+    void *target = oriel_library_find_mpi(&mpi) ? oriel_library_tool(&mpi, symbol->name) : NULL;
     /* A tool built for a host without large counts knows only the routines with small ones. */
-    if (target == NULL && dlsym(RTLD_NEXT, symbol->name) == NULL)
+    if (target == NULL && !symbol->is_profiling && dlsym(RTLD_NEXT, symbol->name) == NULL)
         target = find_binding(symbol->binding, "_narrowed");
     return target != NULL ? target : binding;
 }
 
 void *oriel_symbol_resolve(const oriel_symbol_t *symbol)
 {
-    bool passes = symbol->binding == NULL || oriel_settings_choose_host();
-    void *target = passes ? step_aside(symbol) : serve(symbol);
+    void *target = symbol->binding == NULL || oriel_settings_choose_host() ? step_aside(symbol)
+                   : has_bindings()                                        ? serve(symbol)
+                                    : serve_without_bindings(symbol);
     (void)dlerror(); /* the program's next dlerror() must not report these searches */
-    if (target != NULL)
-        return target;
-    if (passes)
-        oriel_fail(ORIEL_ERR_OTHER, "%s: this MPI has no such routine", symbol->name);
-    else
-        oriel_fail(ORIEL_ERR_OTHER, "%s: %s. ORIEL_DEVICE=host runs the program without Oriel",
-                   symbol->name,
-                   bindings != NULL ? "the bindings are from another version of Oriel"
-                                    : why_no_bindings);
-    oriel_last_words(oriel_failure());
-    abort_through_host();
-    _exit(EXIT_FAILURE);
+    return target;
+}
+
+static const oriel_symbol_t *find_symbol(const char *name)
+{
+    const oriel_symbol_t *const *symbol = oriel_symbols;
+    while (*symbol != NULL && strcmp((*symbol)->name, name) != 0)
+        symbol++;
+    return *symbol;
+}
+
+/* Whether the library at `position` defines the routine `name`, under its MPI or PMPI name. */
+static bool wraps(int position, const oriel_symbol_t *symbol)
+{
+    return oriel_library_definition(position, symbol->name) != NULL ||
+           (symbol->is_profiling && oriel_library_definition(position, symbol->name + 1) != NULL);
+}
+
+/* A lookup in a library's handle is left alone unless a tool makes it. */
+bool oriel_symbol_is_forwarded(void *handle, const char *name, const void *caller)
+{
+    int own = oriel_library_of_oriel(), position = oriel_library_of(caller);
+    const oriel_symbol_t *symbol = position != own && position >= 0 ? find_symbol(name) : NULL;
+    if (symbol == NULL || oriel_settings_choose_host() ||
+        (handle == RTLD_NEXT ? position < own : !wraps(position, symbol)))
+        return false;
+    oriel_mpi_library_t mpi;
+    if (!oriel_library_find_mpi(&mpi) || mpi.position < own || oriel_library_is_hosts(&mpi, caller))
+        return false;
+    void *found =
+        handle == RTLD_NEXT ? oriel_library_definition_after(position, name) : dlsym(handle, name);
+    if (found == NULL && handle == RTLD_NEXT) /* the tool was opened after the host */
+        found = oriel_library_definition(mpi.position, name);
+    return found != NULL && oriel_library_is_hosts(&mpi, found) && has_bindings();
+}
+
+void *oriel_symbol_binding(const char *name)
+{
+    return find_binding(find_symbol(name)->binding, "");
 }

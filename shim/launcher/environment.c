@@ -139,10 +139,8 @@ oriel_status_t oriel_environment_report(const oriel_installation_t *installation
     if (status == ORIEL_OK)
         status =
             set_json_file(json_file ? json_file : oriel_setting_text(ORIEL_SETTING_REPORT_JSON));
-    for (int i = 0; i < chain.count; i++) {
-        if (strcmp(chain.links[i].name, "profile") == 0)
-            return status;
-    }
+    if (oriel_settings_ask_for_report())
+        return status;
     /* "profile:ucx" names no device, so a user's choice of ucx is passed on as its path. */
     char path[PATH_MAX];
     const char *device = oriel_setting_text(ORIEL_SETTING_DEVICE);

@@ -68,6 +68,19 @@ static void print_settings(void)
     }
 }
 
+static void print_stepping_aside(void)
+{
+    puts("\nStepping aside");
+    if (oriel_settings_choose_host()) {
+        print_entry("always", "the device is \"host\"", "");
+    } else if (oriel_settings_name_device()) {
+        print_entry("never", "a device is named, so what it cannot serve is an error", "");
+    } else {
+        print_entry("for a job", "whose MPI has none of the ABIs built", "");
+        print_entry("for a window", "that the device declines, as it may between nodes", "");
+    }
+}
+
 static void drive_nothing(void) {}
 
 __attribute__((noreturn)) static void stop(const char *text)
@@ -84,7 +97,8 @@ static oriel_status_t describe_selected(const oriel_installation_t *installation
                                       .fail = oriel_fail,
                                       .log = oriel_log,
                                       .progress = drive_nothing,
-                                      .stop = stop};
+                                      .stop = stop,
+                                      .failure = oriel_failure};
     oriel_device_v1_t table;
     oriel_status_t status = oriel_settings_check_values();
     if (status != ORIEL_OK || oriel_settings_choose_host())
@@ -116,6 +130,7 @@ bool oriel_info_print(const oriel_installation_t *installation)
     oriel_device_list(installation->devices, print_device, NULL);
     print_entry("host", "the MPI's own one-sided code", "");
     print_settings();
+    print_stepping_aside();
 
     bool usable = passes(describe_selected(installation));
     usable &= passes(oriel_installation_check(installation));

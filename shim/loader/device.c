@@ -2,11 +2,7 @@
 #include "loader.h"
 
 #include <dlfcn.h>
-#include <signal.h>
-#include <stdio.h>
 #include <string.h>
-
-enum { LAST_VERSION_SOUGHT = 99 };
 
 #define FIRST_REQUIRED offsetof(oriel_device_v1_t, MPID_Init)
 #define FIRST_OPTIONAL offsetof(oriel_device_v1_t, MPID_Alloc_mem)
@@ -23,12 +19,8 @@ static oriel_status_t refuse_version(const char *path, unsigned version)
 
 static oriel_status_t refuse_without_table(const char *path, void *library)
 {
-    for (unsigned version = 0; version <= LAST_VERSION_SOUGHT; version++) {
-        char symbol[sizeof "oriel_device_v4294967295"];
-        (void)snprintf(symbol, sizeof symbol, "oriel_device_v%u", version);
-        if (dlsym(library, symbol) != NULL)
-            return refuse_version(path, version);
-    }
+    if (dlsym(library, "oriel_device_v2") != NULL)
+        return refuse_version(path, 2);
     return oriel_fail(ORIEL_ERR_OTHER, "%s is not an Oriel device: it lacks oriel_device_v%d", path,
                       ORIEL_DEVICE_VERSION);
 }
@@ -178,7 +170,7 @@ static oriel_status_t start_device(const char *path, const oriel_host_t *host,
     return ORIEL_OK;
 }
 
-static oriel_status_t load_chain(const char *bundled, const oriel_host_t *host,
+oriel_status_t oriel_device_load(const char *bundled, const oriel_host_t *host,
                                  oriel_device_v1_t *outermost)
 {
     static oriel_device_v1_t tables[ORIEL_CHAIN_MAX]; /* a layer keeps the one beneath it */
@@ -199,40 +191,5 @@ static oriel_status_t load_chain(const char *bundled, const oriel_host_t *host,
     }
     if (status == ORIEL_OK)
         *outermost = tables[0];
-    return status;
-}
-
-typedef struct signals {
-    struct sigaction actions[NSIG];
-    stack_t stack;
-} signals_t;
-
-static void save_signals(signals_t *saved)
-{
-    for (int number = 1; number < NSIG; number++)
-        sigaction(number, NULL, &saved->actions[number]);
-    sigaltstack(NULL, &saved->stack);
-}
-
-/* Only what changed is put back: setting an action may discard a pending signal. */
-static void restore_signals(const signals_t *saved)
-{
-    for (int number = 1; number < NSIG; number++) {
-        const struct sigaction *before = &saved->actions[number];
-        struct sigaction now;
-        if (sigaction(number, NULL, &now) == 0 &&
-            (now.sa_handler != before->sa_handler || now.sa_flags != before->sa_flags))
-            sigaction(number, before, NULL);
-    }
-    sigaltstack(&saved->stack, NULL);
-}
-
-oriel_status_t oriel_device_load(const char *bundled, const oriel_host_t *host,
-                                 oriel_device_v1_t *table)
-{
-    static signals_t saved; /* UCX takes over several signals merely by being loaded */
-    save_signals(&saved);
-    oriel_status_t status = load_chain(bundled, host, table);
-    restore_signals(&saved);
     return status;
 }

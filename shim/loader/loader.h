@@ -49,6 +49,9 @@ bool oriel_settings_choose_host(void);
  * since it is how a report is asked for. */
 bool oriel_settings_name_device(void);
 
+/* Whether the profile layer is among those selected. */
+bool oriel_settings_ask_for_report(void);
+
 /* ORIEL_DEVICE split at its colons, outermost layer first. */
 typedef struct oriel_chain {
     int count;
@@ -79,8 +82,7 @@ oriel_status_t oriel_device_open(const char *path, oriel_device_v1_t *table);
 void oriel_device_pad_notify(oriel_device_v1_t *table);
 
 /* Opens and initialises all that ORIEL_DEVICE names, and gives the outermost table with every
- * entry present. The process keeps its signal handlers. Call
- * it once. */
+ * entry present. Call it once. */
 oriel_status_t oriel_device_load(const char *bundled, const oriel_host_t *host,
                                  oriel_device_v1_t *table);
 

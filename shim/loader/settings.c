@@ -78,6 +78,17 @@ bool oriel_settings_name_device(void)
            oriel_text_choice(text, "profile:ucx") != 0;
 }
 
+bool oriel_settings_ask_for_report(void)
+{
+    oriel_chain_t chain;
+    bool is_asked = false;
+    if (oriel_chain_parse(&chain) == ORIEL_OK) {
+        for (int i = 0; i < chain.count; i++)
+            is_asked |= strcmp(chain.links[i].name, "profile") == 0;
+    }
+    return is_asked;
+}
+
 static void name_link(const char *text, size_t length, char name[NAME_MAX + 1])
 {
     const char *slash = memrchr(text, '/', length);

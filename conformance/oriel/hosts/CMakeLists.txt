@@ -9,9 +9,13 @@ endif()
 set(liboriel "${PROJECT_BINARY_DIR}/${ORIEL_LIB_DIR}/liboriel.so")
 
 oriel_mpi_program(sessions NATIVE)
-oriel_mpi_program(tool PLAIN LINK -shared)
-oriel_mpi_program(traced_with_tool SOURCES traced.c USES tool)
-oriel_mpi_program(traced_by_library SOURCES traced.c LIBRARIES tool)
+set(tool_styles by_pmpi by_next as_pmpi by_handle)
+foreach(style IN LISTS tool_styles)
+    string(TOUPPER ${style} macro)
+    oriel_mpi_program(tool_${style} PLAIN SOURCES tool.c FLAGS -D${macro} LINK -shared)
+    oriel_mpi_program(traced_with_${style} SOURCES traced.c USES tool_${style})
+    oriel_mpi_program(traced_linked_${style} SOURCES traced.c LIBRARIES tool_${style})
+endforeach()
 oriel_mpi_program(fortran_peer)
 foreach(binding MPIF_H USE_MPI USE_MPI_F08)
     string(TOLOWER ${binding} name)
@@ -61,16 +65,17 @@ function(add_python_test host)
                         COMMAND "${python}" "${CMAKE_CURRENT_SOURCE_DIR}/windows.py" ${library})
 endfunction()
 
-function(add_tool_tests host)
-    oriel_mpi_binary(tool ${host} tool)
-    oriel_test(hosts/pmpi-linked HOSTS ${host} PROGRAM traced_by_library)
-    oriel_test(hosts/pmpi-preloaded HOSTS ${host} PROGRAM traced SETTINGS "LD_PRELOAD=${tool}")
+# The launcher puts Oriel ahead of a preloaded tool.
+function(add_tool_tests host style)
+    set(name hosts/tool.${style})
+    oriel_mpi_binary(tool_${style} ${host} tool)
+    oriel_test(${name}.linked HOSTS ${host} TIMEOUT 30 PROGRAM traced_linked_${style})
+    oriel_test(${name}.preloaded HOSTS ${host} TIMEOUT 30 PROGRAM traced
+               SETTINGS "LD_PRELOAD=${tool}")
     if(host IN_LIST thorough_hosts)
-        oriel_test(hosts/pmpi-in-program HOSTS ${host} PROGRAM traced_with_tool)
-        oriel_test(hosts/pmpi-before-oriel HOSTS ${host} PROGRAM traced STOCK
+        oriel_test(${name}.in-program HOSTS ${host} TIMEOUT 30 PROGRAM traced_with_${style})
+        oriel_test(${name}.before-oriel HOSTS ${host} TIMEOUT 30 PROGRAM traced STOCK
                    SETTINGS "LD_PRELOAD=${tool}:${liboriel}")
-        oriel_test(hosts/pmpi-after-oriel HOSTS ${host} PROGRAM traced STOCK
-                   SETTINGS "LD_PRELOAD=${liboriel}:${tool}")
     endif()
 endfunction()
 
@@ -84,7 +89,11 @@ foreach(host IN LISTS all_hosts)
     on_one_node_and_two(hosts/large-count ${host} PROGRAM large_count)
     oriel_test(hosts/file-io HOSTS ${host} PROGRAM file_io)
     oriel_test(hosts/process HOSTS ${host} PROGRAM process)
-    add_tool_tests(${host})
+    foreach(style IN LISTS tool_styles)
+        if(host IN_LIST thorough_hosts OR style MATCHES "pmpi")
+            add_tool_tests(${host} ${style})
+        endif()
+    endforeach()
     if(host IN_LIST thorough_hosts)
         oriel_test(hosts/no-window HOSTS ${host} PROGRAM process ARGS no-window)
     endif()
@@ -142,9 +151,14 @@ endforeach()
 add_library(unknown_mpi SHARED unknown_mpi.c)
 add_executable(on_unknown_mpi on_unknown_mpi.c)
 target_link_libraries(on_unknown_mpi PRIVATE unknown_mpi)
+oriel_test(hosts/unknown-mpi SCRIPT "${ORIEL_LAUNCHER}" $<TARGET_FILE:on_unknown_mpi>
+           ONCE "^oriel" "steps aside.*unknown_mpi" "stranger made")
+oriel_test(hosts/unknown-mpi-report
+           SCRIPT "${ORIEL_LAUNCHER}" --report $<TARGET_FILE:on_unknown_mpi>
+           ONCE "^oriel" "steps aside.*no report.*unknown_mpi" "stranger made")
 # The shell reports the status, so that a crash cannot pass for a refusal.
-oriel_test(hosts/unknown-mpi
-           SCRIPT sh -c [["$@" || echo "status $?"]] sh "${ORIEL_LAUNCHER}"
+oriel_test(hosts/unknown-mpi-named
+           SCRIPT sh -c [["$@" || echo "status $?"]] sh "${ORIEL_LAUNCHER}" --device ucx
                   $<TARGET_FILE:on_unknown_mpi>
            ONCE "[Oo]riel.*unknown_mpi" "^status 1$" REJECT "stranger made")
 oriel_test(hosts/unknown-mpi-stock ONCE "stranger made"

@@ -142,7 +142,8 @@ void merge_as(int rank, Job *job, oriel_report_t *report)
     oriel_target_t target = {100 - 5, {3, 24}};
     oriel_targets_t targets = {nullptr, &target, 1, false};
     oriel_comm_t comm = {rank, RANKS, job, nullptr, nullptr};
-    oriel_figures_t mine = {100U - rank, 1000000, &unattached, ledger.get(), &targets};
+    const oriel_declined_t declined = {};
+    oriel_figures_t mine = {100U - rank, 1000000, &unattached, ledger.get(), &targets, &declined};
     EXPECT_TRUE(oriel_merge(&comm, gather_threads, &mine, rank == 0 ? report : nullptr));
 }
 
@@ -193,7 +194,8 @@ void merge_calls_as(int rank, Job *job, oriel_report_t *report)
     oriel_tally_t unattached = {};
     oriel_targets_t targets = {};
     oriel_comm_t comm = {rank, 2, job, nullptr, nullptr};
-    oriel_figures_t mine = {1U + rank, 1000, &unattached, ledger.get(), &targets};
+    const oriel_declined_t declined = {};
+    oriel_figures_t mine = {1U + rank, 1000, &unattached, ledger.get(), &targets, &declined};
     EXPECT_TRUE(oriel_merge(&comm, gather_threads, &mine, report));
 }
 

@@ -57,7 +57,8 @@ const oriel_host_t test_host = {
     note,
     [] {},
     stop,
-    [](const oriel_comm_t *, oriel_scope_t, int64_t *, size_t) { return false; }};
+    [](const oriel_comm_t *, oriel_scope_t, int64_t *, size_t) { return false; },
+    nullptr};
 
 void start_device()
 {
