@@ -9,8 +9,8 @@
 #include "shmem/pool.h"
 #include "sync/lock_service.h"
 #include "sync/notify.h"
+#include "sync/notify_request.h"
 #include "sync/sync.h"
-#include "sync/watch.h"
 #include "wireup/pmix_client.h"
 
 static oriel_status_t init(const oriel_host_t *host, const oriel_device_v1_t *inner)
@@ -39,7 +39,7 @@ static oriel_status_t alloc_mem(int64_t size, oriel_hints_t given, void **base)
 static void finalize(const oriel_comm_t *job)
 {
     (void)job;
-    oriel_watches_end(NULL);
+    oriel_notify_requests_end(NULL);
     oriel_pmix_close();
 }
 

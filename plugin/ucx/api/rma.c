@@ -38,7 +38,7 @@ ORIEL_INLINE oriel_status_t move(oriel_dev_win_t *win, oriel_access_t *access,
     int64_t offset, bytes = access->bytes;
     oriel_view_t *view;
     char *window;
-    if (ORIEL_UNLIKELY(!oriel_access_is_flat(action, access) ||
+    if (ORIEL_UNLIKELY(!oriel_access_is_contiguous(action, access) ||
                        !oriel_mapped_find(win, access, bytes, &view, &offset, &window)))
         return operate(win, access, action, call);
     char *to = action == ORIEL_ACTION_PUT ? window : local->address;
@@ -81,14 +81,14 @@ oriel_status_t oriel_get(oriel_dev_win_t *win, oriel_access_t *access)
 
 oriel_status_t oriel_accumulate(oriel_dev_win_t *win, oriel_access_t *access)
 {
-    if (ORIEL_UNLIKELY(!oriel_access_is_flat(ORIEL_ACTION_ACCUMULATE, access)))
+    if (ORIEL_UNLIKELY(!oriel_access_is_contiguous(ORIEL_ACTION_ACCUMULATE, access)))
         return operate(win, access, ORIEL_ACTION_ACCUMULATE, "MPI_Accumulate");
     return update(win, access, ORIEL_ACTION_ACCUMULATE, "MPI_Accumulate");
 }
 
 oriel_status_t oriel_get_accumulate(oriel_dev_win_t *win, oriel_access_t *access)
 {
-    if (!oriel_access_is_flat(ORIEL_ACTION_FETCH, access))
+    if (!oriel_access_is_contiguous(ORIEL_ACTION_FETCH, access))
         return operate(win, access, ORIEL_ACTION_FETCH, "MPI_Get_accumulate");
     return update(win, access, ORIEL_ACTION_FETCH, "MPI_Get_accumulate");
 }

@@ -145,7 +145,7 @@ static ORIEL_OUT_OF_LINE void apply_any(oriel_memory_t memory, int64_t offset,
     oriel_vector_t vectors[3] = {{offset, access->bytes, 1, 0}};
     for (int i = 1; i < count; i++)
         vectors[i] = (oriel_vector_t){oriel_address(sides[i]->address), access->bytes, 1, 0};
-    if (oriel_access_is_flat(action, access)) {
+    if (oriel_access_is_contiguous(action, access)) {
         apply_vectors(memory, action, access, vectors, count);
         return;
     }
@@ -161,12 +161,12 @@ void oriel_apply(oriel_memory_t memory, int64_t offset, oriel_action_t action,
                  const oriel_access_t *access)
 {
     char *window = oriel_pointer(memory.base + offset);
-    bool is_flat = oriel_access_is_flat(action, access);
-    if (is_flat && action == ORIEL_ACTION_PUT)
+    bool is_contiguous = oriel_access_is_contiguous(action, access);
+    if (is_contiguous && action == ORIEL_ACTION_PUT)
         oriel_copy(window, access->origin.address, access->bytes);
-    else if (is_flat && action == ORIEL_ACTION_GET)
+    else if (is_contiguous && action == ORIEL_ACTION_GET)
         oriel_copy(access->result.address, window, access->bytes);
-    else if (!is_flat || access->bytes != 8 ||
+    else if (!is_contiguous || access->bytes != 8 ||
              !oriel_apply_word(window, oriel_acc_lock_of(memory.acc_locks, offset), action, access,
                                8))
         apply_any(memory, offset, action, access);

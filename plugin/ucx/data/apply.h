@@ -1,5 +1,5 @@
-/* Applies operations to memory that this process can address. Every route ends here, which is why
- * any mix of operations, types and routes is atomic per element. */
+/* Applies operations to memory that this process can address. Every protocol ends here, which is
+ * why any mix of operations, types and protocols is atomic per element. */
 #ifndef ORIEL_UCX_DATA_APPLY_H
 #define ORIEL_UCX_DATA_APPLY_H
 
@@ -38,7 +38,7 @@ ORIEL_INLINE bool oriel_action_fetches(oriel_action_t action)
 }
 
 /* Whether every side that the action uses is adjacent bytes. */
-ORIEL_INLINE bool oriel_access_is_flat(oriel_action_t action, const oriel_access_t *access)
+ORIEL_INLINE bool oriel_access_is_contiguous(oriel_action_t action, const oriel_access_t *access)
 {
     return access->target.layout == NULL &&
            (!oriel_action_fetches(action) || access->result.layout == NULL) &&

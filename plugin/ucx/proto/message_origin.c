@@ -162,7 +162,7 @@ static ORIEL_OUT_OF_LINE void write_long(oriel_stream_t *stream, oriel_operation
     }
     int64_t done = !fetches && access->bytes >= oriel_thresholds.zero_copy &&
                            !stream->target->process->is_neighbour &&
-                           oriel_access_is_flat(operation->action, access)
+                           oriel_access_is_contiguous(operation->action, access)
                        ? send_zero_copy(stream, operation, &record)
                        : 0;
     int64_t bytes = access->bytes - done, element = oriel_type_sizes[record.type];
@@ -250,7 +250,8 @@ static oriel_outcome_t start(oriel_target_t *target, oriel_operation_t *operatio
         .thread = must_await ? ORIEL_THREAD_AWAITING : operation->thread,
         .is_first = true,
     };
-    if (ORIEL_UNLIKELY(access->bytes > ONE_RECORD_MAX || !oriel_access_is_flat(action, access)))
+    if (ORIEL_UNLIKELY(access->bytes > ONE_RECORD_MAX ||
+                       !oriel_access_is_contiguous(action, access)))
         write_long(stream, operation, record);
     else if (ORIEL_LIKELY(access->bytes > 0))
         write_short(stream, operation, record);

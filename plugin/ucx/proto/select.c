@@ -57,7 +57,7 @@ ORIEL_INLINE unsigned facts_of(oriel_target_t *target, const oriel_operation_t *
     unsigned facts = target->flags | (locality == ORIEL_MAPPED) * MAPPED |
                      (locality == ORIEL_PRIVATE) * PRIVATE |
                      (operation->action <= ORIEL_ACTION_GET) * PUT_OR_GET |
-                     oriel_access_is_flat(operation->action, operation->access) * CONTIGUOUS |
+                     oriel_access_is_contiguous(operation->action, operation->access) * CONTIGUOUS |
                      (operation->counter == ORIEL_NO_COUNTER) * NOT_NOTIFIED;
     if (oriel_target_is(target, ORIEL_TARGET_RDMA) && oriel_message_is_quiet(target) &&
         oriel_rdma_recent(target) < oriel_thresholds.rdma_short)

@@ -4,8 +4,8 @@
 #include "proto/flush.h"
 #include "shmem/pool.h"
 #include "sync/epoch.h"
+#include "sync/notify_request.h"
 #include "sync/sync.h"
-#include "sync/watch.h"
 #include "transport/transport.h"
 
 static oriel_status_t make_counters(int count, oriel_counters_t *counters)
@@ -29,7 +29,7 @@ static void free_counters(const oriel_dev_win_t *win, const oriel_counters_t *co
 {
     if (counters->count == 0)
         return;
-    oriel_watches_end(win);
+    oriel_notify_requests_end(win);
     oriel_pool_free(oriel_pointer(counters->place.address), ORIEL_OWNER_DEVICE);
 }
 
@@ -148,7 +148,7 @@ oriel_status_t oriel_win_swap_notify_value(oriel_dev_win_t *win, int index, int6
     *old = oriel_load_acquire(counter);
     if (*old != value) {
         *old = atomic_exchange(counter, value);
-        oriel_watches_note(counter, *old);
+        oriel_notify_requests_complete(counter, *old);
     }
     return ORIEL_OK;
 }
@@ -159,6 +159,7 @@ oriel_status_t oriel_win_watch_notify(oriel_dev_win_t *win, int index, int64_t d
     const oriel_counter_t *counter = oriel_counters_own(&win->exposure.counters, index);
     if (counter == NULL)
         return refuse_index(index, win->rank, win->exposure.counters.count);
-    *request = oriel_load_acquire(counter) >= due ? NULL : oriel_watch_start(win, counter, due);
+    *request =
+        oriel_load_acquire(counter) >= due ? NULL : oriel_notify_request_start(win, counter, due);
     return ORIEL_OK;
 }

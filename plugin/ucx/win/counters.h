@@ -1,5 +1,5 @@
-/* One rank's notification counters for one window. They lie in the pool, so that a neighbour raises
- * them without their owner's help. All zeros is a counters with none. */
+/* One rank's notification counters for one window. They lie in the pool, so that a neighbour
+ * increments them without their owner's help. All zeros is none. */
 #ifndef ORIEL_UCX_WIN_COUNTERS_H
 #define ORIEL_UCX_WIN_COUNTERS_H
 
@@ -20,7 +20,7 @@ ORIEL_INLINE bool oriel_counters_has(const oriel_counters_t *counters, int64_t i
     return (uint64_t)index < (uint64_t)counters->count;
 }
 
-/* `first` is the address of the counters's first in this process. */
+/* `first` is the address of counter 0 in this process. */
 ORIEL_INLINE oriel_counter_t *oriel_counters_at(const oriel_counters_t *counters, int64_t first,
                                                 int64_t index)
 {
@@ -39,9 +39,8 @@ ORIEL_INLINE oriel_counter_t *oriel_counters_own(const oriel_counters_t *counter
 ORIEL_INLINE void oriel_counter_prefetch(oriel_counter_t *counter)
 {
 #if defined(__x86_64__)
-    __asm__ volatile("prefetchw (%0)"
-                     :
-                     : "r"(counter)); /* the builtin needs a compiler flag for it */
+    /* The builtin needs a compiler flag for this. */
+    __asm__ volatile("prefetchw (%0)" : : "r"(counter));
 #else
     __builtin_prefetch((const void *)counter, 1);
 #endif
