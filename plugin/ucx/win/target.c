@@ -62,16 +62,29 @@ static void place(oriel_view_table_t *table, oriel_target_t *target)
     oriel_store_field(*slot_for(table, target->rank, &occupant), &target->view);
 }
 
+/* The shim looks for a view only in its first slot, so each mapped target gets that: the table
+ * grows until no two of them want the same, and they are placed before the others. */
 static void insert(oriel_dev_win_t *win, oriel_target_t *target)
 {
+    enum { SLOTS_MAX = 1 << 16 }; /* for that purpose */
     oriel_view_table_t *table = win->views.table;
-    if (2 * (uint64_t)win->target_count++ > table->mask) {
-        table = new_table(2 * (table->mask + 1), table);
-        oriel_target_t *old;
-        for (uint32_t position = 0; (old = oriel_target_next(win, &position)) != NULL;)
-            place(table, old);
+    uint64_t slots = (table->mask + 1) << (2 * (uint64_t)win->target_count++ > table->mask);
+    const oriel_target_t *rival = oriel_target_guess(win, target->rank);
+    bool is_displaced = oriel_target_is(target, ORIEL_TARGET_MAPPED) && rival != &nobody;
+    while (is_displaced && oriel_target_is(rival, ORIEL_TARGET_MAPPED) && slots < SLOTS_MAX &&
+           (uint64_t)(rival->rank ^ target->rank) % slots == 0)
+        slots *= 2;
+    if (slots == table->mask + 1 && !is_displaced) {
+        place(table, target);
+        return;
     }
-    place(table, target);
+    table = new_table(slots, table);
+    for (int is_mapped = 1; is_mapped >= 0; is_mapped--) {
+        oriel_target_t *next = target;
+        for (uint32_t position = 0; next != NULL; next = oriel_target_next(win, &position))
+            if (oriel_target_is(next, ORIEL_TARGET_MAPPED) == is_mapped)
+                place(table, next);
+    }
     oriel_store_field(win->views.table, table);
 }
 
