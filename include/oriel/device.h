@@ -151,6 +151,9 @@ typedef struct oriel_win_params {
      * return ORIEL_DECLINED on all ranks alike, with its reason given to `host->fail`, and the host
      * makes the window. If it declines although this is false on some rank, the call fails. */
     bool may_decline;
+    /* For a dynamic window: other ranks may access any memory of this process, attached or not. An
+     * address that is not mapped for the access is still ORIEL_ERR_RMA_RANGE. May be ignored. */
+    bool serves_unattached;
 } oriel_win_params_t;
 
 /* One side of a transfer: `count` copies of `layout`, or with no layout, adjacent bytes. */
@@ -266,9 +269,10 @@ struct oriel_device_v1 {
     void (*MPID_Finalize)(const oriel_comm_t *job);
     /* Emits facts about the device and this machine for `oriel --info`, outside any MPI job. */
     void (*MPID_Describe)(oriel_emit_fn *emit, void *context);
-    /* Local. What MPID_Win_flush_all does, but in a fence or start epoch, which stays open. A fence
-     * epoch then counts as having had no operation. Without this entry, or if it gives
-     * ORIEL_DECLINED, the shim refuses the programs that need it, all of which bend a rule. */
+    /* Local. What MPID_Win_flush_all does, but in any epoch or none. A fence epoch then counts as
+     * having had no operation. Success also lets the shim go on with one call that the epochs do
+     * not allow: a fence, a free, or an operation, which it drains in turn. Without this entry, or
+     * if it gives ORIEL_DECLINED, the programs that need it get an error; all misuse MPI. */
     oriel_status_t (*MPID_Win_drain)(oriel_dev_win_t *win);
     /* The window's views, or NULL. A layer that lacks this entry sees every call. */
     const oriel_views_t *(*MPID_Win_views)(oriel_dev_win_t *win);
@@ -310,6 +314,11 @@ struct oriel_device_v1 {
      * with the device's locks held. Returns false if no call will come. */
     bool (*MPID_Request_set_callback)(oriel_dev_request_t *request, void (*callback)(void *),
                                       void *context);
+
+    /* Local. Attaches bytes that all lie in one attached region, or else gives ORIEL_DECLINED. A
+     * byte stays attached until every attach that covers it has been detached. Of several at one
+     * base, a detach ends the shortest. */
+    oriel_status_t (*MPID_Win_attach_nested)(oriel_dev_win_t *win, void *base, int64_t size);
 };
 
 ORIEL_EXPORT extern const oriel_device_v1_t oriel_device_v1; /* a device's only export */

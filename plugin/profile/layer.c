@@ -258,6 +258,12 @@ static oriel_status_t win_attach(oriel_dev_win_t *win, void *base, int64_t size)
     return TIMED(win->lanes, ORIEL_CALL_ATTACH, inner.MPID_Win_attach(win->inner, base, size));
 }
 
+/* The attach that failed just before has been counted. */
+static oriel_status_t win_attach_nested(oriel_dev_win_t *win, void *base, int64_t size)
+{
+    return inner.MPID_Win_attach_nested(win->inner, base, size);
+}
+
 static oriel_status_t win_detach(oriel_dev_win_t *win, const void *base)
 {
     return TIMED(win->lanes, ORIEL_CALL_DETACH, inner.MPID_Win_detach(win->inner, base));
@@ -420,6 +426,7 @@ const oriel_device_v1_t oriel_device_v1 = {
     .MPID_Fetch_and_op = fetch_and_op,
     .MPID_Compare_and_swap = compare_and_swap,
     .MPID_Win_attach = win_attach,
+    .MPID_Win_attach_nested = win_attach_nested,
     .MPID_Win_detach = win_detach,
     .MPID_Win_shared_query = win_shared_query,
     .MPID_Win_set_info = win_set_info,

@@ -53,6 +53,7 @@ const oriel_device_v1_t oriel_device_v1 = {
     .MPID_Win_create_dynamic = oriel_win_create_dynamic,
     .MPID_Win_free = oriel_win_free,
     .MPID_Win_attach = oriel_win_attach,
+    .MPID_Win_attach_nested = oriel_win_attach_nested,
     .MPID_Win_detach = oriel_win_detach,
     .MPID_Win_shared_query = oriel_win_shared_query,
     .MPID_Win_set_info = oriel_win_set_info,

@@ -14,11 +14,11 @@ set(sources
     api/flush.c api/fortran.c api/info.c api/intel_notify.c api/lifecycle.c api/memory.c
     api/operation.c api/passive.c api/properties.c api/request_status.c api/rma.c api/spawn.c
     api/tools.c api/notify.c api/notify_counters.c api/notify_fortran.c api/forward.c
-    object/attribute.c object/epoch.c object/errhandler.c object/habit.c object/raise.c
+    object/attribute.c object/epoch.c object/errhandler.c object/misuse.c object/raise.c
     object/declined.c object/request.c object/window.c
     datatype/cache.c datatype/decode.c
     host/codes.c host/device.c host/finalize_barrier.c host/hints.c host/members.c
-    host/predefined.c host/progress.c host/refusal.c host/runtime.c host/stop.c)
+    host/opencoarrays.c host/predefined.c host/progress.c host/refusal.c host/runtime.c host/stop.c)
 set(macro_mpich ORIEL_ABI_MPICH)
 set(macro_ompi ORIEL_ABI_OMPI)
 set(macro_abi ORIEL_ABI_STANDARD)

@@ -92,6 +92,12 @@ static oriel_status_t decline_drain(oriel_dev_win_t *win)
     return ORIEL_DECLINED;
 }
 
+static oriel_status_t decline_nested(oriel_dev_win_t *win, void *base, int64_t size)
+{
+    (void)win, (void)base, (void)size;
+    return ORIEL_DECLINED;
+}
+
 static void ignore_finalize(const oriel_comm_t *job)
 {
     (void)job;
@@ -148,6 +154,8 @@ static void pad_table(oriel_device_v1_t *table, const oriel_device_v1_t *inner)
         table->MPID_Exit = inner->MPID_Exit;
     if (table->MPID_Request_set_callback == NULL)
         table->MPID_Request_set_callback = decline_callback;
+    if (table->MPID_Win_attach_nested == NULL)
+        table->MPID_Win_attach_nested = decline_nested;
 }
 
 static oriel_status_t start_device(const char *path, const oriel_host_t *host,

@@ -34,10 +34,10 @@ endfunction()
 # oriel_mpi_program(NAME [SOURCES file...] [PLAIN] [NATIVE] [WITH_ORIEL] [FLAGS flag...]
 #                   [LINK flag...] [USES name...] [MAINS name...] [LIBRARIES name...])
 #
-# Declares a C or Fortran program; it is built only for the hosts that ask for it. A program that is
+# Declares a C, C++ or Fortran program; it is built only for the hosts that ask for it. A program that is
 # just NAME.c and the harness, in the folder that first asks for it, needs no declaration.
 #
-# SOURCES     by default NAME.c. C is compiled once per ABI, and Fortran per host.
+# SOURCES     by default NAME.c. C is compiled once per ABI, and the others per host.
 # PLAIN       leaves out the harness, which is conformance/support and conformance/oriel/support
 # NATIVE      compiles C against each host's own headers
 # WITH_ORIEL  gives it Oriel's installed headers and links it to liboriel
@@ -121,7 +121,7 @@ function(_oriel_renamed_object name host out)
         COMMENT "Renaming the main of ${name} for ${host}" VERBATIM)
 endfunction()
 
-# Links `inputs` (files, and object libraries) for `host` with `compiler`, cc or fc.
+# Links `inputs` (files, and object libraries) for `host` with `compiler`, cc, cxx or fc.
 function(_oriel_link binary host compiler inputs flags)
     cmake_path(GET binary FILENAME name)
     cmake_path(GET binary PARENT_PATH directory)
@@ -153,7 +153,9 @@ function(oriel_mpi_binary name host out)
     set(compiler cc)
     set(inputs ${program_SOURCES})
     list(FILTER inputs EXCLUDE REGEX "\\.[ch]$")
-    if(inputs)
+    if(inputs MATCHES "\\.cpp$")
+        set(compiler cxx)
+    elseif(inputs)
         set(compiler fc)
         set(modules "${CMAKE_CURRENT_BINARY_DIR}/modules/${name}.${host}")
         file(MAKE_DIRECTORY "${modules}")

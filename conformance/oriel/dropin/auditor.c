@@ -15,6 +15,7 @@ static const oriel_device_v1_t *inner;
 static epoch_t epoch;
 static uint64_t locked; /* a bit for each rank */
 static bool is_exposed;
+static bool is_drained; /* by the last call, which allows a fence, a free or an operation */
 
 #define DEMAND(rule) ((rule) ? (void)0 : host->stop("the auditor demands " #rule))
 
@@ -58,7 +59,8 @@ static oriel_status_t operate(oriel_status_t entry(oriel_dev_win_t *, oriel_acce
     pthread_t thread;
     if (has_fault("stop") && pthread_create(&thread, NULL, stop_job, NULL) == 0)
         pthread_join(thread, NULL);
-    DEMAND(epoch != NONE && (epoch != LOCK || is_locked(access->rank)));
+    DEMAND(is_drained || (epoch != NONE && (epoch != LOCK || is_locked(access->rank))));
+    is_drained = false;
     oriel_status_t status = entry(win, access);
     if (status == ORIEL_OK && epoch == AFTER_FENCE)
         epoch = FENCE;
@@ -77,6 +79,7 @@ static oriel_status_t operate(oriel_status_t entry(oriel_dev_win_t *, oriel_acce
     {                                                                                              \
         DEMAND(rule);                                                                              \
         (void)(effect);                                                                            \
+        is_drained = false;                                                                        \
         return inner->MPID_##name arguments;                                                       \
     }
 #define PASSED(name, parameters, arguments) CHECKED(name, parameters, arguments, true, 0)
@@ -87,6 +90,7 @@ static oriel_status_t operate(oriel_status_t entry(oriel_dev_win_t *, oriel_acce
         if (refuses(mode))                                                                         \
             return refusal();                                                                      \
         (void)(effect);                                                                            \
+        is_drained = false;                                                                        \
         return inner->MPID_##name arguments;                                                       \
     }
 #define WIN oriel_dev_win_t *win
@@ -105,15 +109,17 @@ CONSTRUCTOR(Win_allocate)
 CONSTRUCTOR(Win_allocate_shared)
 CONSTRUCTOR(Win_create_dynamic)
 PASSED(Win_attach, (WIN, void *base, int64_t size), (win, base, size))
+PASSED(Win_attach_nested, (WIN, void *base, int64_t size), (win, base, size))
 PASSED(Win_detach, (WIN, const void *base), (win, base))
 PASSED(Win_shared_query, (WIN, int rank, int64_t *size, int64_t *unit, void **base),
        (win, rank, size, unit, base))
 PASSED(Win_set_info, (WIN, oriel_hints_t hints), (win, hints))
 PASSED(Win_get_info, (WIN, oriel_emit_fn *emit, void *context), (win, emit, context))
 PASSED(Win_get_group, (WIN, int *members), (win, members))
-CHECKED(Win_free, (WIN), (win), epoch <= AFTER_FENCE && !is_exposed, epoch = NONE)
-CHECKED(Win_fence, (WIN, int mode), (win, mode), epoch <= FENCE && !is_exposed,
-        epoch = mode & ORIEL_MODE_NOSUCCEED ? NONE : AFTER_FENCE)
+CHECKED(Win_free, (WIN), (win), is_drained || (epoch <= AFTER_FENCE && !is_exposed),
+        (epoch = NONE, is_exposed = false))
+CHECKED(Win_fence, (WIN, int mode), (win, mode), is_drained || (epoch <= FENCE && !is_exposed),
+        epoch = epoch > FENCE ? epoch : mode & ORIEL_MODE_NOSUCCEED ? NONE : AFTER_FENCE)
 OPENING(Win_post, (WIN, const int *ranks, int count, int mode), (win, ranks, count, mode),
         epoch != FENCE && !is_exposed && mode < ORIEL_MODE_NOPRECEDE, is_exposed = true)
 OPENING(Win_start, (WIN, const int *ranks, int count, int mode), (win, ranks, count, mode),
@@ -142,13 +148,11 @@ static oriel_status_t Win_test(WIN, bool *finished)
     return status;
 }
 
-/* The bundled device's flush works in any epoch. */
 static oriel_status_t Win_drain(WIN)
 {
-    DEMAND(epoch == FENCE || epoch == START);
-    epoch = epoch == FENCE ? AFTER_FENCE : START;
-    oriel_status_t status = inner->MPID_Win_drain(win);
-    return status != ORIEL_DECLINED ? status : inner->MPID_Win_flush_all(win);
+    epoch = epoch == FENCE ? AFTER_FENCE : epoch;
+    is_drained = true;
+    return inner->MPID_Win_drain(win);
 }
 
 static bool Request_test(oriel_dev_request_t *request)
@@ -174,5 +178,5 @@ const oriel_device_v1_t oriel_device_v1 = {
     ENTRY(Win_post), ENTRY(Win_start), ENTRY(Win_complete), ENTRY(Win_wait), ENTRY(Win_test),
     ENTRY(Win_lock), ENTRY(Win_unlock), ENTRY(Win_lock_all), ENTRY(Win_unlock_all),
     ENTRY(Win_flush), ENTRY(Win_flush_all), ENTRY(Win_flush_local), ENTRY(Win_flush_local_all),
-    ENTRY(Win_sync), ENTRY(Win_drain)};
+    ENTRY(Win_sync), ENTRY(Win_drain), ENTRY(Win_attach_nested)};
 /* clang-format on */

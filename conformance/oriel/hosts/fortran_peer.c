@@ -23,9 +23,9 @@ void c_use_and_free_window(MPI_Fint handle)
     MPI_Win_free(&win);
 }
 
-int c_flush_outside_an_epoch(MPI_Fint win)
+int c_unlock_outside_an_epoch(MPI_Fint win)
 {
-    return error_class_of(MPI_Win_flush(0, MPI_Win_f2c(win)));
+    return error_class_of(MPI_Win_unlock(0, MPI_Win_f2c(win)));
 }
 
 static void *attribute_of(MPI_Fint win, int key)

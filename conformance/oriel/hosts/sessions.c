@@ -46,7 +46,7 @@ static void handlers_and_attributes_work(MPI_Win win)
     MPI_Win_set_errhandler(win, handler);
     MPI_Errhandler_free(&handler);
     handled = deleted = 0;
-    REQUIRE_CLASS(MPI_Win_flush(0, win), MPI_ERR_RMA_SYNC);
+    REQUIRE_CLASS(MPI_Win_unlock(0, win), MPI_ERR_RMA_SYNC);
     REQUIRE(handled == 1);
     MPI_Win_set_errhandler(win, MPI_ERRORS_ARE_FATAL);
 

@@ -39,7 +39,7 @@ module harness
             import
             integer(c_int), value :: win
         end subroutine
-        integer(c_int) function c_flush_outside_an_epoch(win) bind(c)
+        integer(c_int) function c_unlock_outside_an_epoch(win) bind(c)
             import
             integer(c_int), value :: win
         end function
@@ -297,7 +297,7 @@ contains
         call MPI_Win_lock(MPI_LOCK_SHARED, 99, 0, win, ierror)
         REQUIRE(class_of(ierror) == MPI_ERR_RANK)
         REQUIRE(calls == 1 .and. seen_class == MPI_ERR_RANK .and. seen_win == AS_INTEGER(win))
-        REQUIRE(c_flush_outside_an_epoch(AS_INTEGER(win)) == MPI_ERR_RMA_SYNC)
+        REQUIRE(c_unlock_outside_an_epoch(AS_INTEGER(win)) == MPI_ERR_RMA_SYNC)
         REQUIRE(calls == 2 .and. seen_class == MPI_ERR_RMA_SYNC)
         call MPI_Win_call_errhandler(win, MPI_ERR_OTHER, ierror)
         REQUIRE(calls == 3 .and. seen_class == MPI_ERR_OTHER .and. ierror == MPI_SUCCESS)

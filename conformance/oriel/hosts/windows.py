@@ -109,7 +109,7 @@ def shared_windows_are_queried() -> None:
 def errors_are_exceptions_with_a_class() -> None:
     win = served_by_oriel(MPI.Win.Allocate(8, 8, comm=WORLD))
     one, two = np.zeros(1), np.zeros(2)
-    assert error_class_of(lambda: win.Put(one, PEER)) == MPI.ERR_RMA_SYNC
+    assert error_class_of(lambda: win.Unlock(PEER)) == MPI.ERR_RMA_SYNC
     assert error_class_of(lambda: win.Attach(one)) == MPI.ERR_RMA_FLAVOR
     win.Lock_all()
     assert error_class_of(lambda: win.Put(one, 2)) == MPI.ERR_RANK

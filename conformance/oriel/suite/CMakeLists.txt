@@ -21,7 +21,8 @@ foreach(rule name IN ZIP_LISTS rules names)
     if(name IN_LIST rules_for_three)
         set(ranks 3)
     endif()
-    oriel_test(${rule} ONE_OF debian_hosts PROGRAM ${name} RANKS ${ranks})
+    oriel_test(${rule} ONE_OF debian_hosts PROGRAM ${name} RANKS ${ranks}
+               SETTINGS ORIEL_RULES=strict)
 endforeach()
 
 # All rules on every host, and at 1 and 4 ranks.

@@ -34,6 +34,8 @@ int main(int argc, char **argv)
 {
     bool threads = argc > 1 && strcmp(argv[1], "--threads") == 0;
     int provided, rank, passed = 0, failed = 0;
+    /* The programs in errors/ expect every misuse to fail, even one that the host would run. */
+    setenv("ORIEL_RULES", "strict", 1);
     MPI_Init_thread(&argc, &argv, threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     double started = MPI_Wtime();

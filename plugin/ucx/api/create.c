@@ -5,6 +5,7 @@
 #include "api/shared.h"
 #include "progress/thread.h"
 #include "proto/flush.h"
+#include "proto/message.h"
 #include "proto/select.h"
 #include "shmem/pool.h"
 #include "sync/notify.h"
@@ -45,8 +46,10 @@ static oriel_status_t prepare(oriel_dev_win_t *win, oriel_win_params_t *params)
         return status;
     win->control = memset(control, 0, sizeof *win->control);
     win->exposure.memory.acc_locks = &win->control->acc_locks;
-    if (win->flavor == ORIEL_DYNAMIC)
+    if (win->flavor == ORIEL_DYNAMIC) {
         win->exposure.regions = &win->control->regions;
+        win->control->serves_unattached = params->serves_unattached;
+    }
     if (win->flavor == ORIEL_ALLOCATED) {
         if (params->size > 0)
             status =
@@ -137,6 +140,7 @@ oriel_status_t oriel_win_create_dynamic(oriel_win_params_t *params, oriel_dev_wi
 oriel_status_t oriel_win_free(oriel_dev_win_t *win)
 {
     oriel_wait_t wait = {.call = "MPI_Win_free", .subject = win};
+    oriel_message_prepare_free(win);
     oriel_status_t status = oriel_flush_window(&wait, win, ORIEL_LEVEL_CLOSE);
     oriel_barrier(&wait, win);
     destroy(win);

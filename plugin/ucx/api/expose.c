@@ -99,25 +99,31 @@ oriel_status_t oriel_win_attach(oriel_dev_win_t *win, void *base, int64_t size)
         (oriel_region_t){place.address, place.address + size, place.segment, 0});
 }
 
+oriel_status_t oriel_win_attach_nested(oriel_dev_win_t *win, void *base, int64_t size)
+{
+    return oriel_regions_nest(win->exposure.regions, oriel_address(base),
+                              oriel_address(base) + size);
+}
+
 /* Taking the lock outlasts any record that is being applied. */
-static ORIEL_OUT_OF_LINE void shut_out_origins(oriel_dev_win_t *win, const void *base)
+static ORIEL_OUT_OF_LINE void shut_out_origins(oriel_dev_win_t *win, int64_t start)
 {
     oriel_engine_lock();
     for (int i = 0; i < ORIEL_FLUSHED_PROTOS; i++)
         if (oriel_flushed_protos[i]->detach != NULL)
             oriel_flushed_protos[i]->detach(
-                &(oriel_wait_t){.call = "MPI_Win_detach", .subject = win}, win,
-                oriel_address(base));
+                &(oriel_wait_t){.call = "MPI_Win_detach", .subject = win}, win, start);
     oriel_engine_unlock();
 }
 
 oriel_status_t oriel_win_detach(oriel_dev_win_t *win, const void *base)
 {
-    if (ORIEL_UNLIKELY(!oriel_regions_remove(win->exposure.regions, oriel_address(base))))
+    int64_t start = oriel_regions_remove(win->exposure.regions, oriel_address(base));
+    if (ORIEL_UNLIKELY(start == ORIEL_REGION_NOT_ATTACHED))
         return count_empty(win, base, -1)
                    ? ORIEL_OK
                    : oriel_fail(ORIEL_ERR_ARG, "no region is attached at %p", base);
-    if (atomic_load(&win->exposure.is_served))
-        shut_out_origins(win, base);
+    if (atomic_load(&win->exposure.is_served) && start != ORIEL_REGION_STAYS)
+        shut_out_origins(win, start);
     return ORIEL_OK;
 }

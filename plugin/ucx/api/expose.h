@@ -12,6 +12,7 @@ void *oriel_expose_allocation(oriel_dev_win_t *win);
 void oriel_expose_end(oriel_dev_win_t *win);
 
 oriel_status_t oriel_win_attach(oriel_dev_win_t *win, void *base, int64_t size);
+oriel_status_t oriel_win_attach_nested(oriel_dev_win_t *win, void *base, int64_t size);
 oriel_status_t oriel_win_detach(oriel_dev_win_t *win, const void *base);
 
 /* Looks for a GPU driver. Only where there is one does exposing memory cost a system call. */

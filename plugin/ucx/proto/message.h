@@ -21,6 +21,10 @@ void oriel_message_init(void);
 /* Under the engine's lock: makes the protocol's state for a target, so that it can be flushed. */
 void oriel_message_prepare(oriel_target_t *target);
 
+/* Makes the next flush wait for what MPI_Win_complete sent, since its target may free the window
+ * without calling MPI_Win_wait. */
+void oriel_message_prepare_free(oriel_dev_win_t *win);
+
 /* Whether the target has confirmed all that was written for it. Needs no lock, so it is a hint. */
 bool oriel_message_is_quiet(const oriel_target_t *target);
 

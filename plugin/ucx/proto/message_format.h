@@ -16,7 +16,7 @@ enum { ORIEL_WIRE_UNIT = 8 };
 
 /* A record's action is an oriel_action_t, or one of these two, which have no data. */
 enum {
-    /* Refuses the operation unless the vector is exposed. */
+    /* Refuses the operation unless the vector is exposed. `op` is ORIEL_OP_NO_OP for a get. */
     ORIEL_RECORD_CHECK = ORIEL_ACTION_COUNT,
     /* Adds one to the notification counter `start`, unless the operation was refused. */
     ORIEL_RECORD_INCREMENT,

@@ -93,7 +93,11 @@ ORIEL_INLINE void write_short(oriel_stream_t *stream, oriel_operation_t *operati
 static void write_checks(oriel_stream_t *stream, oriel_operation_t *operation, int thread)
 {
     const oriel_access_t *access = operation->access;
-    oriel_record_t record = {.action = ORIEL_RECORD_CHECK, .thread = thread, .is_first = true};
+    oriel_record_t record = {.action = ORIEL_RECORD_CHECK,
+                             .op = operation->action == ORIEL_ACTION_GET ? ORIEL_OP_NO_OP
+                                                                         : ORIEL_OP_REPLACE,
+                             .thread = thread,
+                             .is_first = true};
     oriel_cursor_t target;
     oriel_vector_t vector;
     oriel_cursor_open(&target, &access->target, operation->range.offset, access->bytes);
@@ -283,12 +287,30 @@ static oriel_due_t flush(oriel_target_t *target, oriel_flush_t *flush)
         return (oriel_due_t){&stream->replies, stream->requested};
     }
     if (flush->notice != 0) {
+        bool has_operations = !oriel_message_is_quiet(target);
         oriel_stream_send(stream, flush->notice, &flush->notices);
+        if (has_operations)
+            stream->unawaited = stream->sent;
         oriel_store_relaxed(&stream->unconfirmed, stream->fetching);
     } else if (stream->batch != NULL) {
         oriel_stream_send(stream, 0, NULL);
     }
     return (oriel_due_t){&stream->replies, stream->fetching};
+}
+
+void oriel_message_prepare_free(oriel_dev_win_t *win)
+{
+    oriel_target_t *target;
+    for (uint32_t position = 0; (target = oriel_target_next(win, &position)) != NULL;) {
+        oriel_stream_t *stream = oriel_stream_of(target);
+        if (stream == NULL || oriel_sequence_has_reached(&stream->replies, stream->unawaited))
+            continue;
+        oriel_engine_lock();
+        if (stream->batch == NULL)
+            oriel_store_relaxed(&stream->unconfirmed, stream->sent);
+        oriel_target_set_pending(target);
+        oriel_engine_unlock();
+    }
 }
 
 static bool is_idle(const oriel_target_t *target, oriel_level_t level)

@@ -32,7 +32,8 @@ typedef struct oriel_stream {
 
     /* Under the engine's lock. */
     _Atomic(uint64_t)
-        unconfirmed; /* the last that a flush must wait for; UINT64_MAX if one is open */
+        unconfirmed;    /* the last that a flush must wait for; UINT64_MAX if one is open */
+    uint64_t unawaited; /* the last with operations that only MPI_Win_wait is to wait for */
     oriel_sequence_t replies;
     _Atomic(uint32_t) destinations_first;
     bool expects_reply;

@@ -1,11 +1,12 @@
 /* The target's side of the message protocol. It trusts nothing: no input reaches a byte outside the
- * window. Its state for a window is a table of the origins whose last operation was refused, since
- * the rest of that operation may come in later batches. */
+ * window, unless that serves unattached memory. Its state for a window is a table of the origins
+ * whose last operation was refused, since the rest of that operation may come in later batches. */
 #include "progress/engine.h"
 #include "proto/message.h"
 #include "proto/message_format.h"
 #include "proto/proto.h"
 #include "transport/transport.h"
+#include "win/unattached.h"
 
 typedef struct reader {
     const char *next, *end;
@@ -135,10 +136,18 @@ static void add_error(reply_t *reply, const decoded_t *decoded)
     memcpy(reply->error, &error, sizeof error);
 }
 
-/* Returns false, having applied those before it, at a record that no origin would send. */
-static bool apply(const oriel_exposure_t *exposure, reader_t reader, bool *is_refused,
-                  reply_t *reply)
+static ORIEL_OUT_OF_LINE bool admit_unattached(const oriel_dev_win_t *win, const decoded_t *decoded)
 {
+    const oriel_record_t *record = &decoded->record;
+    bool is_get = record->action == ORIEL_ACTION_GET ||
+                  (record->action == ORIEL_RECORD_CHECK && record->op == ORIEL_OP_NO_OP);
+    return win->control->serves_unattached && oriel_unattached_admit(&decoded->vector, !is_get);
+}
+
+/* Returns false, having applied those before it, at a record that no origin would send. */
+static bool apply(const oriel_dev_win_t *win, reader_t reader, bool *is_refused, reply_t *reply)
+{
+    const oriel_exposure_t *exposure = &win->exposure;
     while (reader.next != reader.end) {
         decoded_t decoded;
         if (!decode(&reader, &decoded) ||
@@ -154,7 +163,8 @@ static bool apply(const oriel_exposure_t *exposure, reader_t reader, bool *is_re
                 oriel_counter_increment(counter);
             continue;
         }
-        if (!*is_refused && !oriel_exposure_holds(exposure, &decoded.vector)) {
+        if (!*is_refused && !oriel_exposure_holds(exposure, &decoded.vector) &&
+            !admit_unattached(win, &decoded)) {
             *is_refused = true;
             add_error(reply, &decoded);
         }
@@ -185,8 +195,7 @@ bool oriel_message_receive_batch(oriel_dev_win_t *win, const oriel_received_t *b
     bool is_refused = refused_origins != NULL &&
                       oriel_table_take(refused_origins, (uint64_t)header->rank) != NULL;
     bool is_well_formed =
-        apply(&win->exposure, (reader_t){batch->payload, batch->payload + batch->length},
-              &is_refused, &reply);
+        apply(win, (reader_t){batch->payload, batch->payload + batch->length}, &is_refused, &reply);
     if (ORIEL_UNLIKELY(is_refused))
         oriel_table_put(oriel_state_make(&win->states, ORIEL_STATE_MESSAGE, sizeof(oriel_table_t)),
                         (uint64_t)header->rank, origin);

@@ -116,7 +116,7 @@ oriel_status_t oriel_proto_start(oriel_target_t *target, oriel_operation_t *oper
         notify(target, operation);
         return ORIEL_OK;
     }
-    oriel_range_check(target, access, &operation->range);
+    oriel_range_check(target, operation->action, access, &operation->range);
     if (ORIEL_UNLIKELY(operation->range.locality == ORIEL_OUT_OF_RANGE))
         return oriel_range_fail(target, access, &operation->range);
 

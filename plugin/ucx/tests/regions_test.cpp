@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include <map>
+#include <set>
 
 namespace
 {
@@ -19,6 +20,10 @@ class Regions : public testing::Test
     bool add(int64_t start, int64_t end)
     {
         return oriel_regions_add(&regions, {start, end, 7, 0}) == ORIEL_OK;
+    }
+    bool remove(int64_t base)
+    {
+        return oriel_regions_remove(&regions, base) != ORIEL_REGION_NOT_ATTACHED;
     }
     // The start of the region that holds `address`, or -1.
     int64_t start_of(int64_t address)
@@ -50,7 +55,7 @@ TEST_F(Regions, AgreeWithAModelOfEveryByte)
             if (is_free)
                 std::fill(first, last, start);
         } else {
-            ASSERT_EQ(oriel_regions_remove(&regions, start), owner[start] == start);
+            ASSERT_EQ(remove(start), owner[start] == start);
             std::replace(owner.begin(), owner.end(), start, INT64_C(-1));
         }
         ASSERT_EQ(start_of(end), owner[end]);
@@ -63,6 +68,41 @@ TEST_F(Regions, AgreeWithAModelOfEveryByte)
     }
 }
 
+TEST_F(Regions, NestedAttachesAgreeWithACountForEveryByte)
+{
+    constexpr int64_t space = 120;
+    Random random(3);
+    std::multiset<std::pair<int64_t, int64_t>> attaches;
+    std::vector<int> counts(space + 41);
+    for (int step = 0; step < 30000; step++) {
+        int64_t start = random(0, space), end = start + random(1, random(1, 40));
+        int change = 0;
+        if (random(0, 3) == 0) {
+            bool is_inside = start_of(start) >= 0 && start_of(start) == start_of(end - 1);
+            ASSERT_EQ(oriel_regions_nest(&regions, start, end) == ORIEL_OK, is_inside);
+            change = is_inside || add(start, end);
+            if (change != 0)
+                attaches.emplace(start, end);
+        } else {
+            auto shortest = attaches.lower_bound({start, 0});
+            bool is_attached = shortest != attaches.end() && shortest->first == start;
+            int64_t region = start_of(start), result = oriel_regions_remove(&regions, start);
+            ASSERT_EQ(result != ORIEL_REGION_NOT_ATTACHED, is_attached);
+            if (!is_attached)
+                continue;
+            end = shortest->second;
+            bool uncovers = std::count(counts.begin() + start, counts.begin() + end, 1) > 0;
+            ASSERT_TRUE(result == region || (result == ORIEL_REGION_STAYS && !uncovers));
+            attaches.erase(shortest);
+            change = -1;
+        }
+        for (int64_t byte = start; byte < end; byte++)
+            counts[byte] += change;
+        for (int64_t byte = 0; byte < space + 41; byte++)
+            ASSERT_EQ(start_of(byte) >= 0, counts[byte] > 0) << "step " << step;
+    }
+}
+
 TEST_F(Regions, HaveNoFixedLimit)
 {
     constexpr int64_t count = 200000;
@@ -71,7 +111,7 @@ TEST_F(Regions, HaveNoFixedLimit)
     EXPECT_TRUE(covers({16, 8, count, 16}));
     EXPECT_FALSE(covers({16, 8, count + 1, 16}));
     for (int64_t i = 1; i <= count; i++)
-        ASSERT_TRUE(oriel_regions_remove(&regions, 16 * i));
+        ASSERT_TRUE(remove(16 * i));
     EXPECT_EQ(start_of(16), -1);
 }
 
@@ -94,7 +134,7 @@ TEST_F(RegionsConcurrency, ReadersAlwaysSeeLastingRegionsWhileOthersComeAndGo)
         Random random(thread);
         for (int step = 0; thread < 2 && step < 40000; step++) {
             int64_t start = 100 * random(0, slots) + 20 + 20 * thread;
-            EXPECT_TRUE(oriel_regions_remove(&regions, start) || add(start, start + 10));
+            EXPECT_TRUE(remove(start) || add(start, start + 10));
         }
         writers -= thread < 2;
         while (thread >= 2 && writers > 0) {

@@ -15,6 +15,7 @@ typedef struct oriel_control {
     oriel_place_t memory;
     oriel_counters_t counters;
     oriel_regions_t regions;
+    bool serves_unattached; /* see unattached.h; fixed once the window is made */
     _Alignas(ORIEL_CACHE_LINE) oriel_target_lock_t lock;
     atomic_int remote_waiters;   /* origins for which the owner is waiting to take it */
     oriel_node_lock_t node_lock; /* in use if the owner leads its node */

@@ -1,10 +1,13 @@
 #include "win/range.h"
 
+#include "win/unattached.h"
+
 #include <inttypes.h>
 
 /* An operation may cross from one region to the next, or skip the gaps between them. */
 static oriel_locality_t check_many_regions(oriel_target_t *target, oriel_process_t *owner,
-                                           const oriel_access_t *access, int64_t offset)
+                                           oriel_action_t action, const oriel_access_t *access,
+                                           int64_t offset)
 {
     oriel_lookup_t lookup = ORIEL_LOOKUP_FOUND;
     oriel_cursor_t cursor;
@@ -13,8 +16,15 @@ static oriel_locality_t check_many_regions(oriel_target_t *target, oriel_process
     for (int64_t left = access->bytes, taken;
          lookup == ORIEL_LOOKUP_FOUND && left > 0 &&
          (taken = oriel_cursor_take(&cursor, 1, left, &vector));
-         left -= taken)
+         left -= taken) {
         lookup = oriel_regions_cover(&target->control->regions, owner, &vector);
+        if (lookup != ORIEL_LOOKUP_MISSING || !target->control->serves_unattached)
+            continue;
+        if (owner != NULL)
+            return ORIEL_SCATTERED; /* only the owner can check its addresses */
+        if (oriel_unattached_admit(&vector, action != ORIEL_ACTION_GET))
+            lookup = ORIEL_LOOKUP_FOUND;
+    }
     if (lookup == ORIEL_LOOKUP_MISSING)
         return ORIEL_OUT_OF_RANGE;
     return owner == NULL ? ORIEL_MAPPED : ORIEL_SCATTERED;
@@ -38,15 +48,15 @@ static void cache_region(oriel_target_t *target, const oriel_region_t *found, in
     oriel_store_release(&target->is_caching_region, false);
 }
 
-static oriel_locality_t check_regions(oriel_target_t *target, const oriel_access_t *access,
-                                      oriel_range_t *range)
+static oriel_locality_t check_regions(oriel_target_t *target, oriel_action_t action,
+                                      const oriel_access_t *access, oriel_range_t *range)
 {
     oriel_process_t *owner = target->process == &oriel_self ? NULL : target->process;
     oriel_region_t region;
     if (oriel_regions_find(&target->control->regions, owner, range->low, &region) !=
             ORIEL_LOOKUP_FOUND ||
         range->high > region.end)
-        return check_many_regions(target, owner, access, range->offset);
+        return check_many_regions(target, owner, action, access, range->offset);
     if (owner != NULL) {
         void *start = oriel_process_reach(owner, (oriel_place_t){region.segment, region.start});
         if (start == NULL)
@@ -57,14 +67,14 @@ static oriel_locality_t check_regions(oriel_target_t *target, const oriel_access
     return ORIEL_MAPPED;
 }
 
-static oriel_locality_t locate(oriel_target_t *target, const oriel_access_t *access,
-                               oriel_range_t *range)
+static oriel_locality_t locate(oriel_target_t *target, oriel_action_t action,
+                               const oriel_access_t *access, oriel_range_t *range)
 {
     bool is_mapped = oriel_target_is(target, ORIEL_TARGET_MAPPED);
     if (range->low < 0)
         return ORIEL_OUT_OF_RANGE;
     if (target->win->flavor == ORIEL_DYNAMIC)
-        return is_mapped ? check_regions(target, access, range) : ORIEL_UNCHECKED;
+        return is_mapped ? check_regions(target, action, access, range) : ORIEL_UNCHECKED;
     if (range->high > target->size)
         return ORIEL_OUT_OF_RANGE;
     if (!is_mapped)
@@ -73,7 +83,8 @@ static oriel_locality_t locate(oriel_target_t *target, const oriel_access_t *acc
     return target->view.size > 0 ? ORIEL_MAPPED : ORIEL_PRIVATE;
 }
 
-void oriel_range_check(oriel_target_t *target, const oriel_access_t *access, oriel_range_t *range)
+void oriel_range_check(oriel_target_t *target, oriel_action_t action, const oriel_access_t *access,
+                       oriel_range_t *range)
 {
     range->base = 0;
     if (__builtin_mul_overflow(access->disp, target->view.unit, &range->offset) ||
@@ -81,7 +92,7 @@ void oriel_range_check(oriel_target_t *target, const oriel_access_t *access, ori
                            &range->high))
         *range = (oriel_range_t){.locality = ORIEL_OUT_OF_RANGE};
     else
-        range->locality = locate(target, access, range);
+        range->locality = locate(target, action, access, range);
 }
 
 oriel_status_t oriel_range_fail(const oriel_target_t *target, const oriel_access_t *access,

@@ -8,7 +8,7 @@ typedef enum oriel_locality {
     ORIEL_OUT_OF_RANGE,
     ORIEL_MAPPED,    /* loads and stores reach them */
     ORIEL_PRIVATE,   /* in a neighbour's private memory, at a known address */
-    ORIEL_SCATTERED, /* in several of a neighbour's regions, some of which may be mapped */
+    ORIEL_SCATTERED, /* at a neighbour but in no one region, so some may be mapped */
     ORIEL_REMOTE,    /* in range, and only the target or a network card can get at them */
     ORIEL_UNCHECKED  /* only the target knows whether they are attached */
 } oriel_locality_t;
@@ -20,7 +20,8 @@ typedef struct oriel_range {
     int64_t base;      /* the address of offset 0: here if mapped, or at a neighbour if private */
 } oriel_range_t;
 
-void oriel_range_check(oriel_target_t *target, const oriel_access_t *access, oriel_range_t *range);
+void oriel_range_check(oriel_target_t *target, oriel_action_t action, const oriel_access_t *access,
+                       oriel_range_t *range);
 
 /* Describes why the operation is out of range, and gives ORIEL_ERR_RMA_RANGE. */
 oriel_status_t oriel_range_fail(const oriel_target_t *target, const oriel_access_t *access,

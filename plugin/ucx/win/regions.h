@@ -1,8 +1,12 @@
 /* The regions attached to a dynamic window: a search tree (a treap) in shared memory. Only its
- * owner changes it. Everyone reads it without a lock, and reads again if its generation moved. */
+ * owner changes it. Everyone reads it without a lock, and reads again if its generation moved.
+ *
+ * The regions in the tree never overlap. Where bytes have been attached more than once, the owner
+ * also lists those attaches in private, and the tree holds their union. */
 #ifndef ORIEL_UCX_WIN_REGIONS_H
 #define ORIEL_UCX_WIN_REGIONS_H
 
+#include "base/table.h"
 #include "data/cursor.h"
 #include "transport/process.h"
 
@@ -25,6 +29,7 @@ typedef struct oriel_regions {
     _Atomic(int64_t) nodes;
     _Atomic(uint32_t) root, capacity;
     uint32_t used, spare; /* for the owner: nodes ever used, and a list of free ones */
+    oriel_table_t *nests; /* for the owner: those lists by their region's start, or NULL for none */
 } oriel_regions_t;
 
 typedef enum oriel_lookup {
@@ -33,9 +38,14 @@ typedef enum oriel_lookup {
     ORIEL_LOOKUP_UNREADABLE /* the table lies in a segment that this process cannot map */
 } oriel_lookup_t;
 
-/* For the owner. A region holds at least one byte; one that overlaps another is refused. */
+/* For the owner. A region holds at least one byte; one that overlaps another is an error. */
 oriel_status_t oriel_regions_add(oriel_regions_t *regions, oriel_region_t region);
-bool oriel_regions_remove(oriel_regions_t *regions, int64_t start);
+/* Attaches bytes once more. Gives ORIEL_DECLINED unless one region holds them all. */
+oriel_status_t oriel_regions_nest(oriel_regions_t *regions, int64_t start, int64_t end);
+/* Ends the shortest attach at `base`. Gives the start of the region that has thereby lost some or
+ * all of its bytes, or else one of these. */
+enum { ORIEL_REGION_NOT_ATTACHED = -1, ORIEL_REGION_STAYS = -2 };
+int64_t oriel_regions_remove(oriel_regions_t *regions, int64_t base);
 void oriel_regions_destroy(oriel_regions_t *regions);
 
 /* Finds the region that holds `address`. `owner` is NULL for this process's own table. */

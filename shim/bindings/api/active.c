@@ -15,14 +15,9 @@ typedef struct ranks {
     int small[2 * SMALL_GROUP];
 } ranks_t;
 
-/* Real locks would have to be let go for the fence, and another rank could take them meanwhile. */
-static ORIEL_COLD int fence_inside_epoch(const char *call, oriel_win_t *win, int mode)
+/* The epoch holds no lock, so any device can close it for the fence. */
+static int fence_inside_nocheck_epoch(const char *call, oriel_win_t *win, int mode)
 {
-    if (ORIEL_LOAD(win->epoch) != ORIEL_EPOCH_LOCK_ALL || ORIEL_LOAD(win->is_exposed) ||
-        win->lock_all_mode != ORIEL_MODE_NOCHECK ||
-        !oriel_habit_tolerate(call, win, ORIEL_HABIT_FENCE_INSIDE_LOCK_ALL))
-        return oriel_raise(call, win, oriel_epoch_refuse(win, "other epochs must be closed first"));
-    oriel_progress_prepare(win->members);
     oriel_status_t closed = oriel_device.MPID_Win_unlock_all(win->device);
     oriel_status_t fenced = oriel_device.MPID_Win_fence(win->device, mode);
     oriel_status_t opened = oriel_device.MPID_Win_lock_all(win->device, ORIEL_MODE_NOCHECK);
@@ -32,6 +27,21 @@ static ORIEL_COLD int fence_inside_epoch(const char *call, oriel_win_t *win, int
                         opened != ORIEL_OK   ? opened
                         : fenced != ORIEL_OK ? fenced
                                              : closed);
+}
+
+static ORIEL_COLD int fence_inside_epoch(const char *call, oriel_win_t *win, int mode)
+{
+    oriel_progress_prepare(win->members);
+    if (ORIEL_LOAD(win->epoch) == ORIEL_EPOCH_LOCK_ALL && !ORIEL_LOAD(win->is_exposed) &&
+        win->lock_all_mode == ORIEL_MODE_NOCHECK &&
+        oriel_misuse_tolerate(call, win, ORIEL_MISUSE_FENCE_IN_NOCHECK_LOCK_ALL))
+        return fence_inside_nocheck_epoch(call, win, mode);
+    /* Real locks stay held, or another rank could take them during the fence. */
+    oriel_status_t drained = oriel_epoch_drain(call, win, ORIEL_MISUSE_FENCE_IN_OTHER_EPOCH);
+    if (drained == ORIEL_DECLINED)
+        return oriel_raise(call, win, oriel_epoch_error(win, "other epochs must be closed first"));
+    oriel_status_t fenced = oriel_device.MPID_Win_fence(win->device, mode);
+    return oriel_finish(call, win, fenced != ORIEL_OK ? fenced : drained);
 }
 
 ORIEL_EXPORT int oriel_MPI_Win_fence(int assertion, MPI_Win handle)
@@ -96,7 +106,7 @@ static int post(const char *call, oriel_win_t *win, const ranks_t *origins, int 
         ORIEL_STORE(win->is_exposed, true);
     oriel_epoch_leave(win);
     if (!is_allowed)
-        return oriel_epoch_refuse(win, "the last exposure epoch must be closed first");
+        return oriel_epoch_error(win, "the last exposure epoch must be closed first");
     oriel_status_t status =
         oriel_device.MPID_Win_post(win->device, origins->items, origins->count, mode);
     if (status != ORIEL_OK)
@@ -135,7 +145,7 @@ static int start(const char *call, oriel_win_t *win, const ranks_t *targets, int
     }
     oriel_epoch_leave(win);
     if (!is_allowed)
-        return oriel_epoch_refuse(win, rule);
+        return oriel_epoch_error(win, rule);
     class = has_room ? oriel_status_class(oriel_device.MPID_Win_start(win->device, targets->items,
                                                                       targets->count, mode))
                      : oriel_refuse_memory();
@@ -177,14 +187,14 @@ ORIEL_EXPORT int oriel_MPI_Win_complete(MPI_Win handle)
     if (win == NULL)
         return oriel_forward_MPI_Win_complete(handle);
     if (!close_start_epoch(win, ORIEL_EPOCH_NONE))
-        return oriel_raise(call, win, oriel_epoch_refuse(win, "MPI_Win_start must come first"));
+        return oriel_raise(call, win, oriel_epoch_error(win, "MPI_Win_start must come first"));
     oriel_progress_prepare(win->members);
     return oriel_finish(call, win, oriel_device.MPID_Win_complete(win->device));
 }
 
-static ORIEL_COLD int refuse_unexposed(const char *call, oriel_win_t *win)
+static ORIEL_COLD int raise_unexposed(const char *call, oriel_win_t *win)
 {
-    return oriel_raise(call, win, oriel_epoch_refuse(win, "MPI_Win_post must come first"));
+    return oriel_raise(call, win, oriel_epoch_error(win, "MPI_Win_post must come first"));
 }
 
 ORIEL_EXPORT int oriel_MPI_Win_wait(MPI_Win handle)
@@ -194,7 +204,7 @@ ORIEL_EXPORT int oriel_MPI_Win_wait(MPI_Win handle)
     if (win == NULL)
         return oriel_forward_MPI_Win_wait(handle);
     if (!ORIEL_LOAD(win->is_exposed))
-        return refuse_unexposed(call, win);
+        return raise_unexposed(call, win);
     oriel_progress_prepare(win->members);
     oriel_status_t status = oriel_device.MPID_Win_wait(win->device);
     ORIEL_STORE(win->is_exposed, false);
@@ -210,7 +220,7 @@ ORIEL_EXPORT int oriel_MPI_Win_test(MPI_Win handle, int *flag)
     if (flag == NULL)
         return oriel_raise(call, win, oriel_refuse_null("flag"));
     if (!ORIEL_LOAD(win->is_exposed))
-        return refuse_unexposed(call, win);
+        return raise_unexposed(call, win);
     oriel_progress_prepare(win->members);
     bool finished = false;
     oriel_status_t status = oriel_device.MPID_Win_test(win->device, &finished);

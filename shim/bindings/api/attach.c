@@ -1,11 +1,11 @@
 /* The regions of a dynamic window. */
 #include "forward.h"
 #include "host/runtime.h"
-#include "object/habit.h"
+#include "object/misuse.h"
 #include "object/raise.h"
 
-static ORIEL_COLD int refuse_region(const char *call, oriel_win_t *win, const void *base,
-                                    MPI_Aint size)
+static ORIEL_COLD int check_region(const char *call, oriel_win_t *win, const void *base,
+                                   MPI_Aint size)
 {
     if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC)
         return oriel_raise(call, win,
@@ -19,6 +19,21 @@ static ORIEL_COLD int refuse_region(const char *call, oriel_win_t *win, const vo
     return MPI_SUCCESS; /* no bytes at NULL, which the device never hears of */
 }
 
+/* For an attach that the device has failed with `status`. */
+static ORIEL_COLD int attach_nested(const char *call, oriel_win_t *win, void *base, MPI_Aint size,
+                                    oriel_status_t status)
+{
+    if (status == ORIEL_ERR_RMA_ATTACH &&
+        oriel_misuse_is_tolerated(win, ORIEL_MISUSE_NESTED_ATTACH)) {
+        oriel_status_t nested = oriel_device.MPID_Win_attach_nested(win->device, base, size);
+        if (nested == ORIEL_OK)
+            oriel_misuse_warn(call, ORIEL_MISUSE_NESTED_ATTACH);
+        if (nested != ORIEL_DECLINED)
+            status = nested;
+    }
+    return oriel_finish(call, win, status);
+}
+
 ORIEL_EXPORT int oriel_MPI_Win_attach(MPI_Win handle, void *base, MPI_Aint size)
 {
     static const char call[] = "MPI_Win_attach";
@@ -26,8 +41,10 @@ ORIEL_EXPORT int oriel_MPI_Win_attach(MPI_Win handle, void *base, MPI_Aint size)
     if (win == NULL)
         return oriel_forward_MPI_Win_attach(handle, base, size);
     if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC || size < 0 || base == NULL)
-        return refuse_region(call, win, base, size);
-    return oriel_finish(call, win, oriel_device.MPID_Win_attach(win->device, base, size));
+        return check_region(call, win, base, size);
+    oriel_status_t status = oriel_device.MPID_Win_attach(win->device, base, size);
+    return ORIEL_LIKELY(status == ORIEL_OK) ? MPI_SUCCESS
+                                            : attach_nested(call, win, base, size, status);
 }
 
 ORIEL_EXPORT int oriel_MPI_Win_detach(MPI_Win handle, const void *base)
@@ -37,10 +54,10 @@ ORIEL_EXPORT int oriel_MPI_Win_detach(MPI_Win handle, const void *base)
     if (win == NULL)
         return oriel_forward_MPI_Win_detach(handle, base);
     if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC || base == NULL)
-        return refuse_region(call, win, base, 0);
+        return check_region(call, win, base, 0);
     oriel_status_t status = oriel_device.MPID_Win_detach(win->device, base);
     if (ORIEL_UNLIKELY(status == ORIEL_ERR_ARG) &&
-        oriel_habit_tolerate(call, win, ORIEL_HABIT_DETACH_OF_NOTHING))
+        oriel_misuse_tolerate(call, win, ORIEL_MISUSE_DETACH_OF_NOTHING))
         return MPI_SUCCESS;
     return oriel_finish(call, win, status);
 }

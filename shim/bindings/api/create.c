@@ -4,6 +4,7 @@
 #include "host/device.h"
 #include "host/finalize_barrier.h"
 #include "host/hints.h"
+#include "host/opencoarrays.h"
 #include "host/progress.h"
 #include "object/attribute.h"
 #include "object/declined.h"
@@ -108,6 +109,10 @@ static int create_among(const creation_t *creation, oriel_members_t *members)
                                  .job = members->job,
                                  .may_decline = !oriel_settings_name_device()};
     params.refused = oriel_hints_read(creation->info, &params.hints);
+    params.serves_unattached =
+        oriel_opencoarrays_note_window(creation->comm, creation->flavor, &params)
+            ? oriel_runtime.rules != ORIEL_RULES_STRICT
+            : oriel_runtime.rules == ORIEL_RULES_LENIENT;
     bool has_bad_info = params.refused == ORIEL_ERR_ARG;
     if (params.refused == ORIEL_OK)
         params.refused = check_arguments(creation);
@@ -204,19 +209,6 @@ ORIEL_EXPORT int oriel_MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_
                                 0, 1, info, comm, handle});
 }
 
-/* A start or post epoch can't be closed for the program: its partners may never answer. */
-static int check_epochs_at_free(const char *call, oriel_win_t *win)
-{
-    static const char rule[] = "every epoch must be closed first";
-    if (win->is_exposed)
-        return oriel_epoch_refuse(win, rule);
-    if (oriel_epoch_allows_start(win) ||
-        (oriel_win_is_passive(win) &&
-         oriel_habit_tolerate(call, win, ORIEL_HABIT_FREE_WHILE_LOCKED)))
-        return MPI_SUCCESS;
-    return oriel_epoch_make_way(call, win, rule);
-}
-
 static int free_declined(const char *call, oriel_win_t *win, MPI_Win *handle)
 {
     int code = oriel_attributes_delete_all(call, win);
@@ -241,7 +233,7 @@ ORIEL_EXPORT int oriel_MPI_Win_free(MPI_Win *handle)
     if (win->is_declined)
         return free_declined(call, win, handle);
     oriel_progress_prepare(win->members);
-    int class = check_epochs_at_free(call, win);
+    int class = oriel_epoch_check_free(call, win);
     if (class != MPI_SUCCESS)
         return oriel_raise(call, win, class);
     int code = oriel_attributes_delete_all(call, win);

@@ -16,9 +16,10 @@ static oriel_status_t flush_without_lock(const char *call, oriel_win_t *win)
 {
     oriel_epoch_t epoch = ORIEL_LOAD(win->epoch);
     if (epoch == ORIEL_EPOCH_FENCE || epoch == ORIEL_EPOCH_START)
-        return oriel_epoch_drain(call, win, ORIEL_HABIT_FLUSH_WITHOUT_LOCK);
-    return oriel_habit_tolerate(call, win, ORIEL_HABIT_FLUSH_WITHOUT_LOCK) ? ORIEL_OK
-                                                                           : ORIEL_DECLINED;
+        return oriel_epoch_drain(call, win, ORIEL_MISUSE_FLUSH_WITHOUT_LOCK);
+    oriel_misuse_t misuse = epoch == ORIEL_EPOCH_LOCK ? ORIEL_MISUSE_FLUSH_OF_UNLOCKED_RANK
+                                                      : ORIEL_MISUSE_FLUSH_WITHOUT_LOCK;
+    return oriel_misuse_tolerate(call, win, misuse) ? ORIEL_OK : ORIEL_DECLINED;
 }
 
 static ORIEL_COLD int flush_one_unusually(int rank, oriel_win_t *win, const char *call)
@@ -28,7 +29,7 @@ static ORIEL_COLD int flush_one_unusually(int rank, oriel_win_t *win, const char
     oriel_status_t status =
         oriel_win_has_rank(win, rank) ? flush_without_lock(call, win) : ORIEL_DECLINED;
     if (status == ORIEL_DECLINED)
-        return oriel_raise(call, win, oriel_epoch_refuse_target(win, rank, "is not locked"));
+        return oriel_raise(call, win, oriel_epoch_error_target(win, rank, "is not locked"));
     return status == ORIEL_OK ? act_as_barrier(call, win, ORIEL_PATIENCE_WORKING)
                               : oriel_raise_status(call, win, status);
 }
@@ -100,12 +101,12 @@ static ORIEL_COLD int flush_window_unusually(MPI_Win handle, const char *call,
         return entry == &oriel_device.MPID_Win_flush_all ? oriel_forward_MPI_Win_flush_all(handle)
                : is_sync                                 ? oriel_forward_MPI_Win_sync(handle)
                          : oriel_forward_MPI_Win_flush_local_all(handle);
-    if (is_sync && oriel_habit_tolerate(call, win, ORIEL_HABIT_SYNC_WITHOUT_LOCK))
+    if (is_sync && oriel_misuse_tolerate(call, win, ORIEL_MISUSE_SYNC_WITHOUT_LOCK))
         return act_as_barrier(call, win, ORIEL_PATIENCE_WAITING);
     oriel_status_t status = is_sync ? ORIEL_DECLINED : flush_without_lock(call, win);
     if (status == ORIEL_DECLINED)
         return oriel_raise(call, win,
-                           oriel_epoch_refuse(win, "a passive-target epoch must be open"));
+                           oriel_epoch_error(win, "a passive-target epoch must be open"));
     return status == ORIEL_OK ? act_as_barrier(call, win, ORIEL_PATIENCE_WORKING)
                               : oriel_raise_status(call, win, status);
 }

@@ -16,8 +16,8 @@ static ORIEL_OUTLINE int run(const oriel_operation_t *operation, int counter)
     if (oriel_win_has_rank(win, operation->rank) && !oriel_win_is_passive(win) &&
         !win->has_intel_counters)
         return oriel_raise(operation->call, win,
-                           oriel_epoch_refuse_target(win, operation->rank,
-                                                     "must be locked for a notified operation"));
+                           oriel_epoch_error_target(win, operation->rank,
+                                                    "must be locked for a notified operation"));
     return oriel_operation_run_notified(operation, counter);
 }
 

@@ -16,7 +16,7 @@ int oriel_notify_set_count(const char *call, oriel_win_t *win, MPI_Info info, in
                            bool is_intels)
 {
     if (win->is_exposed || !oriel_epoch_allows_start(win))
-        return oriel_raise(call, win, oriel_epoch_refuse(win, "every epoch must be closed first"));
+        return oriel_raise(call, win, oriel_epoch_error(win, "every epoch must be closed first"));
     oriel_progress_prepare(win->members);
     oriel_hints_t hints;
     oriel_status_t reading = oriel_hints_read(info, &hints);

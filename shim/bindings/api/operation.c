@@ -21,6 +21,7 @@ typedef struct plan {
     oriel_builder_t builder;
     oriel_grain_t grain;
     bool sends, fetches;
+    bool is_outside_epoch; /* so no later call would complete it */
     side_t origin, result, target;
     oriel_verb_t verb; /* as the device will see it */
     oriel_op_t op;
@@ -121,7 +122,7 @@ static ORIEL_COLD int check_derived_atomic(const char *call, oriel_win_t *win, p
     bool is_one_element =
         side->bytes > 0 && side->bytes == side->type->element.size && side->buffer.layout == NULL;
     bool can_serve = plan->verb == ORIEL_VERB_FETCH_AND_OP ? side->bytes > 0 : is_one_element;
-    if (!can_serve || !oriel_habit_tolerate(call, win, ORIEL_HABIT_DERIVED_ATOMIC))
+    if (!can_serve || !oriel_misuse_tolerate(call, win, ORIEL_MISUSE_DERIVED_ATOMIC))
         return oriel_refuse(MPI_ERR_TYPE, "the datatype must be a predefined one");
     if (!is_one_element)
         plan->verb = ORIEL_VERB_GET_ACCUMULATE;
@@ -134,22 +135,37 @@ static ORIEL_COLD int check_unsuited(const char *call, oriel_win_t *win, plan_t 
     if (plan->verb == ORIEL_VERB_COMPARE_AND_SWAP) {
         plan->type = bits_of(element);
         if (plan->type != ORIEL_TYPE_COUNT &&
-            oriel_habit_tolerate(call, win, ORIEL_HABIT_SWAP_OF_ANY_TYPE))
+            oriel_misuse_tolerate(call, win, ORIEL_MISUSE_SWAP_OF_ANY_TYPE))
             return MPI_SUCCESS;
         return oriel_refuse(MPI_ERR_TYPE, "%s is not an integer, logical or byte type",
                             element->name);
     }
     bool is_byte = element->type == ORIEL_TYPE_UINT8 && (element->ops & 1 << ORIEL_OP_BAND);
     if (is_byte && plan->op <= ORIEL_OP_BXOR &&
-        oriel_habit_tolerate(call, win, ORIEL_HABIT_ARITHMETIC_ON_BYTES))
+        oriel_misuse_tolerate(call, win, ORIEL_MISUSE_ARITHMETIC_ON_BYTES))
         return MPI_SUCCESS;
     return oriel_refuse(MPI_ERR_OP, "%s is not defined for %s", oriel_op_name(plan->op),
                         element->name);
 }
 
-/* An accumulate works on one kind of element, which its operation must suit. */
-ORIEL_INLINE int check_elements(const char *call, oriel_win_t *win, plan_t *plan)
+/* Without arithmetic, an accumulate on a mixture of types can work on its bytes. */
+static ORIEL_COLD int check_mixed(const oriel_operation_t *operation, oriel_win_t *win,
+                                  plan_t *plan)
 {
+    if (operation->verb >= ORIEL_VERB_FETCH_AND_OP ||
+        (plan->op != ORIEL_OP_REPLACE && plan->op != ORIEL_OP_NO_OP) ||
+        !oriel_misuse_tolerate(operation->call, win, ORIEL_MISUSE_REPLACE_OF_MIXED_TYPE))
+        return oriel_refuse(MPI_ERR_TYPE, "the target datatype mixes predefined types");
+    plan->grain = ORIEL_GRAIN_BYTES;
+    plan->type = ORIEL_TYPE_UINT8;
+    plan->spare -= plan->sends + plan->fetches + 1;
+    return describe_sides(operation, plan);
+}
+
+/* An accumulate works on one kind of element, which its operation must suit. */
+ORIEL_INLINE int check_elements(const oriel_operation_t *operation, oriel_win_t *win, plan_t *plan)
+{
+    const char *call = operation->call;
     const side_t *side = &plan->target;
     if (plan->verb >= ORIEL_VERB_FETCH_AND_OP && (!side->type->is_predefined || side->bytes == 0)) {
         int class = check_derived_atomic(call, win, plan);
@@ -163,7 +179,7 @@ ORIEL_INLINE int check_elements(const char *call, oriel_win_t *win, plan_t *plan
     if (plan->verb < ORIEL_VERB_ACCUMULATE)
         return MPI_SUCCESS;
     if (element->type == ORIEL_TYPE_COUNT)
-        return oriel_refuse(MPI_ERR_TYPE, "the %s datatype mixes predefined types", side->role);
+        return check_mixed(operation, win, plan);
     int needed = plan->verb == ORIEL_VERB_COMPARE_AND_SWAP ? ORIEL_CAN_SWAP : 1 << plan->op;
     return element->ops & needed ? MPI_SUCCESS : check_unsuited(call, win, plan);
 }
@@ -179,10 +195,10 @@ static bool elements_match(oriel_grain_t grain, const oriel_element_t *a, const 
 static ORIEL_COLD bool can_reinterpret(const plan_t *plan, const side_t *side)
 {
     const oriel_element_t *own = &side->type->element, *target = &plan->target.type->element;
+    if (plan->grain == ORIEL_GRAIN_BYTES)
+        return side->bytes == plan->target.bytes || own->size == target->size;
     if (side->bytes != plan->target.bytes)
         return false;
-    if (plan->grain == ORIEL_GRAIN_BYTES)
-        return true;
     if (own->type == ORIEL_TYPE_SHORT_INT || target->type == ORIEL_TYPE_SHORT_INT)
         return false; /* whose padding counts as bytes here */
     bool has_same_size = own->type != ORIEL_TYPE_COUNT && own->size == target->size;
@@ -191,14 +207,23 @@ static ORIEL_COLD bool can_reinterpret(const plan_t *plan, const side_t *side)
     return has_same_size && own->type <= ORIEL_TYPE_UINT64 && target->type <= ORIEL_TYPE_UINT64;
 }
 
+static ORIEL_COLD bool tolerate_unlike(const char *call, oriel_win_t *win, const plan_t *plan,
+                                       const side_t *side)
+{
+    oriel_misuse_t misuse = plan->grain == ORIEL_GRAIN_BYTES ? ORIEL_MISUSE_PUT_OF_UNLIKE_TYPES
+                            : side == &plan->result          ? ORIEL_MISUSE_RESULT_OF_UNLIKE_TYPE
+                            : plan->op == ORIEL_OP_REPLACE   ? ORIEL_MISUSE_REPLACE_OF_UNLIKE_TYPES
+                                                             : ORIEL_MISUSE_UNLIKE_SIGNEDNESS;
+    return can_reinterpret(plan, side) && oriel_misuse_tolerate(call, win, misuse);
+}
+
 /* As with a send and a receive, `to` may have room to spare. */
 ORIEL_INLINE int check_match(const char *call, oriel_win_t *win, const plan_t *plan,
                              const side_t *from, const side_t *to)
 {
     if (from->bytes > 0 && to->bytes > 0 &&
         !elements_match(plan->grain, &from->type->element, &to->type->element) &&
-        !(can_reinterpret(plan, from == &plan->target ? to : from) &&
-          oriel_habit_tolerate(call, win, ORIEL_HABIT_UNLIKE_TYPES)))
+        !tolerate_unlike(call, win, plan, from == &plan->target ? to : from))
         return oriel_refuse(MPI_ERR_TYPE, "the %s holds %s, but the %s holds %s", from->role,
                             from->type->element.name, to->role, to->type->element.name);
     if (from->bytes > to->bytes)
@@ -233,7 +258,22 @@ ORIEL_INLINE int check_transfer(const oriel_operation_t *operation, oriel_win_t 
     return class;
 }
 
-ORIEL_INLINE int check_target(const oriel_operation_t *operation, oriel_win_t *win)
+/* The drain here shows, before any byte moves, that the device can complete the operation. */
+static ORIEL_COLD int check_outside_epoch(const oriel_operation_t *operation, oriel_win_t *win,
+                                          plan_t *plan)
+{
+    oriel_misuse_t misuse = ORIEL_LOAD(win->epoch) == ORIEL_EPOCH_LOCK
+                                ? ORIEL_MISUSE_OPERATION_ON_UNLOCKED_RANK
+                                : ORIEL_MISUSE_OPERATION_WITHOUT_EPOCH;
+    oriel_status_t status = oriel_epoch_drain(operation->call, win, misuse);
+    if (status == ORIEL_DECLINED)
+        return oriel_epoch_error_target(win, operation->rank,
+                                        "is not the target of an access epoch");
+    plan->is_outside_epoch = true;
+    return oriel_status_class(status);
+}
+
+ORIEL_INLINE int check_target(const oriel_operation_t *operation, oriel_win_t *win, plan_t *plan)
 {
     int rank = operation->rank;
     if (!oriel_win_has_rank(win, rank))
@@ -243,10 +283,10 @@ ORIEL_INLINE int check_target(const oriel_operation_t *operation, oriel_win_t *w
                             (intmax_t)operation->disp);
     if (ORIEL_LOAD(win->epoch) != ORIEL_EPOCH_AFTER_FENCE &&
         ORIEL_LOAD(win->epoch) != ORIEL_EPOCH_FENCE && !oriel_win_reaches(win, rank))
-        return oriel_epoch_refuse_target(win, rank, "is not the target of an access epoch");
+        return check_outside_epoch(operation, win, plan);
     if (operation->has_request && !oriel_win_is_passive(win) &&
-        !oriel_habit_tolerate(operation->call, win, ORIEL_HABIT_REQUEST_WITHOUT_LOCK))
-        return oriel_epoch_refuse_target(win, rank, "must be locked for a call with a request");
+        !oriel_misuse_tolerate(operation->call, win, ORIEL_MISUSE_REQUEST_WITHOUT_LOCK))
+        return oriel_epoch_error_target(win, rank, "must be locked for a call with a request");
     return MPI_SUCCESS;
 }
 
@@ -260,11 +300,11 @@ ORIEL_INLINE int check(const oriel_operation_t *operation, oriel_win_t *win, pla
     if (class == MPI_SUCCESS)
         class = describe_sides(operation, plan);
     if (class == MPI_SUCCESS)
-        class = check_elements(operation->call, win, plan);
+        class = check_elements(operation, win, plan);
     if (class != MPI_SUCCESS || operation->rank == MPI_PROC_NULL)
         return class;
     class = check_transfer(operation, win, plan);
-    return class == MPI_SUCCESS ? check_target(operation, win) : class;
+    return class == MPI_SUCCESS ? check_target(operation, win, plan) : class;
 }
 
 /* An origin that is shorter than the target updates only its start, but all of it is fetched. */
@@ -303,7 +343,7 @@ ORIEL_INLINE oriel_status_t perform(const oriel_operation_t *operation, oriel_wi
     access.compare = operation->compare;
     access.type = plan->type;
     access.op = plan->op;
-    access.request = operation->has_request ? pending : NULL;
+    access.request = operation->has_request && !plan->is_outside_epoch ? pending : NULL;
 
     oriel_status_t status = ORIEL_OK;
     if (plan->fetches && access.bytes < plan->target.bytes)
@@ -312,6 +352,8 @@ ORIEL_INLINE oriel_status_t perform(const oriel_operation_t *operation, oriel_wi
         status = oriel_verb_notify(plan->verb, win->device, &access, *counter);
     else if (status == ORIEL_OK && access.bytes > 0)
         status = oriel_verb_dispatch(plan->verb, win->device, &access);
+    if (ORIEL_UNLIKELY(plan->is_outside_epoch) && status == ORIEL_OK)
+        return oriel_device.MPID_Win_drain(win->device);
     if (status == ORIEL_OK)
         oriel_epoch_note_operation(win);
     return status;
@@ -336,6 +378,7 @@ ORIEL_INLINE int run(const oriel_operation_t *operation, const int *counter)
         operation->verb >= ORIEL_VERB_ACCUMULATE ? ORIEL_GRAIN_ELEMENTS : ORIEL_GRAIN_BYTES;
     plan.sends = oriel_verb_sends(operation->verb, operation->op);
     plan.fetches = oriel_verb_fetches(operation->verb);
+    plan.is_outside_epoch = false;
     plan.verb = operation->verb;
     plan.op = ORIEL_OP_REPLACE;
     if (counter != NULL)

@@ -78,7 +78,7 @@ static ORIEL_COLD int lock_inside_epoch(int type, int rank, int assertion, oriel
     oriel_epoch_t epoch = ORIEL_LOAD(win->epoch);
     int class = epoch == ORIEL_EPOCH_FENCE
                     ? oriel_epoch_make_way(call, win, "the last access epoch must be closed first")
-                    : oriel_epoch_refuse_target(win, rank, "is in an access epoch already");
+                    : oriel_epoch_error_target(win, rank, "is in an access epoch already");
     return class == MPI_SUCCESS ? oriel_MPI_Win_lock(type, rank, assertion, win->handle)
                                 : oriel_raise(call, win, class);
 }
@@ -125,7 +125,7 @@ static ORIEL_COLD int unlock_unusually(int rank, MPI_Win handle)
         return oriel_forward_MPI_Win_unlock(rank, handle);
     if (rank != MPI_PROC_NULL)
         return oriel_raise(call, win,
-                           oriel_epoch_refuse_target(win, rank, "was not locked by MPI_Win_lock"));
+                           oriel_epoch_error_target(win, rank, "was not locked by MPI_Win_lock"));
     oriel_epoch_enter(win);
     if (win->null_locks > 0) {
         win->null_locks--;
@@ -191,7 +191,7 @@ ORIEL_EXPORT int oriel_MPI_Win_unlock_all(MPI_Win handle)
         oriel_epoch_set(win, ORIEL_EPOCH_NONE);
     oriel_epoch_leave(win);
     if (!was_open)
-        return oriel_raise(call, win, oriel_epoch_refuse(win, "MPI_Win_lock_all must come first"));
+        return oriel_raise(call, win, oriel_epoch_error(win, "MPI_Win_lock_all must come first"));
     return oriel_finish_polling(call, win, oriel_device.MPID_Win_unlock_all(win->device),
                                 ORIEL_PATIENCE_WORKING);
 }

@@ -18,6 +18,7 @@
 typedef MPI_Session oriel_session_t;
 typedef int oriel_fint_t;
 #define ORIEL_ERRORS_ABORT MPI_ERRORS_ABORT
+#define ORIEL_ERRORS_THROW_EXCEPTIONS ((MPI_Errhandler)NULL) /* it has no C++ bindings */
 enum { ORIEL_FORTRAN_KEY_SHIFT = 0 };
 
 static inline int oriel_abi_null_win_int(void)
@@ -47,11 +48,13 @@ static inline bool oriel_abi_is_permanent_request(MPI_Request request)
 #include <mpi.h>
 
 extern struct ompi_predefined_errhandler_t ompi_mpi_errors_abort __attribute__((weak));
+extern struct ompi_predefined_errhandler_t ompi_mpi_errors_throw_exceptions __attribute__((weak));
 extern struct ompi_request_t ompi_request_empty __attribute__((weak));
 
 typedef void *oriel_session_t;
 typedef MPI_Fint oriel_fint_t;
 #define ORIEL_ERRORS_ABORT ((MPI_Errhandler)(void *)&ompi_mpi_errors_abort) /* NULL before 5.0 */
+#define ORIEL_ERRORS_THROW_EXCEPTIONS ((MPI_Errhandler)(void *)&ompi_mpi_errors_throw_exceptions)
 enum { ORIEL_FORTRAN_KEY_SHIFT = 0 };
 
 static inline int oriel_abi_null_win_int(void)
@@ -82,6 +85,7 @@ static inline bool oriel_abi_is_permanent_request(MPI_Request request)
 typedef int oriel_session_t;
 typedef MPI_Fint oriel_fint_t;
 #define ORIEL_ERRORS_ABORT ((MPI_Errhandler)0x54000003)
+#define ORIEL_ERRORS_THROW_EXCEPTIONS ((MPI_Errhandler)0x54000002)
 enum { ORIEL_FORTRAN_KEY_SHIFT = 1 }; /* Fortran's predefined keys are C's plus this */
 
 static inline int oriel_abi_null_win_int(void)

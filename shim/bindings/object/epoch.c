@@ -2,7 +2,7 @@
 
 #include "raise.h"
 
-int oriel_epoch_refuse(const oriel_win_t *win, const char *rule)
+int oriel_epoch_error(const oriel_win_t *win, const char *rule)
 {
     static const char *const states[] = {
         [ORIEL_EPOCH_NONE] = "no access epoch is open",
@@ -16,35 +16,57 @@ int oriel_epoch_refuse(const oriel_win_t *win, const char *rule)
                                                     : "");
 }
 
-int oriel_epoch_refuse_target(const oriel_win_t *win, int rank, const char *rule)
+int oriel_epoch_error_target(const oriel_win_t *win, int rank, const char *rule)
 {
     if (!oriel_win_has_rank(win, rank))
         return oriel_refuse_rank(win, rank);
     oriel_refuse(MPI_ERR_RMA_SYNC, "rank %d %s", rank, rule);
-    return oriel_epoch_refuse(win, oriel_failure());
+    return oriel_epoch_error(win, oriel_failure());
 }
 
-oriel_status_t oriel_epoch_drain(const char *call, oriel_win_t *win, oriel_habit_t habit)
+oriel_status_t oriel_epoch_drain(const char *call, oriel_win_t *win, oriel_misuse_t misuse)
 {
-    oriel_status_t status =
-        oriel_habits_are_tolerated(win) ? oriel_device.MPID_Win_drain(win->device) : ORIEL_DECLINED;
+    if (!oriel_misuse_is_tolerated(win, misuse))
+        return ORIEL_DECLINED;
+    oriel_status_t status = oriel_device.MPID_Win_drain(win->device);
     if (status != ORIEL_DECLINED)
-        oriel_habit_note(call, habit);
+        oriel_misuse_warn(call, misuse);
     return status;
 }
 
-int oriel_epoch_make_way(const char *call, oriel_win_t *win, const char *rule)
+static int end_fence_epoch(const char *call, oriel_win_t *win, oriel_misuse_t misuse,
+                           const char *rule)
 {
     oriel_status_t status = ORIEL_LOAD(win->epoch) == ORIEL_EPOCH_FENCE
-                                ? oriel_epoch_drain(call, win, ORIEL_HABIT_UNCLOSED_FENCE)
+                                ? oriel_epoch_drain(call, win, misuse)
                                 : ORIEL_DECLINED;
     if (status == ORIEL_DECLINED)
-        return oriel_epoch_refuse(win, rule);
+        return oriel_epoch_error(win, rule);
     oriel_epoch_enter(win);
     if (status == ORIEL_OK && ORIEL_LOAD(win->epoch) == ORIEL_EPOCH_FENCE)
         oriel_epoch_set(win, ORIEL_EPOCH_AFTER_FENCE);
     oriel_epoch_leave(win);
     return oriel_status_class(status);
+}
+
+int oriel_epoch_make_way(const char *call, oriel_win_t *win, const char *rule)
+{
+    return end_fence_epoch(call, win, ORIEL_MISUSE_UNCLOSED_FENCE, rule);
+}
+
+/* A start or post epoch is not closed for the program, since its partners may never answer. */
+int oriel_epoch_check_free(const char *call, oriel_win_t *win)
+{
+    static const char rule[] = "every epoch must be closed first";
+    if (win->is_exposed || win->epoch == ORIEL_EPOCH_START) {
+        oriel_status_t status = oriel_epoch_drain(call, win, ORIEL_MISUSE_FREE_IN_START_OR_POST);
+        return status == ORIEL_DECLINED ? oriel_epoch_error(win, rule) : oriel_status_class(status);
+    }
+    if (oriel_epoch_allows_start(win) ||
+        (oriel_win_is_passive(win) &&
+         oriel_misuse_tolerate(call, win, ORIEL_MISUSE_FREE_IN_FENCE_OR_LOCK)))
+        return MPI_SUCCESS;
+    return end_fence_epoch(call, win, ORIEL_MISUSE_FREE_IN_FENCE_OR_LOCK, rule);
 }
 
 oriel_status_t oriel_epoch_release_locks(oriel_win_t *win)

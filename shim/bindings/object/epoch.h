@@ -2,8 +2,8 @@
 #ifndef ORIEL_BINDINGS_EPOCH_H
 #define ORIEL_BINDINGS_EPOCH_H
 
-#include "habit.h"
 #include "host/runtime.h"
+#include "misuse.h"
 #include "window.h"
 
 /* Brackets a change of epoch. Never held across a call to the device, the host or a handler. */
@@ -41,18 +41,21 @@ ORIEL_INLINE bool oriel_epoch_allows_start(const oriel_win_t *win)
 }
 
 /* Describes a breach of `rule` along with the epochs that are open, and gives MPI_ERR_RMA_SYNC. */
-ORIEL_COLD int oriel_epoch_refuse(const oriel_win_t *win, const char *rule);
+ORIEL_COLD int oriel_epoch_error(const oriel_win_t *win, const char *rule);
 /* The same for a rank that the epoch does not cover, or MPI_ERR_RANK if there is no such rank. */
-ORIEL_COLD int oriel_epoch_refuse_target(const oriel_win_t *win, int rank, const char *rule);
+ORIEL_COLD int oriel_epoch_error_target(const oriel_win_t *win, int rank, const char *rule);
 
-/* Completes the operations of a fence or start epoch, for a call that shows `habit`. Gives
+/* Completes this rank's operations, for a call that commits `misuse`. Gives
  * ORIEL_DECLINED if that is not tolerated, or if the device can't. */
 ORIEL_COLD oriel_status_t oriel_epoch_drain(const char *call, oriel_win_t *win,
-                                            oriel_habit_t habit);
+                                            oriel_misuse_t misuse);
 
 /* For a call that needs there to be no access epoch, and has found one. Returns MPI_SUCCESS if that
  * was an unclosed fence epoch and is gone, and otherwise describes a breach of `rule`. */
 ORIEL_COLD int oriel_epoch_make_way(const char *call, oriel_win_t *win, const char *rule);
+
+/* Gives MPI_SUCCESS if the epochs that are open let the window be freed. */
+int oriel_epoch_check_free(const char *call, oriel_win_t *win);
 
 /* Closes a passive-target epoch, and gives the first failure. No other thread may use `win`. */
 oriel_status_t oriel_epoch_release_locks(oriel_win_t *win);

@@ -2,6 +2,7 @@
 
 #include "host/refusal.h"
 
+#include <dlfcn.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -9,14 +10,30 @@ typedef struct oriel_errhandler {
     MPI_Errhandler handle;
     long given;                /* references that the application has yet to free */
     long held;                 /* by windows, and by calls in progress */
-    oriel_callback_t callback; /* a predefined handler has none */
+    oriel_callback_t callback; /* of the predefined handlers, only that of C++ has one */
 } oriel_errhandler_t;
 
 static pthread_mutex_t handlers_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *handlers; /* a search tree */
+
+/* MPICH's C++ bindings throw when a call returns an error. Open MPI's ignore the code, and have a
+ * handler that throws through the C routine, which therefore holds no lock when it raises. */
+static void throw_exception(MPI_Win *handle, int *code, ...)
+{
+    void *bindings = dlopen("libmpi_cxx.so.40", RTLD_LAZY | RTLD_NOLOAD);
+    MPI_Win_errhandler_function *function = (MPI_Win_errhandler_function *)dlsym(
+        bindings != NULL ? bindings : RTLD_DEFAULT, "ompi_mpi_cxx_win_throw_excptn_fctn");
+    if (bindings != NULL)
+        dlclose(bindings);
+    if (function != NULL)
+        function(handle, code);
+}
+
 static oriel_errhandler_t are_fatal = {.handle = MPI_ERRORS_ARE_FATAL, .held = 1};
 static oriel_errhandler_t do_abort = {.handle = ORIEL_ERRORS_ABORT, .held = 1};
 static oriel_errhandler_t do_return = {.handle = MPI_ERRORS_RETURN, .held = 1};
+static oriel_errhandler_t do_throw = {
+    .handle = ORIEL_ERRORS_THROW_EXCEPTIONS, .held = 1, .callback.c = throw_exception};
 
 static int by_handle(const void *left, const void *right)
 {
@@ -35,6 +52,8 @@ static oriel_errhandler_t *find(MPI_Errhandler handle)
         return &do_abort;
     if (handle == do_return.handle)
         return &do_return;
+    if (handle == do_throw.handle)
+        return &do_throw;
     oriel_errhandler_t **found =
         tfind(&(oriel_errhandler_t){.handle = handle}, &handlers, by_handle);
     return found != NULL ? *found : NULL;
@@ -97,7 +116,8 @@ oriel_release_t oriel_errhandler_release(MPI_Errhandler handle)
 {
     pthread_mutex_lock(&handlers_lock);
     oriel_errhandler_t *handler = find(handle);
-    bool is_predefined = handler == &are_fatal || handler == &do_abort || handler == &do_return;
+    bool is_predefined = handler == &are_fatal || handler == &do_abort || handler == &do_return ||
+                         handler == &do_throw;
     bool was_given = handler != NULL && handler->given > 0;
     if (was_given)
         handler->given--;

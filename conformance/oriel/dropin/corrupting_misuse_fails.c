@@ -1,4 +1,5 @@
-/* What could give wrong data, or a hang, is refused even with ORIEL_RULES=lenient. */
+/* Even with ORIEL_RULES=lenient, what would give wrong data is an error. So is what can race, on a
+ * window where the host does not run it. */
 #include "window.h"
 
 static void mistreat_data(window_t *w)
@@ -26,16 +27,12 @@ static void mistreat_data(window_t *w)
 
 static void mistreat_epochs(window_t *w)
 {
-    MPI_Win copy = w->win;
     MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
     MPI_Win_lock_all(0, w->win);
     CHECK_CLASS(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, w->next, 0, w->win), MPI_ERR_RMA_SYNC);
     CHECK_CLASS(MPI_Win_unlock(w->next, w->win), MPI_ERR_RMA_SYNC);
     CHECK_CLASS(MPI_Win_fence(0, w->win), MPI_ERR_RMA_SYNC);
     CHECK_OK(MPI_Win_unlock_all(w->win));
-    MPI_Win_post(MPI_GROUP_EMPTY, 0, w->win);
-    CHECK_CLASS(MPI_Win_free(&copy), MPI_ERR_RMA_SYNC);
-    CHECK_OK(MPI_Win_wait(w->win));
     check_untouched_and_usable(w);
 }
 
