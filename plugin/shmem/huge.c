@@ -1,7 +1,6 @@
 #include "shmem/huge.h"
 
 #include <fcntl.h>
-#include <linux/mount.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,6 +12,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <valgrind/valgrind.h>
+
+/* Linux 5.2's calls for mounting, which older headers lack. Every architecture has these numbers.
+ */
+#if __has_include(<linux/mount.h>) && defined(SYS_fsopen)
+#include <linux/mount.h>
+#else
+#define SYS_fsopen 430
+#define SYS_fsconfig 431
+#define SYS_fsmount 432
+enum { FSOPEN_CLOEXEC = 1, FSMOUNT_CLOEXEC = 1, FSCONFIG_SET_STRING = 1, FSCONFIG_CMD_CREATE = 6 };
+#endif
 
 /* glibc's other name for clone. ThreadSanitizer takes every call of the usual one for a fork. */
 extern int __clone(int (*body)(void *), void *stack, int flags, void *argument, ...);

@@ -33,8 +33,8 @@ void oriel_numa_place(const void *base, int64_t size)
     int mode = MPOL_DEFAULT;
     if (start >= end || syscall(SYS_get_mempolicy, &mode, nodes, NODES + 0UL, NULL, 0UL) != 0)
         return;
-    if ((mode == MPOL_DEFAULT || mode == MPOL_LOCAL) && getcpu(&cpu, &node) == 0 && node < NODES &&
-        is_bound_within(node)) {
+    if ((mode == MPOL_DEFAULT || mode == MPOL_LOCAL) &&
+        syscall(SYS_getcpu, &cpu, &node, NULL) == 0 && node < NODES && is_bound_within(node)) {
         mode = MPOL_PREFERRED;
         nodes[node / WORD] = 1UL << node % WORD;
     }

@@ -159,7 +159,9 @@ static void *serve_without_bindings(const oriel_symbol_t *symbol)
 {
     static bool has_told;
     bool wants_report = oriel_settings_ask_for_report();
-    if (!symbol->is_wrapper && oriel_settings_name_device()) {
+    if (oriel_settings_name_device()) {
+        if (symbol->is_wrapper)
+            return step_aside(symbol);
         oriel_fail(ORIEL_ERR_OTHER, "%s. The host would run this job if no device were named",
                    why_no_bindings);
         oriel_symbol_stop(symbol->name, oriel_failure());
