@@ -43,9 +43,11 @@ static node_t *nodes_of(const oriel_regions_t *regions)
     return (node_t *)oriel_pointer(oriel_load_relaxed(&regions->nodes));
 }
 
+/* Only the order of priorities matters, so their low bits need no mixing. */
 static uint64_t priority(int64_t start)
 {
-    return oriel_mix((uint64_t)start);
+    uint64_t product = (uint64_t)start * UINT64_C(0x9e3779b97f4a7c15);
+    return (product ^ product >> 32) * UINT64_C(0xbf58476d1ce4e5b9);
 }
 
 static bool holds(const node_t *node, int64_t start, int64_t end)
