@@ -20,6 +20,11 @@ oriel_test(aside/window.report ONE_OF debian_hosts PROGRAM both_kinds ${declinin
            OPTIONS --report-json /dev/stdout
            ONCE "stepped aside for 4 windows" "^The reason: .*asked for it"
                 [["stepped_aside": ."windows": 4, "reason": "the ..test.. asked for it"]])
+# Only Intel MPI has notified access of its own.
+oriel_test(aside/window.notify HOSTS impi PROGRAM built_for_intel ${declining} DECLINE_ALL=1
+           ${told_once})
+oriel_test(aside/window.notify HOSTS ompi4 PROGRAM pipeline ${declining} DECLINE_ALL=1 FAILS
+           EXPECT "MPIX_Win_set_num_notify: MPI_ERR_UNSUPPORTED_OPERATION: the host serves")
 oriel_test(aside/info SCRIPT "${ORIEL_LAUNCHER}" --info EXPECT "^Stepping aside" "for a window")
 oriel_test(aside/info.named SCRIPT "${ORIEL_LAUNCHER}" --report --device ucx --info
            EXPECT "never +a device is named")

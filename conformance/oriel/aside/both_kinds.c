@@ -1,6 +1,7 @@
 /* A window that the device declines works like one that it serves, and beside one. Each rule runs
  * on the two kinds, which are open at the same time. With the argument "named", the user has named
  * a device, and the declined window must be refused instead. */
+#include "../hosts/newer.h"
 #include "counters.h"
 
 #include <string.h>
@@ -187,6 +188,11 @@ static void other_flavors(int kind)
     MPI_Win_fence(0, win);
     MPI_Win_shared_query(win, 0, &size, &unit, (void *)&first);
     CHECK(size == sizeof(long) && unit == 4 && *first == 30);
+    MPI_Aint large_unit = -1; /* Open MPI itself has no routines with large counts */
+    MPI_Win_shared_query_c(win, 0, &size, &large_unit, (void *)&first);
+    MPI_Get_c(&seen, 1, MPI_LONG, 0, 0, 1, MPI_LONG, win);
+    MPI_Win_fence(0, win);
+    CHECK(large_unit == 4 && seen == 30);
     MPI_Win_free(&win);
     MPI_Comm_free(&node);
 
