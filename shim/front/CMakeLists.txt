@@ -1,5 +1,5 @@
 add_library(oriel_front SHARED
-    dlsym.c exports.c fork.c libraries.c mman.c resolve.c small_counts.c subscribers.c)
+    dlsym.c exports.c fork.c libraries.c mman.c resolve.c small_counts.c stop.c subscribers.c)
 set_target_properties(oriel_front PROPERTIES
     OUTPUT_NAME oriel
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${ORIEL_LIB_DIR})

@@ -5,6 +5,7 @@
 #include "libraries.h"
 #include "loader.h"
 #include "small_counts.h"
+#include "stop.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -24,31 +25,6 @@ __attribute__((constructor)) static void find_own_directory(void)
     if (own_directory[0] == '\0' && dladdr(own_directory, &info) != 0 &&
         realpath(info.dli_fname, own_directory) != NULL)
         *strrchr(own_directory, '/') = '\0';
-}
-
-/* Without the bindings, all that is known of an ABI is its MPI_COMM_WORLD. */
-static void abort_through_host(void)
-{
-    enum { MPICH_WORLD = 0x44000000, STANDARD_WORLD = 0x101 };
-    oriel_mpi_library_t mpi;
-    if (!oriel_library_find_mpi(&mpi) || mpi.abi == NULL)
-        return;
-    uintptr_t world = strcmp(mpi.abi, "mpich") == 0 ? MPICH_WORLD : STANDARD_WORLD;
-    if (strcmp(mpi.abi, "ompi") == 0)
-        world = (uintptr_t)dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
-    int (*ask)(int *) = oriel_library_definition(mpi.position, "PMPI_Initialized");
-    int (*end)(uintptr_t, int) = oriel_library_definition(mpi.position, "PMPI_Abort");
-    int initialized = 0;
-    if (ask != NULL && end != NULL && ask(&initialized) == 0 && initialized)
-        end(world, EXIT_FAILURE);
-}
-
-void oriel_symbol_stop(const char *name, const char *why)
-{
-    oriel_fail(ORIEL_ERR_OTHER, "%s: %s", name, why);
-    oriel_last_words(oriel_failure());
-    abort_through_host();
-    _exit(EXIT_FAILURE);
 }
 
 static oriel_status_t open_bindings(void)

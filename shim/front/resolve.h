@@ -29,7 +29,4 @@ void *oriel_symbol_resolve(const oriel_symbol_t *symbol);
 bool oriel_symbol_is_forwarded(void *handle, const char *name, const void *caller);
 void *oriel_symbol_binding(const char *name);
 
-/* Ends the job, because the routine `name` cannot be served. */
-_Noreturn void oriel_symbol_stop(const char *name, const char *why);
-
 #endif

@@ -1,8 +1,9 @@
 #include "small_counts.h"
 
-#include "resolve.h"
+#include "stop.h"
 #include "words.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 static bool fits(word_t count)

@@ -15,8 +15,8 @@ def main() -> None:
     deleted: list[int] = []
     key = MPI.Win.Create_keyval(delete_fn=lambda _win, _key, value: deleted.append(value))
     memories = [MPI.Alloc_mem(8), MPI.Alloc_mem(8)]
-    infos = [MPI.INFO_NULL, hints]
-    wins = [MPI.Win.Create(memory, 8, info, world) for memory, info in zip(memories, infos)]
+    wins = [MPI.Win.Create(memories[0], 8, comm=world)]
+    wins += [MPI.Win.Create(memories[1], 8, hints, world)]
     for kind, win in enumerate(wins):
         sent, seen = array("q", [40 + kind]), array("q", [0])
         win.Set_attr(key, kind)
@@ -33,7 +33,7 @@ def main() -> None:
         except MPI.Exception as error:
             refusal = error.Get_error_class()
         assert refusal == MPI.ERR_RANK
-    for win, memory in zip(wins, memories):
+    for win, memory in zip(wins, memories, strict=True):
         win.Free()
         MPI.Free_mem(memory)
     assert deleted == [0, 1]

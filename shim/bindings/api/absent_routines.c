@@ -3,9 +3,9 @@
  * X_narrowed passes a large-count call to the routine with small counts, by its public name: with
  * ORIEL_DEVICE=host that is the host's, and a PMPI tool built for this host knows no other.
  * X_aside converts the host's own handles. */
+#include "arguments.h"
 #include "create.h"
 #include "object/raise.h"
-#include "rma.h"
 
 static bool fits(MPI_Count count)
 {

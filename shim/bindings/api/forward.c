@@ -1,8 +1,8 @@
 #include "forward.h"
 
+#include "host/runtime.h"
 #include "object/declined.h"
 #include "object/raise.h"
-#include "rma.h"
 
 /* The host's handler knows nothing of the cause, so that is logged first. */
 static int refuse_under_host(const char *call, MPI_Win handle)
@@ -29,6 +29,7 @@ int oriel_forward_refuse(const char *call, MPI_Win handle)
                                     "the host serves this window, and has no such routine"));
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the lists come in parentheses */
 /* The body of a function whose `handle` is Oriel's. The arguments see the host's in its place. */
 #define FORWARD(call, name, parameters, arguments)                                                 \
     static void *cache;                                                                            \
@@ -38,6 +39,7 @@ int oriel_forward_refuse(const char *call, MPI_Win handle)
         return oriel_forward_refuse(call, handle);                                                 \
     handle = win->host_window;                                                                     \
     return oriel_declined_finish(call, win, routine arguments)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define DEFINE_FORWARDED(name, parameters, arguments)                                              \
     int oriel_forward_##name parameters                                                            \

@@ -7,7 +7,7 @@
 #ifndef ORIEL_BINDINGS_FORWARD_H
 #define ORIEL_BINDINGS_FORWARD_H
 
-#include "operation.h"
+#include "arguments.h"
 
 /* Applies `X` to each routine's name, its parameters and its arguments. */
 #define ORIEL_EACH_FORWARDED(X)                                                                    \

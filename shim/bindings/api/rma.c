@@ -1,7 +1,6 @@
 /* The RMA routines, and their fast path: one dense predefined type and one count on every side.
  * Whatever that does not recognise as right, errors included, goes to oriel_operation_run. */
-#include "rma.h"
-
+#include "arguments.h"
 #include "host/predefined.h"
 #include "object/epoch.h"
 #include "object/raise.h"
