@@ -23,9 +23,9 @@ template <typename Call> int class_thrown_by(Call call)
 }
 
 // Throws through Oriel's frames, as the handler of an Open MPI with exceptions does.
-void throw_code(MPI_Win *, int *code, ...)
+void throw_code(MPI_Win *, int *code, ...) // NOLINT(cert-dcl50-cpp): MPI's signature
 {
-    throw MPI::Exception(*code);
+    throw MPI::Exception(*code); // NOLINT(cert-err60-cpp): MPI's own class
 }
 
 } // namespace

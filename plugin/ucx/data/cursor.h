@@ -37,4 +37,12 @@ bool oriel_vector_span(const oriel_vector_t *vector, int64_t *low, int64_t *high
 bool oriel_buffer_span(const oriel_buffer_t *buffer, int64_t base, int64_t bytes, int64_t *low,
                        int64_t *high);
 
+/* For an offset into a vector's span, gives the first from there on that is in one of its rows. */
+static inline int64_t oriel_vector_skip_gap(const oriel_vector_t *vector, int64_t offset)
+{
+    int64_t stride = vector->rows == 1 ? 0 : vector->stride < 0 ? -vector->stride : vector->stride;
+    bool is_in_gap = stride > 0 && offset % stride >= vector->length;
+    return is_in_gap ? offset + stride - offset % stride : offset;
+}
+
 #endif

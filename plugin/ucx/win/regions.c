@@ -350,16 +350,14 @@ oriel_lookup_t oriel_regions_cover(const oriel_regions_t *regions, oriel_process
     if (!oriel_vector_span(vector, &low, &high) || low < 0)
         return ORIEL_LOOKUP_MISSING;
     /* Go upwards, a region a step, however many rows there are. */
-    int64_t stride = vector->rows == 1 ? 0 : vector->stride < 0 ? -vector->stride : vector->stride;
     for (int64_t next = low; next < high;) {
         oriel_region_t region;
         oriel_lookup_t lookup = oriel_regions_find(regions, owner, next, &region);
         if (lookup != ORIEL_LOOKUP_FOUND)
             return lookup;
         next = region.end;
-        if (next < high && stride > oriel_max(vector->length, 0) &&
-            (next - low) % stride >= vector->length)
-            next += stride - (next - low) % stride;
+        if (next < high)
+            next = low + oriel_vector_skip_gap(vector, next - low);
     }
     return ORIEL_LOOKUP_FOUND;
 }

@@ -30,13 +30,12 @@ bool oriel_unattached_admit(const oriel_vector_t *vector, bool writes)
     if (!oriel_vector_span(vector, &low, &high) || low < 0)
         return false;
     /* Go upwards, a page a step, and pass over the gaps between rows. */
-    int64_t stride = vector->rows == 1 ? 0 : vector->stride < 0 ? -vector->stride : vector->stride;
     for (int64_t next = low; next < high;) {
         if (!can_access(next, writes))
             return false;
         next += SMALLEST_PAGE - next % SMALLEST_PAGE;
-        if (next < high && stride > vector->length && (next - low) % stride >= vector->length)
-            next += stride - (next - low) % stride;
+        if (next < high)
+            next = low + oriel_vector_skip_gap(vector, next - low);
     }
     if (!oriel_load_relaxed(&has_warned) && !atomic_exchange(&has_warned, true))
         oriel_log(ORIEL_LOG_WARN,
