@@ -149,7 +149,10 @@ typedef struct oriel_win_params {
     int job;
     /* True unless the user has named a device. A device that cannot serve the window well may then
      * return ORIEL_DECLINED on all ranks alike, with its reason given to `host->fail`, and the host
-     * makes the window. If it declines although this is false on some rank, the call fails. */
+     * makes the window. If it declines although this is false on some rank, the call fails.
+     * A device that declines has kept nothing of the window, and has not touched its memory. It
+     * declines whatever this says if it cannot serve at all, as `ucx` does when some two ranks need
+     * UCX and that is missing, does not start or does not connect. */
     bool may_decline;
     /* For a dynamic window: other ranks may access any memory of this process, attached or not. An
      * address that is not mapped for the access is still ORIEL_ERR_RMA_RANGE. May be ignored. */
@@ -191,7 +194,7 @@ struct oriel_device_v1 {
      * initialised and with every entry present. A device is never unloaded. */
     oriel_status_t (*MPID_Init)(const oriel_host_t *host, const oriel_device_v1_t *inner);
 
-    /* Collective. Each succeeds on all ranks or fails on all. */
+    /* Collective. Each succeeds on all ranks, fails on all, or declines on all. */
     oriel_status_t (*MPID_Win_create)(oriel_win_params_t *params, oriel_dev_win_t **win);
     oriel_status_t (*MPID_Win_allocate)(oriel_win_params_t *params, oriel_dev_win_t **win);
     oriel_status_t (*MPID_Win_allocate_shared)(oriel_win_params_t *params, oriel_dev_win_t **win);

@@ -1,5 +1,6 @@
 /* The exported table, and the entries that belong to no window. */
 #include "api/api.h"
+#include "api/dispatch.h"
 #include "api/expose.h"
 #include "api/shared.h"
 #include "progress/engine.h"
@@ -11,6 +12,7 @@
 #include "sync/notify.h"
 #include "sync/notify_request.h"
 #include "sync/sync.h"
+#include "transport/message.h"
 #include "wireup/pmix_client.h"
 
 static oriel_status_t init(const oriel_host_t *host, const oriel_device_v1_t *inner)
@@ -23,6 +25,7 @@ static oriel_status_t init(const oriel_host_t *host, const oriel_device_v1_t *in
     oriel_status_t status = oriel_self_init();
     if (status != ORIEL_OK)
         return status;
+    oriel_receive = oriel_dispatch;
     oriel_message_init();
     oriel_lock_service_init();
     oriel_wait_on_stall(oriel_stall_report);

@@ -34,6 +34,8 @@ oriel_test(verbs/hooks HOSTS ompi4 NODES 2 TIMEOUT 120
            SETTINGS OMPI_MCA_pml=ob1 OMPI_MCA_osc=pt2pt OMPI_MCA_btl=self,tcp
                     OMPI_MCA_btl_tcp_if_include=link0
            PROGRAM host_keeps_its_memory_hooks)
+oriel_test(verbs/no-tcp-port HOSTS ompi4 NODES 2 TIMEOUT 120 OUTPUT quiet
+           SETTINGS UCX_TLS=all ORIEL_DEVICE=ucx PROGRAM opens_only_what_it_needs ARGS none)
 oriel_test(verbs/fork ${two_nodes} TIMEOUT 120 PROGRAM forked_child_reads_memory)
 oriel_test(verbs/fork/one-node HOSTS ${both} TIMEOUT 120 PROGRAM forked_child_reads_memory)
 oriel_test(verbs/one-node-pins HOSTS ${both} TIMEOUT 120 OUTPUT quiet PROGRAM one_node_pins_nothing)

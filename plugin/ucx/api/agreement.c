@@ -1,6 +1,5 @@
 #include "api/agreement.h"
 
-#include "api/dispatch.h"
 #include "wireup/local.h"
 
 static oriel_creation_info_t own_info(const oriel_dev_win_t *win, oriel_status_t status)
@@ -80,8 +79,8 @@ oriel_status_t oriel_agree(oriel_wait_t *wait, const oriel_win_params_t *params,
     if (status == ORIEL_OK)
         status = check(&all);
     if (status == ORIEL_OK)
-        status = oriel_wireup_join(wait, params, &all.group, &candidates, (uint64_t)all.id,
-                                   oriel_dispatch, &win->group);
+        status =
+            oriel_wireup_join(wait, params, &all.group, &candidates, (uint64_t)all.id, &win->group);
     oriel_wireup_end(&candidates);
     if (status == ORIEL_OK)
         adopt(wait, &params->comm, win, &all);

@@ -27,7 +27,7 @@ static oriel_status_t allocate(int64_t size, int64_t alignment, oriel_owner_t ow
 static oriel_status_t start_serving(void)
 {
     oriel_engine_lock();
-    oriel_status_t status = oriel_shm_start(oriel_dispatch);
+    oriel_status_t status = oriel_shm_start();
     if (status == ORIEL_OK)
         status = oriel_progress_thread_start();
     oriel_engine_unlock();

@@ -1,6 +1,5 @@
 #include "api/api.h"
 
-#include "api/dispatch.h"
 #include "base/memlock.h"
 #include "data/apply.h"
 #include "progress/engine.h"
@@ -55,15 +54,24 @@ static const char *rkey_route(bool has_rdma)
 /* Returns whether there is RDMA. */
 static bool describe_network(oriel_emit_fn *emit, void *context)
 {
+    oriel_network_plan_t plan = {0};
+    oriel_reason_t reason = {""};
     oriel_engine_lock();
-    bool has_started = oriel_ucp_start(1, oriel_dispatch) == ORIEL_OK;
-    oriel_transport_facts_t facts = oriel_transport_facts();
+    bool serves = oriel_ucp_plan(0, &plan, &reason) && !oriel_ucp_is_too_slow(&plan, &reason);
+    oriel_ucp_facts_t facts = oriel_ucp_facts();
     oriel_engine_unlock();
-    emit(context, "UCX version",
-         facts.ucx_version != NULL ? facts.ucx_version : "none: libucp.so.0 does not load");
-    emit(context, "UCX transports",
-         has_started ? facts.resources
-                     : "none: UCX does not start, so only jobs on one node will run");
+    char interface[ORIEL_INTERFACE_NAME] = "", text[TEXT + sizeof reason];
+    if (serves && plan.needs_tcp)
+        oriel_interface_choose(facts.offered, &plan.interface, interface);
+    if (!serves || (plan.needs_tcp && interface[0] == '\0'))
+        snprintf(text, sizeof text, "left to the host, unless a device is named: %s",
+                 serves ? "UCX has no network" : reason.text);
+    else
+        snprintf(text, sizeof text, "served, by %s%s", plan.needs_tcp ? "TCP on " : "RDMA cards",
+                 interface);
+    emit(context, "UCX version", facts.version != NULL ? facts.version : "none");
+    emit(context, "UCX transports", facts.offered != NULL ? facts.offered : "none");
+    emit(context, "windows across nodes", text);
     emit(context, "rkey route", rkey_route(facts.has_rdma));
     return facts.has_rdma;
 }

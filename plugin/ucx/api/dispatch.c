@@ -7,7 +7,7 @@
 #include "sync/lock_service.h"
 #include "sync/notify.h"
 #include "sync/sync.h"
-#include "wireup/leaders.h"
+#include "wireup/exchange.h"
 
 #include <inttypes.h>
 
@@ -66,7 +66,7 @@ void oriel_dispatch(const char *message, int64_t length)
     received.length = length - (int64_t)sizeof *header;
     if (ORIEL_UNLIKELY(header->kind == ORIEL_MSG_ADDRESSES || header->kind >= ORIEL_MSG_KINDS)) {
         if (header->kind != ORIEL_MSG_ADDRESSES ||
-            !oriel_leaders_receive(header->window, message, length))
+            !oriel_exchange_receive(header->window, message, length))
             drop(header);
         return;
     }

@@ -44,7 +44,7 @@ oriel_status_t oriel_win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, voi
         {"oriel_process_messages", oriel_process_messages},
         {"oriel_lookup_messages", oriel_lookup_traffic.messages_sent},
         {"oriel_lookup_bytes", oriel_lookup_traffic.bytes_received},
-        {"oriel_endpoints", oriel_transport_facts().endpoints},
+        {"oriel_endpoints", oriel_ucp_facts().endpoints},
         {"oriel_segments", oriel_segment_count()},
     };
     oriel_engine_unlock();

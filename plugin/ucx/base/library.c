@@ -1,12 +1,10 @@
 #include "base/library.h"
 
-#include "base/config.h"
-
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
-#include <string.h>
+#include <unistd.h>
 
 typedef struct nth_library {
     int skip;
@@ -46,11 +44,11 @@ void *oriel_library_load(const char *name, const char *directory, const char **c
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", directory, name);
-    void *library = dlopen(name, RTLD_NOW | RTLD_NODELETE);
+    void *library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
+    if (library == NULL && access(path, F_OK) != 0)
+        library = dlopen(name, RTLD_NOW | RTLD_NODELETE);
     if (library == NULL)
-        library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
-    if (library == NULL)
-        *cause = oriel_must(strdup(dlerror()));
+        *cause = dlerror();
     return library;
 }
 

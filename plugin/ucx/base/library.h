@@ -5,8 +5,8 @@
 /* The library in this process that defines `symbol`, whatever its name, or NULL. */
 void *oriel_library_find(const char *symbol);
 
-/* Loads `name` for good from where the dynamic linker would, or else from `directory`.
- * Gives NULL, and a reason that lasts, on failure. */
+/* Loads `name` for good from `directory`, or if it is not there, from where the dynamic linker
+ * would. On failure it gives NULL, and a cause that lasts until this thread's next such call. */
 void *oriel_library_load(const char *name, const char *directory, const char **cause);
 
 /* What a call of `symbol` would reach had the device been linked to `library`, or NULL. */

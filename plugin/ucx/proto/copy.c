@@ -43,7 +43,7 @@ static bool move(pid_t pid, run_t run)
 }
 
 /* In another PID namespace the neighbour's pid names some other process, so this reads its uid. */
-static oriel_verdict_t probe(const oriel_process_info_t *info)
+static oriel_support_t probe(const oriel_process_info_t *info)
 {
     uint64_t uid;
     errno = ESRCH;

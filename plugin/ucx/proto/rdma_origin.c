@@ -40,9 +40,7 @@ static oriel_rdma_t *prepare(oriel_target_t *target)
 
 static void check(const oriel_rdma_t *rdma, ucs_status_t rc)
 {
-    if (rc != UCS_OK)
-        oriel_die("a transfer by rkey with rank %d failed: %s; it may have ended",
-                  rdma->target->rank, oriel_ucp.status_string(rc));
+    oriel_ucp_check(rc, "a transfer by rkey with", rdma->target->process->info.pid);
 }
 
 static void on_done(void *request, ucs_status_t rc, void *context)
@@ -140,9 +138,9 @@ static bool post_zero_copy(oriel_rdma_t *rdma, run_t run)
             check(rdma, post(rdma, run, registration));
         return registration != NULL;
     }
-    oriel_ucp_hush("");
+    oriel_ucp_mute(true);
     ucs_status_t rc = post(rdma, run, NULL);
-    oriel_ucp_hush(NULL);
+    oriel_ucp_mute(false);
     if (rc != UCS_OK)
         oriel_warn_unregistered(oriel_address(run.buffer), run.bytes, rc);
     return rc == UCS_OK;

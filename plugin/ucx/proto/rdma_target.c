@@ -100,10 +100,7 @@ bool oriel_rdma_receive_query(oriel_dev_win_t *win, const oriel_received_t *mess
 
 static void check(const borrower_t *borrower, ucs_status_t rc)
 {
-    if (rc != UCS_OK)
-        oriel_die("cannot take back a region's rkey from process %" PRId64
-                  ": %s; it may have ended",
-                  borrower->process->info.pid, oriel_ucp.status_string(rc));
+    oriel_ucp_check(rc, "taking back a region's rkey from", borrower->process->info.pid);
 }
 
 static void on_done(void *request, ucs_status_t rc, void *context)

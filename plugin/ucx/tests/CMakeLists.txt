@@ -15,12 +15,12 @@ target_compile_options(ucx_protocol_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>
 add_executable(ucx_simulation simulation.c simulated_job.c ../device.c)
 target_link_libraries(ucx_simulation PRIVATE oriel_ucx_core)
 target_link_options(ucx_simulation PRIVATE
-    LINKER:--wrap=oriel_ucp_start,--wrap=oriel_ucp_send)
+    LINKER:--wrap=oriel_ucp_plan,--wrap=oriel_ucp_start,--wrap=oriel_ucp_try_connect,--wrap=oriel_ucp_send)
 
 function(add_device_test name labels settings)
     add_test(NAME unit.ucx.${name} COMMAND ${ARGN})
     set_tests_properties(unit.ucx.${name} PROPERTIES
-        LABELS "${labels}" TIMEOUT 120 ENVIRONMENT "UCX_NET_DEVICES=lo;${settings}")
+        LABELS "${labels}" TIMEOUT 120 ENVIRONMENT "FI_TCP_IFACE=lo;${settings}")
 endfunction()
 
 add_device_test(parts unit "" ucx_tests --gtest_filter=-*Concurrency.*)

@@ -14,7 +14,7 @@ std::string machine_with(std::vector<std::string> resources)
     resources.insert(resources.begin(), {"self/memory0", "tcp/rc_bond0", "sysv/memory"});
     for (const std::string &name : resources) {
         report += "#      resource 12 :  md 2  dev 3  flags -- " + name + "\n";
-        wanted += (wanted.empty() ? "" : " ") + name;
+        wanted += name + " ";
     }
     char *list = oriel_resources_parse(report.c_str());
     EXPECT_EQ(list, wanted);
@@ -45,11 +45,42 @@ TEST(Capability, OnlyKnownTransportsAreTrustedToWakeASleeper)
         EXPECT_FALSE(oriel_resources_all_wake(machine_with({name, "cma/memory"}).c_str())) << name;
 }
 
+std::string selected(const std::string &resources, bool uses_tcp, bool with_shm)
+{
+    char *list = oriel_resources_select(resources.c_str(), uses_tcp, with_shm);
+    std::string copy = list;
+    free(list);
+    return copy;
+}
+
+TEST(Capability, CardsAndTcpAreNeverUsedTogether)
+{
+    std::string resources = machine_with({"tcp/ib0", "posix/memory", "rc_mlx5/mlx5_0:1",
+                                          "rc_mlx5/mlx5_1:1", "ud_mlx5/mlx5_0:1", "cma/memory"});
+    EXPECT_EQ(selected(resources, false, false), "self,rc_mlx5,ud_mlx5");
+    EXPECT_EQ(selected(resources, true, false), "self,tcp");
+    EXPECT_EQ(selected(resources, true, true), "self,tcp,posix");
+}
+
+TEST(Capability, OnlyALostConnectionIsBlamedOnThePeer)
+{
+    start_device();
+    oriel_reason_t reason = {};
+    ASSERT_TRUE(oriel_ucp_load(&reason)) << reason.text;
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_DEATH(oriel_ucp_check(UCS_ERR_CONNECTION_RESET, "a message to", 7), "has ended");
+    EXPECT_DEATH(oriel_ucp_check(UCS_ERR_UNSUPPORTED, "a message to", 7),
+                 "Unsupported operation; check the UCX_");
+}
+
 TEST(Capability, TheRealTransportsAreUnderstood)
 {
     start_device();
     oriel_engine_lock();
-    ASSERT_EQ(oriel_ucp_start(1, [](const char *, int64_t) {}), ORIEL_OK) << last_message;
+    oriel_network_plan_t plan = {};
+    oriel_reason_t reason = {};
+    ASSERT_TRUE(oriel_ucp_plan(0, &plan, &reason) && oriel_ucp_start(1, &plan, &reason))
+        << reason.text;
     EXPECT_NE(std::string(oriel_network.resources).find("self/memory"), std::string::npos);
     EXPECT_TRUE(oriel_resources_all_wake(oriel_network.resources));
     EXPECT_EQ(oriel_endpoint_has_rdma(oriel_process_endpoint(&oriel_self, ORIEL_ORIGIN)),

@@ -67,6 +67,7 @@ class Pair : public testing::TestWithParam<oriel_flavor_t>
                                      1,
                                      ORIEL_OK,
                                      0,
+                                     false,
                                      false};
         auto make = GetParam() == ORIEL_CREATED     ? device.MPID_Win_create
                     : GetParam() == ORIEL_ALLOCATED ? device.MPID_Win_allocate
@@ -208,6 +209,15 @@ int main(int argc, char **argv)
     start_device();
     as_rdma_nodes = argc > 1 && std::string(argv[1]) == "--as-rdma-nodes";
     oriel_self.info.node += as_rdma_nodes ? rank : 0;
+    if (as_rdma_nodes) { // UCX has to emulate what the cards would do
+        oriel_network_plan_t plan = {};
+        oriel_reason_t reason = {};
+        oriel_engine_lock();
+        bool has_plan = oriel_ucp_plan(rank, &plan, &reason);
+        plan.forces_rkey = true;
+        EXPECT_TRUE(has_plan && oriel_ucp_start(2, &plan, &reason)) << reason.text;
+        oriel_engine_unlock();
+    }
     int failed = RUN_ALL_TESTS(), status = 0;
     if (child != 0 && waitpid(child, &status, 0) != child)
         return 1;

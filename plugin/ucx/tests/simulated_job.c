@@ -118,14 +118,29 @@ static void answer_switch(oriel_header_t answer)
     post(answer, "", 0);
 }
 
-/* The linker puts these two in the place of the network's. */
-oriel_status_t __wrap_oriel_ucp_start(int ranks, oriel_receive_fn *receive)
+/* The linker puts these four in the place of the network's. */
+bool __wrap_oriel_ucp_plan(int rank, oriel_network_plan_t *plan, oriel_reason_t *reason)
 {
-    (void)ranks, (void)receive;
+    (void)rank, (void)plan, (void)reason;
+    return true;
+}
+
+bool __wrap_oriel_ucp_try_connect(oriel_wait_t *wait, oriel_process_t *process,
+                                  oriel_reason_t *reason)
+{
+    (void)wait, (void)reason;
+    job_require(process->info.pid == leader_of(job.rank - 1),
+                "only the ring's connection is tried");
+    return true;
+}
+
+bool __wrap_oriel_ucp_start(int ranks, const oriel_network_plan_t *plan, oriel_reason_t *reason)
+{
+    (void)ranks, (void)plan, (void)reason;
     static entry_t own;
     own = entry_of(job.rank);
     oriel_self.addresses = &own.lengths;
-    return ORIEL_OK;
+    return true;
 }
 
 void __wrap_oriel_ucp_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message)

@@ -6,6 +6,8 @@
 /* Two sizes, so that a few operations for each of many targets hold little memory. */
 enum { SMALL = 1024, SPARES = 24 };
 
+oriel_receive_fn *oriel_receive;
+
 static struct {
     int count;
     oriel_message_t *messages[SPARES];

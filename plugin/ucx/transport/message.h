@@ -33,6 +33,7 @@ typedef struct oriel_message {
 
 /* Takes each message that arrives, under the engine's lock. The bytes last only for the call. */
 typedef void oriel_receive_fn(const char *message, int64_t length);
+extern ORIEL_HIDDEN oriel_receive_fn *oriel_receive; /* set as the device starts */
 
 /* An empty message with room for `capacity` bytes, at most ORIEL_NETWORK_MESSAGE_MAX. */
 oriel_message_t *oriel_message_new(int64_t capacity);

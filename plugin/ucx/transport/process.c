@@ -1,10 +1,10 @@
 #include "transport/process.h"
 
+#include "base/descriptors.h"
 #include "progress/engine.h"
 #include "transport/worker.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -43,6 +43,8 @@ static bool has_mail(void)
 
 oriel_status_t oriel_self_init(void)
 {
+    enum { DESCRIPTORS = 16 }; /* of the first segments, the sockets and the progress thread */
+    oriel_descriptors_reserve(DESCRIPTORS);
     void *header;
     oriel_shmem_config = (oriel_shmem_config_t){oriel_config.host, oriel_config.page,
                                                 oriel_config.pool_keep, oriel_config.shares_heap};
@@ -69,7 +71,7 @@ size_t oriel_addresses_size(const oriel_addresses_t *addresses)
     return sizeof *addresses + addresses->lengths[0] + addresses->lengths[1];
 }
 
-oriel_status_t oriel_self_make_addresses(void)
+bool oriel_self_make_addresses(oriel_reason_t *reason)
 {
     oriel_addresses_t *mine = oriel_must(malloc(sizeof *mine));
     *mine = (oriel_addresses_t){oriel_config.uid, .has_rdma = oriel_network.has_rdma};
@@ -80,8 +82,8 @@ oriel_status_t oriel_self_make_addresses(void)
         ucs_status_t rc = oriel_ucp.worker_get_address(worker, &address, &length);
         if (rc != UCS_OK) {
             free(mine);
-            return oriel_fail(ORIEL_ERR_OTHER, "UCX gives no worker address: %s",
-                              oriel_ucp.status_string(rc));
+            return oriel_refuse(reason, "UCX gives no worker address: %s",
+                                oriel_ucp.status_string(rc));
         }
         mine->lengths[side] = (uint32_t)length;
         mine = oriel_must(realloc(mine, oriel_addresses_size(mine)));
@@ -89,7 +91,7 @@ oriel_status_t oriel_self_make_addresses(void)
         oriel_ucp.worker_release_address(worker, address);
     }
     oriel_self.addresses = mine;
-    return ORIEL_OK;
+    return true;
 }
 
 oriel_process_t *oriel_process_by_uid(uint64_t uid)
@@ -124,18 +126,34 @@ bool oriel_process_set_addresses(oriel_process_t *process, const void *addresses
     return true;
 }
 
+/* Without a handler, UCX aborts the process when an RDMA card's connection fails. That is still the
+ * end of a job that relies on the connection, for messages on it may have been lost. */
+static void on_endpoint_error(void *context, ucp_ep_h endpoint, ucs_status_t rc)
+{
+    (void)endpoint;
+    const oriel_process_t *process = context;
+    if (!oriel_network.uses_tcp && process->connection == UCS_OK)
+        oriel_ucp_check(rc, "the connection to", process->info.pid);
+}
+
+int oriel_process_connect(oriel_process_t *process, oriel_side_t side)
+{
+    ucp_ep_params_t params = {
+        .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLER,
+        .address = (const void *)address_of(process->addresses, !side),
+        .err_handler = {on_endpoint_error, process},
+    };
+    ucs_status_t rc =
+        oriel_ucp.ep_create(oriel_network.workers[side], &params, &process->endpoints[side]);
+    oriel_network.endpoints += rc == UCS_OK;
+    return rc;
+}
+
 ucp_ep_h oriel_process_endpoint(oriel_process_t *process, oriel_side_t side)
 {
-    ucp_ep_h *endpoint = &process->endpoints[side];
-    if (ORIEL_LIKELY(*endpoint != NULL))
-        return *endpoint;
-    ucs_status_t rc = oriel_network_connect(side, address_of(process->addresses, !side), endpoint);
-    if (rc != UCS_OK)
-        oriel_die("UCX cannot connect to process %" PRId64 " on %s node: %s; check UCX_TLS, "
-                  "UCX_NET_DEVICES and the limit on open files",
-                  process->info.pid, process->is_neighbour ? "this" : "another",
-                  oriel_ucp.status_string(rc));
-    return *endpoint;
+    if (ORIEL_UNLIKELY(process->endpoints[side] == NULL))
+        oriel_ucp_check(oriel_process_connect(process, side), "connecting to", process->info.pid);
+    return process->endpoints[side];
 }
 
 bool oriel_process_has_rdma(oriel_process_t *process)

@@ -28,7 +28,7 @@ typedef struct oriel_addresses {
 typedef struct oriel_process {
     oriel_process_info_t info; /* all zeros until a group has used it */
     bool is_neighbour;         /* on this node; true of this process too */
-    _Atomic(oriel_verdict_t) copy, rdma;
+    _Atomic(oriel_support_t) copy, rdma;
     int groups; /* that have it, if it belongs to another job */
 
     bool has_tried_mapping;     /* the next two are settled */
@@ -39,6 +39,7 @@ typedef struct oriel_process {
 
     oriel_addresses_t *addresses;          /* NULL until a window needs them */
     struct ucp_ep *endpoints[ORIEL_SIDES]; /* from this side's worker to its other */
+    int connection;                        /* a ucs_status_t: see oriel_ucp_try_connect */
     ucs_list_link_t sending[ORIEL_SIDES];  /* messages whose sends have not completed, in order */
     uint32_t sent[ORIEL_SIDES], received[ORIEL_SIDES]; /* sequence numbers */
     oriel_table_t out_of_order[ORIEL_SIDES]; /* messages that came early, by sequence number */
@@ -49,7 +50,7 @@ extern ORIEL_HIDDEN oriel_process_t oriel_self;
 /* Makes this process's first shared segment, its mailbox and its record, and starts the engine. */
 oriel_status_t oriel_self_init(void);
 /* Once the workers exist. */
-oriel_status_t oriel_self_make_addresses(void);
+bool oriel_self_make_addresses(oriel_reason_t *reason);
 
 /* Each gives the record of a process, and makes it if there is none. */
 oriel_process_t *oriel_process_by_uid(uint64_t uid);
@@ -59,7 +60,9 @@ size_t oriel_addresses_size(const oriel_addresses_t *addresses);
 /* Keeps a copy of `size` bytes. False if they are not this process's addresses. */
 bool oriel_process_set_addresses(oriel_process_t *process, const void *addresses, size_t size);
 
-/* Connects on first use, or ends the job if UCX cannot. */
+/* The first makes an endpoint and gives a ucs_status_t. The second does so on first use, and ends
+ * the job if UCX cannot. */
+int oriel_process_connect(oriel_process_t *process, oriel_side_t side);
 struct ucp_ep *oriel_process_endpoint(oriel_process_t *process, oriel_side_t side);
 /* Whether hardware carries puts and gets to it. Connects. */
 bool oriel_process_has_rdma(oriel_process_t *process);

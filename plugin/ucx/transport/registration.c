@@ -36,9 +36,9 @@ ucp_mem_h oriel_register(int64_t address, int64_t size, char *rkey, uint32_t *le
         .memory_type = UCS_MEMORY_TYPE_HOST,
     };
     ucp_mem_h handle;
-    oriel_ucp_hush("");
+    oriel_ucp_mute(true);
     ucs_status_t rc = oriel_ucp.mem_map(oriel_network.context, &params, &handle);
-    oriel_ucp_hush(NULL);
+    oriel_ucp_mute(false);
     if (rc == UCS_OK && rkey != NULL && (rc = pack(handle, rkey, length)) != UCS_OK)
         oriel_deregister(handle);
     if (rc == UCS_OK)

@@ -35,21 +35,12 @@ ORIEL_INLINE void oriel_transport_expect_reply(const oriel_process_t *process, i
 
 /* Needs no lock: a short message through shared memory that wakes nobody, and is lost if the inbox
  * is full. */
-void oriel_transport_send_hint(const oriel_process_t *process, const void *message,
-                               uint32_t length);
-
-/* Needs no lock: wakes a neighbour's progress thread, if it sleeps. */
-void oriel_transport_wake(const oriel_process_t *process);
-
-typedef struct oriel_transport_facts {
-    const char *ucx_version; /* NULL until UCX is loaded */
-    const char *resources;   /* NULL until it has started */
-    bool has_rdma;
-    int endpoints;
-} oriel_transport_facts_t;
-
-/* Under the engine's lock. */
-oriel_transport_facts_t oriel_transport_facts(void);
+static inline void oriel_transport_send_hint(const oriel_process_t *process, const void *message,
+                                             uint32_t length)
+{
+    assert(oriel_transport_is_shm(process));
+    oriel_inbox_push(&process->mailbox->inbox, message, length);
+}
 
 /* Under the engine's lock: gives back all that this process holds of another. */
 static inline void oriel_transport_disconnect(oriel_process_t *process)

@@ -3,10 +3,28 @@
 #ifndef ORIEL_UCX_TRANSPORT_UCP_H
 #define ORIEL_UCX_TRANSPORT_UCP_H
 
+#include "progress/wait.h"
 #include "transport/message.h"
 
-/* Starts UCX for a job of about `ranks` processes, and makes this process's addresses, once. */
-oriel_status_t oriel_ucp_start(int ranks, oriel_receive_fn *receive);
+/* These give false, and the reason, if UCX cannot serve. The first loads UCX and fills in this
+ * rank's part of a plan, and opens nothing. The second takes the plan of all `ranks`, and starts
+ * UCX and makes this process's addresses unless that has been done. */
+bool oriel_ucp_plan(int rank, oriel_network_plan_t *plan, oriel_reason_t *reason);
+bool oriel_ucp_start(int ranks, const oriel_network_plan_t *plan, oriel_reason_t *reason);
+/* Whether the plan means TCP beside a faster network. A rank that has that network gives a reason.
+ */
+bool oriel_ucp_is_too_slow(const oriel_network_plan_t *plan, oriel_reason_t *reason);
+/* Connects to a process that is polling, and waits for a limited time to see that it has worked. */
+bool oriel_ucp_try_connect(oriel_wait_t *wait, oriel_process_t *process, oriel_reason_t *reason);
+
+typedef struct oriel_ucp_facts {
+    const char *version; /* NULL until UCX is loaded */
+    const char *offered; /* its resources; NULL until a plan has been made */
+    bool has_rdma;       /* among those */
+    int endpoints;
+} oriel_ucp_facts_t;
+
+oriel_ucp_facts_t oriel_ucp_facts(void);
 
 void oriel_ucp_send(oriel_process_t *process, oriel_side_t side, oriel_message_t *message);
 

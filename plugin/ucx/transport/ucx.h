@@ -1,9 +1,10 @@
-/* UCX's routines, from the copy that the host has loaded or else from one loaded here. A job on one
- * node never needs them. */
+/* UCX's routines, from the UCX that the process has or else from the one that the device was built
+ * with. A job on one node never needs them. */
 #ifndef ORIEL_UCX_TRANSPORT_UCX_H
 #define ORIEL_UCX_TRANSPORT_UCX_H
 
 #include "base/config.h"
+#include "transport/side.h"
 
 #include <ucp/api/ucp.h>
 
@@ -51,10 +52,20 @@ typedef struct oriel_ucp {
 extern ORIEL_HIDDEN oriel_ucp_t oriel_ucp;
 
 /* Fills the table, unless it is filled. One thread at a time. */
-oriel_status_t oriel_ucp_load(void);
+bool oriel_ucp_load(oriel_reason_t *reason);
 
-/* Keeps those of UCX's messages on this thread that start with `prefix` out of the program's
- * output, until it is called with NULL. They are logged at the level `info`. */
-void oriel_ucp_hush(const char *prefix);
+/* While a thread is muted, UCX's errors and warnings on it are logged at the level `info`, and stay
+ * out of the program's output. The second call gives the first such error, or else names `rc`. */
+void oriel_ucp_mute(bool mutes);
+const char *oriel_ucp_explain(ucs_status_t rc);
+/* The same for every thread, when any may be the one to poll. These calls nest. */
+void oriel_ucp_mute_all(bool mutes);
+
+/* Between a call with false and one with true, a UCX that the device has loaded installs no memory
+ * hooks, which some of its transports would do for a cache of their own. One thread at a time. */
+void oriel_ucp_allow_hooks(bool allows);
+
+/* Ends the job unless `rc` is UCS_OK. `what` is like "a message to". */
+void oriel_ucp_check(ucs_status_t rc, const char *what, int64_t pid);
 
 #endif

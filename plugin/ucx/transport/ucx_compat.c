@@ -3,9 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* InfiniBand, RoCE, Cray's uGNI and Amazon's EFA. The ud_ transports only send messages. */
 static const char *const rdma_families[] = {"rc_", "dc_", "ugni_rdma", "srd", NULL};
+static const char *const card_families[] = {"rc_", "dc_", "ud_", "ugni_", "srd", "gga_", NULL};
+/* Only posix is ever wanted of these. The segments of sysv are open to the user's group. */
+static const char *const shm_families[] = {"sysv", "posix", "xpmem", "cma", "knem", NULL};
 /* Those from cma on carry no messages. */
 static const char *const waking_families[] = {"self", "tcp", "sysv", "posix", "xpmem", "rc_",
                                               "dc_",  "ud_", "cma",  "knem",  "cuda",  "rocm",
@@ -20,17 +24,38 @@ static bool is_of(const char *name, const char *const *families)
 
 static bool lists(const char *resources, const char *const *families, bool is_member)
 {
-    for (const char *name = resources; *name != '\0'; name += strspn(name, " ")) {
+    for (const char *name = resources; *name != '\0'; name = strchr(name, ' ') + 1)
         if (is_of(name, families) == is_member)
             return true;
-        name += strcspn(name, " ");
-    }
     return false;
 }
 
 bool oriel_resources_have_rdma(const char *resources)
 {
     return lists(resources, rdma_families, true);
+}
+
+bool oriel_resources_have_card(const char *resources)
+{
+    return lists(resources, card_families, true);
+}
+
+char *oriel_resources_select(const char *resources, bool uses_tcp, bool with_shm)
+{
+    char *list = oriel_must(calloc(strlen(resources) + sizeof "self,", 1));
+    char *end = stpcpy(list, "self,");
+    for (const char *name = resources; *name != '\0'; name = strchr(name, ' ') + 1) {
+        char word[64];
+        snprintf(word, sizeof word, "%.*s,", (int)strcspn(name, "/"), name);
+        bool is_wanted = strcmp(word, "tcp,") == 0     ? uses_tcp
+                         : strcmp(word, "posix,") == 0 ? with_shm
+                         : is_of(word, card_families)  ? !uses_tcp
+                                                       : !is_of(word, shm_families);
+        if (is_wanted && strstr(list, word) == NULL)
+            end = stpcpy(end, word);
+    }
+    end[-1] = '\0';
+    return list;
 }
 
 bool oriel_resources_all_wake(const char *resources)
@@ -45,9 +70,8 @@ char *oriel_resources_parse(const char *report)
         const char *stop = strchrnul(line, '\n'), *slash = memchr(line, '/', (size_t)(stop - line));
         if (slash != NULL) {
             const char *name = (const char *)memrchr(line, ' ', (size_t)(slash - line)) + 1;
-            if (end != list)
-                *end++ = ' ';
             end = mempcpy(end, name, strcspn(name, " \n"));
+            *end++ = ' ';
         }
         line = stop;
     }
@@ -66,6 +90,62 @@ char *oriel_resources_of(ucp_context_h context)
     return list;
 }
 
+static bool user_has_set(const char *name)
+{
+    for (char **entry = environ; *entry != NULL; entry++)
+        if (strncmp(*entry, "UCX_", 4) == 0 && strstr(*entry, name) != NULL)
+            return true;
+    return false;
+}
+
+/* Before 1.17 UCX takes a setting of the TCP transport only without its prefix. */
+static void set_tcp(ucp_config_t *config, const char *name, const char *value)
+{
+    oriel_ucp.config_modify(config, name + (oriel_ucp.release < 117 ? strlen("TCP_") : 0), value);
+}
+
+static void configure_cards(ucp_config_t *config, const char *message_size)
+{
+    /* UCX's own queues would pin 45 MiB for each worker. */
+    static const char *const queues[][2] = {
+        {"IB_RX_QUEUE_LEN", "128"}, {"IB_TX_BUFS_GROW", "32"}, {"IB_RX_BUFS_GROW", "32"}};
+    for (size_t i = 0; i < sizeof queues / sizeof *queues; i++)
+        if (!user_has_set(queues[i][0] + strlen("IB_")))
+            oriel_ucp.config_modify(config, queues[i][0], queues[i][1]);
+    oriel_ucp.config_modify(config, "ZCOPY_THRESH", message_size);
+    if (oriel_ucp.release < 116)
+        oriel_ucp.config_modify(config, "REG_METHODS", "direct");
+}
+
+void oriel_ucx_configure(ucp_config_t *config, bool uses_card)
+{
+    char message_size[32];
+    snprintf(message_size, sizeof message_size, "%d", ORIEL_NETWORK_MESSAGE_MAX + 1024);
+    if (uses_card)
+        configure_cards(config, message_size);
+    /* A whole message then crosses TCP in one system call. */
+    if (!user_has_set("TCP_TX_SEG_SIZE") && !user_has_set("TCP_RX_SEG_SIZE")) {
+        set_tcp(config, "TCP_TX_SEG_SIZE", message_size);
+        set_tcp(config, "TCP_RX_SEG_SIZE", message_size);
+    }
+    /* UCX blocks while it connects, for two minutes if a firewall drops the packets. The setting
+     * that makes that half a minute overwrites another before 1.22. */
+    if (oriel_ucp.release >= 122 && !user_has_set("TCP_SYN_CNT"))
+        set_tcp(config, "TCP_SYN_CNT", "4");
+    /* The host's network may be a bridge, which later releases leave out. */
+    set_tcp(config, "TCP_BRIDGE_ENABLE", "y");
+    /* A cache is true only while UCX hears of each munmap, and a host may take those hooks. */
+    oriel_ucp.config_modify(config, "RCACHE_ENABLE", "n");
+    /* With it, UCX 1.13 lets a worker sleep while an idle transport is not armed. */
+    oriel_ucp.config_modify(config, "ADAPTIVE_PROGRESS", "n");
+    /* A user may have turned off protocols that the host does without, but the device needs. */
+    oriel_ucp.config_modify(config, "PROTOS", "all");
+    if (oriel_ucp.release >= 122) {
+        oriel_ucp.config_modify(config, "PROTO_ENABLE", "y");
+        oriel_ucp.config_modify(config, "PROTO_EMULATION_ENABLE", "y");
+    }
+}
+
 /* ucp_ep_attr_t as of UCX 1.14, spelt out because a build on 1.13 runs on every later release. */
 typedef struct lane {
     const char *transport, *device;
@@ -81,7 +161,7 @@ typedef struct endpoint_attributes {
     char later_fields[256];
 } endpoint_attributes_t;
 
-oriel_verdict_t oriel_endpoint_has_rdma(ucp_ep_h endpoint)
+oriel_support_t oriel_endpoint_has_rdma(ucp_ep_h endpoint)
 {
     enum { FIELD_TRANSPORTS = 1 << 3, LANES_MAX = 64 };
     lane_t lanes[LANES_MAX];

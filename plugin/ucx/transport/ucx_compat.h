@@ -1,23 +1,30 @@
-/* What UCX's transports can do, which only their names tell. */
+/* All that depends on UCX's release, and what only the names of its transports tell. */
 #ifndef ORIEL_UCX_TRANSPORT_UCX_COMPAT_H
 #define ORIEL_UCX_TRANSPORT_UCX_COMPAT_H
 
-#include "transport/side.h"
 #include "transport/ucx.h"
 
-/* A context's resources, as "transport/device" with spaces between. No routine of UCX lists them,
- * so the first reads the report that the second parses. The caller frees the list. */
+/* A context's resources, each as "transport/device" and a space. No routine of UCX lists them, so
+ * the first reads the report that the second parses. The caller frees the list. */
 char *oriel_resources_of(ucp_context_h context);
 char *oriel_resources_parse(const char *report);
 
 /* Whether such a list names a transport that does RMA in hardware. */
 bool oriel_resources_have_rdma(const char *resources);
+/* Whether it names any transport of an RDMA card, even one that only sends messages. */
+bool oriel_resources_have_card(const char *resources);
 /* Whether each transport in it that may carry messages is known to wake a sleeper. UCX picks
  * message lanes for that ability only in a context that matches tags. */
 bool oriel_resources_all_wake(const char *resources);
+/* The transports of the list that the device wants, as a value of UCX_TLS for the caller to free:
+ * TCP or else the cards', and POSIX shared memory if `with_shm`. */
+char *oriel_resources_select(const char *resources, bool uses_tcp, bool with_shm);
+
+/* Adjusts the user's configuration to what the device needs of this release. */
+void oriel_ucx_configure(ucp_config_t *config, bool uses_card);
 
 /* Whether the endpoint has a lane that does RMA in hardware. Untried before UCX 1.14. */
-oriel_verdict_t oriel_endpoint_has_rdma(ucp_ep_h endpoint);
+oriel_support_t oriel_endpoint_has_rdma(ucp_ep_h endpoint);
 
 /* Whether a put or get uses the registration that it is given. Before 1.16 UCX makes its own at
  * once, and fails at the call if it cannot. */

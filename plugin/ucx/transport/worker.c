@@ -1,77 +1,47 @@
 #include "transport/worker.h"
 
+#include "base/descriptors.h"
 #include "base/memlock.h"
 #include "base/stack.h"
+#include "transport/ucp.h"
 
-#include <stdio.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+/* Descriptors: of the context and the workers, and over TCP two for each endpoint to a peer. */
+enum { OWN_DESCRIPTORS = 48, PEER_DESCRIPTORS = 2 * ORIEL_SIDES };
+
 oriel_network_t oriel_network;
 
-static bool user_has_set(const char *ending)
-{
-    for (char **entry = environ; *entry != NULL; entry++)
-        if (strncmp(*entry, "UCX_", 4) == 0 && strstr(*entry, ending) != NULL)
-            return true;
-    return false;
-}
+/* With no `transports`, the context has all that the user's settings allow. */
+typedef struct setup {
+    int ranks;
+    bool uses_card, uses_rma;
+    char *transports;
+    char interface[ORIEL_INTERFACE_NAME];
+} setup_t;
 
-/* Lets a whole message cross TCP in one system call. */
-static void tune_tcp(ucp_config_t *config, const char *message_size)
-{
-    if (user_has_set("TCP_TX_SEG_SIZE=") || user_has_set("TCP_RX_SEG_SIZE="))
-        return;
-    bool prefixed = oriel_ucp.release >= 117;
-    oriel_ucp.config_modify(config, prefixed ? "TCP_TX_SEG_SIZE" : "TX_SEG_SIZE", message_size);
-    oriel_ucp.config_modify(config, prefixed ? "TCP_RX_SEG_SIZE" : "RX_SEG_SIZE", message_size);
-}
-
-/* UCX's own queues would pin 45 MiB for each worker. */
-static void tune_verbs(ucp_config_t *config, const char *message_size)
-{
-    oriel_ucp.config_modify(config, "ZCOPY_THRESH", message_size);
-    if (oriel_ucp.release < 116)
-        oriel_ucp.config_modify(config, "REG_METHODS", "direct");
-    if (!user_has_set("RX_QUEUE_LEN="))
-        oriel_ucp.config_modify(config, "IB_RX_QUEUE_LEN", "128");
-    if (!user_has_set("TX_BUFS_GROW="))
-        oriel_ucp.config_modify(config, "IB_TX_BUFS_GROW", "32");
-    if (!user_has_set("RX_BUFS_GROW="))
-        oriel_ucp.config_modify(config, "IB_RX_BUFS_GROW", "32");
-}
-
-static void tune(ucp_config_t *config, bool has_card)
-{
-    char message_size[32];
-    snprintf(message_size, sizeof message_size, "%d", ORIEL_NETWORK_MESSAGE_MAX + 1024);
-    tune_tcp(config, message_size);
-    if (has_card)
-        tune_verbs(config, message_size);
-    /* A cache is true only while UCX hears of each munmap, and a host may take those hooks. */
-    oriel_ucp.config_modify(config, "RCACHE_ENABLE", "n");
-    /* With it, UCX 1.13 lets a worker sleep while an idle transport is not armed. */
-    oriel_ucp.config_modify(config, "ADAPTIVE_PROGRESS", "n");
-}
-
-static ucs_status_t create_context(int ranks, bool has_card, const char *transports)
+static ucs_status_t create_context(const setup_t *setup)
 {
     ucp_params_t params = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
                       UCP_PARAM_FIELD_ESTIMATED_NUM_EPS | UCP_PARAM_FIELD_REQUEST_SIZE,
         .request_size = ORIEL_UCP_REQUEST_SIZE,
-        .features = UCP_FEATURE_AM | UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP,
+        .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | (setup->uses_rma ? UCP_FEATURE_RMA : 0),
         .mt_workers_shared = 1,
-        .estimated_num_eps = (size_t)ranks,
+        .estimated_num_eps = (size_t)setup->ranks,
     };
     ucp_config_t *config;
     ucs_status_t rc = oriel_ucp.config_read(NULL, NULL, &config);
     if (rc != UCS_OK)
         return rc;
-    tune(config, has_card);
-    if (transports != NULL)
-        oriel_ucp.config_modify(config, "TLS", transports);
+    oriel_ucx_configure(config, setup->uses_card);
+    if (setup->transports != NULL)
+        oriel_ucp.config_modify(config, "TLS", setup->transports);
+    if (setup->interface[0] != '\0')
+        oriel_ucp.config_modify(config, "NET_DEVICES", setup->interface);
     rc = oriel_ucp.init_version(UCP_API_MAJOR, UCP_API_MINOR, &params, config,
                                 &oriel_network.context);
     oriel_ucp.config_release(config);
@@ -96,60 +66,154 @@ static ucs_status_t create_worker(oriel_side_t side, ucp_am_recv_callback_t rece
     return rc == UCS_OK ? oriel_ucp.worker_get_efd(*worker, &oriel_network.event_fds[side]) : rc;
 }
 
-static ucs_status_t create_all(int ranks, bool has_card, const char *transports,
-                               ucp_am_recv_callback_t receive)
+static void destroy(void)
 {
-    size_t stack_size = oriel_stack_raise_default();
-    ucs_status_t rc = create_context(ranks, has_card, transports);
-    for (oriel_side_t side = 0; rc == UCS_OK && side < ORIEL_SIDES; side++)
-        rc = create_worker(side, receive);
-    oriel_stack_restore_default(stack_size);
-    if (rc == UCS_OK)
-        return rc;
-    for (oriel_side_t side = 0; side < ORIEL_SIDES; side++)
+    for (oriel_side_t side = 0; side < ORIEL_SIDES; side++) {
         if (oriel_network.workers[side] != NULL)
             oriel_ucp.worker_destroy(oriel_network.workers[side]);
+        oriel_network.workers[side] = NULL;
+    }
     if (oriel_network.context != NULL)
         oriel_ucp.cleanup(oriel_network.context);
-    oriel_network = (oriel_network_t){0};
+    oriel_network.context = NULL;
+}
+
+/* Makes the context, and the workers if the setup names transports, which it frees. */
+static ucs_status_t create(setup_t setup, ucp_am_recv_callback_t receive, oriel_reason_t *reason)
+{
+    size_t stack_size = oriel_stack_raise_default();
+    oriel_ucp_mute(true);
+    oriel_ucp_allow_hooks(false);
+    ucs_status_t rc = create_context(&setup);
+    for (oriel_side_t side = 0; rc == UCS_OK && setup.transports && side < ORIEL_SIDES; side++)
+        rc = create_worker(side, receive);
+    if (rc != UCS_OK) {
+        snprintf(reason->text, sizeof reason->text, "UCX %s does not start: %s",
+                 oriel_ucp.get_version_string(), oriel_ucp_explain(rc));
+        destroy();
+    }
+    oriel_ucp_allow_hooks(true);
+    oriel_ucp_mute(false);
+    oriel_stack_restore_default(stack_size);
+    free(setup.transports);
     return rc;
 }
 
-oriel_status_t oriel_network_start(int ranks, ucp_am_recv_callback_t receive)
+static bool has_descriptors(int64_t count, oriel_reason_t *reason)
+{
+    int64_t spare = oriel_descriptors_reserve(count);
+    return spare >= count ||
+           oriel_refuse(reason,
+                        "UCX may need %" PRId64 " more open files, and the hard limit (ulimit -Hn) "
+                        "leaves %" PRId64,
+                        count, spare);
+}
+
+/* Under a low limit only an attempt shows whether UCX can pin its own buffers. */
+static bool can_pin_buffers(void)
+{
+    if (!oriel_memlock_is_low())
+        return true;
+    oriel_reason_t reason;
+    setup_t setup = {1, true, true, oriel_resources_select(oriel_network.offered, false, false),
+                     ""};
+    bool can = create(setup, NULL, &reason) == UCS_OK;
+    destroy();
+    if (!can)
+        oriel_memlock_warn("UCX cannot pin its own buffers for RDMA, so the job uses TCP");
+    return can;
+}
+
+/* A context without a worker lists UCX's resources, and opens no port. */
+static bool probe(oriel_reason_t *reason)
 {
     /* UCX aborts if it has no room for its thread's stack. */
     if (!oriel_has_address_space((30 << 20) + (int64_t)oriel_stack_size()))
-        return oriel_fail(ORIEL_ERR_NO_MEM,
-                          "UCX cannot start: this process has no address space left");
-    oriel_status_t status = oriel_ucp_load();
-    if (status != ORIEL_OK)
-        return status;
-    bool has_card = access("/dev/infiniband", F_OK) == 0;
-    bool may_lack_pins = has_card && oriel_memlock_is_low();
-    /* UCX warns of a setting for a transport that it does not use. */
-    oriel_ucp_hush(may_lack_pins ? "" : "invalid configuration");
-    ucs_status_t rc = create_all(ranks, has_card, NULL, receive);
-    oriel_ucp_hush("invalid configuration");
-    if (rc != UCS_OK && may_lack_pins &&
-        (rc = create_all(ranks, false, "tcp,sm,self", receive)) == UCS_OK)
-        oriel_memlock_warn("UCX cannot pin its own buffers for RDMA, so this rank uses TCP");
-    oriel_ucp_hush(NULL);
+        return oriel_refuse(reason, "UCX does not start: this process has no address space left");
+    if (!has_descriptors(OWN_DESCRIPTORS, reason) || !oriel_ucp_load(reason))
+        return false;
+    if (oriel_network.offered != NULL)
+        return true;
+    setup_t setup = {.ranks = 1, .uses_card = access("/dev/infiniband", F_OK) == 0};
+    ucs_status_t rc = create(setup, NULL, reason);
+    if (rc == UCS_ERR_NO_DEVICE || rc == UCS_ERR_INVALID_PARAM)
+        oriel_network.defect = *reason;
     if (rc != UCS_OK)
-        return oriel_fail(ORIEL_ERR_OTHER,
-                          "UCX %s does not start: %s; check the UCX_* settings, and the limits on "
-                          "open files and shared-memory segments",
-                          oriel_ucp.get_version_string(), oriel_ucp.status_string(rc));
-    oriel_network.resources = oriel_resources_of(oriel_network.context);
-    oriel_network.has_rdma = oriel_resources_have_rdma(oriel_network.resources);
-    oriel_log(ORIEL_LOG_INFO, "UCX %s offers %s; %s RDMA", oriel_ucp.get_version_string(),
-              oriel_network.resources, oriel_network.has_rdma ? "with" : "no");
-    return ORIEL_OK;
+        return false;
+    oriel_network.offered = oriel_resources_of(oriel_network.context);
+    destroy();
+    oriel_network.has_card = oriel_resources_have_card(oriel_network.offered) && can_pin_buffers();
+    return true;
 }
 
-ucs_status_t oriel_network_connect(oriel_side_t side, const void *address, ucp_ep_h *endpoint)
+/* Gives the name of a fast network on this node for which UCX has no transport, or NULL. */
+static const char *other_network(void)
 {
-    ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS, .address = address};
-    ucs_status_t rc = oriel_ucp.ep_create(oriel_network.workers[side], &params, endpoint);
-    oriel_network.endpoints += rc == UCS_OK;
-    return rc;
+    static const char *const networks[][2] = {{"/dev/cxi", "Slingshot"},
+                                              {"/dev/hfi1_", "Omni-Path"}};
+    enum { UNITS = 8 };
+    for (size_t i = 0; i < UNITS * (sizeof networks / sizeof *networks); i++) {
+        char path[32];
+        snprintf(path, sizeof path, "%s%zu", networks[i / UNITS][0], i % UNITS);
+        if (access(path, F_OK) == 0)
+            return networks[i / UNITS][1];
+    }
+    return NULL;
+}
+
+bool oriel_ucp_plan(int rank, oriel_network_plan_t *plan, oriel_reason_t *reason)
+{
+    *reason = oriel_network.defect;
+    bool has_started = oriel_network.context != NULL;
+    if (reason->text[0] != '\0' || (!has_started && !probe(reason)))
+        return false;
+    plan->needs_tcp = has_started ? oriel_network.uses_tcp : !oriel_network.has_card;
+    plan->forces_rkey = oriel_config.force == ORIEL_FORCE_RKEY;
+    plan->has_other_nic = other_network() != NULL;
+    plan->interface = oriel_interface_propose(
+        has_started ? oriel_network.resources : oriel_network.offered, rank);
+    return true;
+}
+
+bool oriel_ucp_is_too_slow(const oriel_network_plan_t *plan, oriel_reason_t *reason)
+{
+    bool is_too_slow = plan->needs_tcp && plan->has_other_nic && !plan->must_serve;
+    if (is_too_slow && other_network() != NULL)
+        snprintf(reason->text, sizeof reason->text,
+                 "UCX would use TCP beside %s, which it cannot drive", other_network());
+    return is_too_slow;
+}
+
+bool oriel_network_start(int ranks, const oriel_network_plan_t *plan,
+                         ucp_am_recv_callback_t receive, oriel_reason_t *reason)
+{
+    /* Few programs use every peer, so a job that cannot be handed over takes its chance. */
+    int64_t peers = plan->needs_tcp ? ranks - 1 : 0;
+    if (!has_descriptors(OWN_DESCRIPTORS + PEER_DESCRIPTORS * peers, reason) && !plan->must_serve)
+        return false;
+    reason->text[0] = '\0';
+    if (oriel_network.context != NULL)
+        return oriel_network.uses_tcp == (plan->needs_tcp != 0) ||
+               oriel_refuse(reason, "UCX has started on RDMA alone, which some rank lacks");
+
+    const char *offered = oriel_network.offered;
+    setup_t setup = {ranks, .uses_card = !plan->needs_tcp};
+    setup.uses_rma = plan->forces_rkey || (setup.uses_card && oriel_resources_have_rdma(offered));
+    if (plan->needs_tcp)
+        oriel_interface_choose(offered, &plan->interface, setup.interface);
+    /* Neighbours use UCX only if they are told to, or if they cannot share memory anyway. */
+    bool with_shm = oriel_config.force != ORIEL_FORCE_NOTHING || !oriel_config.ring ||
+                    (plan->needs_tcp && setup.interface[0] == '\0');
+    setup.transports = oriel_resources_select(offered, plan->needs_tcp, with_shm);
+    if (create(setup, receive, reason) != UCS_OK)
+        return false;
+    oriel_network.uses_tcp = plan->needs_tcp;
+    oriel_network.resources = oriel_resources_of(oriel_network.context);
+    oriel_network.has_rdma = oriel_resources_have_rdma(oriel_network.resources);
+    oriel_log(ORIEL_LOG_INFO, "UCX %s uses %s(%s)", oriel_ucp.get_version_string(),
+              oriel_network.resources,
+              oriel_network.has_rdma ? "with RDMA"
+              : setup.uses_rma       ? "no RDMA, emulated puts"
+                                     : "no RDMA");
+    return true;
 }

@@ -1,17 +1,25 @@
 /* The UCP context and its two workers. Requests leave through the origin worker and arrive at the
  * target's service worker; replies go back the same way. The progress thread can thus sleep on one
- * worker without being woken by every reply to the other. All of it is used under the engine's
- * lock. */
+ * worker without being woken by every reply to the other.
+ *
+ * A process starts UCX once, on the network that suits its first group: on RDMA cards alone if all
+ * the ranks have one, and otherwise on TCP over one interface. */
 #ifndef ORIEL_UCX_TRANSPORT_WORKER_H
 #define ORIEL_UCX_TRANSPORT_WORKER_H
 
 #include "transport/ucx_compat.h"
 
+/* Under the engine's lock. */
 typedef struct oriel_network {
+    char *offered;         /* the resources that the user's settings allow; NULL until probed */
+    bool has_card;         /* among those, and UCX can pin its buffers for it */
+    oriel_reason_t defect; /* a lasting one, for which every new group is declined */
+
     ucp_context_h context; /* NULL until a window needs the network */
     ucp_worker_h workers[ORIEL_SIDES];
     int event_fds[ORIEL_SIDES];
-    char *resources;
+    char *resources; /* those in use */
+    bool uses_tcp;
     bool has_rdma; /* some transport has, though it need not reach every peer */
     int endpoints;
 } oriel_network_t;
@@ -20,8 +28,7 @@ extern ORIEL_HIDDEN oriel_network_t oriel_network;
 
 /* Makes the context and the workers for a job of about `ranks` processes, or nothing. The workers
  * pass each message to `receive` with their side as its argument. */
-oriel_status_t oriel_network_start(int ranks, ucp_am_recv_callback_t receive);
-
-ucs_status_t oriel_network_connect(oriel_side_t side, const void *address, ucp_ep_h *endpoint);
+bool oriel_network_start(int ranks, const oriel_network_plan_t *plan,
+                         ucp_am_recv_callback_t receive, oriel_reason_t *reason);
 
 #endif

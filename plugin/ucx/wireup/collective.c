@@ -61,3 +61,19 @@ bool oriel_allreduce_or(oriel_wait_t *wait, const oriel_comm_t *comm, bool mine)
     oriel_allreduce_max(wait, comm, &word, sizeof word);
     return word != 0;
 }
+
+oriel_status_t oriel_agree_on_reason(oriel_wait_t *wait, const oriel_comm_t *comm,
+                                     const oriel_reason_t *mine)
+{
+    int64_t first = oriel_minloc_of(mine->text[0] != '\0', comm->rank, 0);
+    oriel_allreduce_max(wait, comm, &first, sizeof first);
+    if (first == 0)
+        return ORIEL_OK;
+    int rank = oriel_minloc_rank(first);
+    int64_t words[sizeof *mine / sizeof(int64_t)];
+    memcpy(words, mine, sizeof words);
+    for (size_t i = 0; rank != comm->rank && i < sizeof words / sizeof *words; i++)
+        words[i] = INT64_MIN;
+    oriel_allreduce_max(wait, comm, words, sizeof words);
+    return oriel_fail(ORIEL_DECLINED, "on rank %d, %s", rank, (const char *)words);
+}

@@ -3,6 +3,7 @@
 #define ORIEL_UCX_WIREUP_COLLECTIVE_H
 
 #include "progress/wait.h"
+#include "transport/side.h"
 
 #include <oriel/device.h>
 
@@ -16,6 +17,11 @@ void oriel_exscan_max(oriel_wait_t *wait, const oriel_comm_t *comm, void *words,
 
 /* Whether `mine` is true on any rank. Also a barrier. */
 bool oriel_allreduce_or(oriel_wait_t *wait, const oriel_comm_t *comm, bool mine);
+
+/* Gives ORIEL_OK if no rank has a reason. Otherwise every rank describes the lowest such rank's,
+ * and gives ORIEL_DECLINED. */
+oriel_status_t oriel_agree_on_reason(oriel_wait_t *wait, const oriel_comm_t *comm,
+                                     const oriel_reason_t *mine);
 
 /* The maximum of these two words gives both the highest and the lowest of a value. */
 typedef struct oriel_minmax {

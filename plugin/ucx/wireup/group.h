@@ -12,7 +12,7 @@
 typedef struct oriel_group {
     uint64_t id;
     int rank, size, job;
-    bool spans_jobs, has_network;
+    bool spans_jobs, spans_nodes, has_network;
     bool has_neighbours;  /* another of its ranks is on this node */
     bool maps_neighbours; /* on every node, each rank can map all the others */
     oriel_address_table_t addresses;

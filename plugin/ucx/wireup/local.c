@@ -1,6 +1,6 @@
 #include "wireup/local.h"
 
-#include "transport/doorbell.h"
+#include "transport/shm.h"
 #include "wireup/collective.h"
 
 #include <unistd.h>
@@ -33,7 +33,7 @@ void oriel_local_map(oriel_process_t *process, oriel_wait_t *wait)
     process->mappings = mappings;
     if (mappings == NULL)
         oriel_local_note_failure(cause);
-    if (mappings != NULL && oriel_doorbell_is_in_reach(process->info.uid))
+    if (mappings != NULL && oriel_shm_can_wake(process->info.uid))
         process->mailbox = oriel_mappings_header(mappings);
     else
         oriel_store_relaxed(&some_lack_mailbox, true);

@@ -58,7 +58,7 @@ static void connect_once(void)
     }
     const char *cause = load();
     if (cause != NULL) {
-        client.obstacle = cause;
+        client.obstacle = oriel_must(strdup(cause));
         return;
     }
     size_t stack_size = oriel_stack_raise_default();

@@ -1,7 +1,7 @@
 #include "wireup/wireup.h"
 
 #include "transport/ucp.h"
-#include "wireup/leaders.h"
+#include "wireup/exchange.h"
 #include "wireup/local.h"
 #include "wireup/pmix_client.h"
 
@@ -36,26 +36,38 @@ static oriel_address_entry_t *own_entry(const oriel_group_t *group)
     return entry;
 }
 
-/* Where some rank cannot share its node's table, an allgather gives every rank its own. */
-static void fill_from_host(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_group_t *group,
-                           const oriel_address_entry_t *mine)
+/* Fills this rank's entry in its node's table. Gives its position there, or on all ranks -1. */
+static int share_table(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_group_t *group,
+                       const oriel_address_entry_t *mine)
 {
-    oriel_address_table_t *table = &group->addresses;
-    int position = oriel_address_table_open(table, group->id, group->rank, mine);
+    int position = oriel_address_table_open(&group->addresses, group->id, group->rank, mine);
     bool has_failed = oriel_allreduce_or(wait, comm, position < 0);
     oriel_address_table_unlink(group->id);
-    if (!has_failed && group->has_network) {
-        oriel_leaders_exchange(wait, comm, group, position == 0);
-    } else if (has_failed || oriel_address_table_sharers(table) < group->size) {
-        oriel_log(ORIEL_LOG_INFO, "the ranks of some node cannot share a table in /dev/shm, so "
-                                  "each rank keeps every address");
-        oriel_address_table_close(table);
-        table->entries = oriel_allgather(wait, comm, mine, table->stride);
-    }
+    return has_failed ? -1 : position;
 }
 
-static void fill_table(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_group_t *group,
-                       int64_t addresses_size, bool tries_pmix)
+/* With a full table: each node's leader connects to its parent, or on one node rank 1 to rank 0. */
+static oriel_status_t try_connections(oriel_wait_t *wait, const oriel_comm_t *comm,
+                                      oriel_group_t *group)
+{
+    oriel_node_tree_t nodes = oriel_node_tree_of(&group->addresses, group->rank);
+    int peer = nodes.count == 1 && group->rank == 1 ? 0
+               : group->rank == nodes.leader        ? nodes.parent
+                                                    : -1;
+    oriel_reason_t reason = {""};
+    oriel_engine_lock();
+    if (peer >= 0)
+        oriel_ucp_try_connect(
+            wait, oriel_group_process(group, oriel_address_table_at(&group->addresses, peer)),
+            &reason);
+    oriel_engine_unlock();
+    return oriel_agree_on_reason(wait, comm, &reason);
+}
+
+/* The sources, in the order in which they are tried: PMIx, a table that each node shares, and an
+ * allgather that gives every rank its own. */
+static oriel_status_t fill_table(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_group_t *group,
+                                 int64_t addresses_size, bool tries_pmix)
 {
     oriel_address_table_t *table = &group->addresses;
     oriel_address_table_close(table);
@@ -64,68 +76,95 @@ static void fill_table(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_group
     if (tries_pmix)
         table->entries = oriel_pmix_allgather(wait, comm, mine, table->stride);
     bool by_pmix = table->entries != NULL;
-    if (!by_pmix)
-        fill_from_host(wait, comm, group, mine);
+    int position = by_pmix ? -1 : share_table(wait, comm, group, mine);
+    bool exchanges = position >= 0 && group->spans_nodes;
+    if (!by_pmix && !exchanges &&
+        (position < 0 || oriel_address_table_sharers(table) < group->size)) {
+        oriel_log(ORIEL_LOG_INFO, "the ranks of some node cannot share a table in /dev/shm, so "
+                                  "each rank keeps every address");
+        oriel_address_table_close(table);
+        table->entries = oriel_allgather(wait, comm, mine, table->stride);
+    }
     free(mine);
-
-    /* Both ends of a connection must agree on when it ends, so a group holds every process of
-     * another job, whether or not this rank uses it. */
-    oriel_engine_lock();
-    for (int rank = 0; group->spans_jobs && rank < group->size; rank++)
-        if (oriel_address_table_at(table, rank)->job != group->job)
-            oriel_group_process(group, oriel_address_table_at(table, rank));
-    oriel_engine_unlock();
-
+    if (!group->has_network)
+        return ORIEL_OK;
     bool is_surprise = !by_pmix && oriel_config.bootstrap == ORIEL_BOOTSTRAP_PMIX;
-    if (group->has_network)
-        oriel_log(is_surprise && comm->rank == 0 ? ORIEL_LOG_WARN : ORIEL_LOG_INFO,
-                  "wire-up by %s among %d ranks%s", by_pmix ? "PMIx" : "MPI", comm->size,
-                  is_surprise ? ", because PMIx could not serve them all" : "");
+    oriel_log(is_surprise && comm->rank == 0 ? ORIEL_LOG_WARN : ORIEL_LOG_INFO,
+              "wire-up by %s among %d ranks%s", by_pmix ? "PMIx" : "MPI", comm->size,
+              is_surprise ? ", because PMIx could not serve them all" : "");
+    return exchanges ? oriel_exchange_addresses(wait, comm, group, position == 0)
+                     : try_connections(wait, comm, group);
+}
+
+/* The ranks agree on a network before any of them opens a port. */
+static oriel_status_t start_ucx(oriel_wait_t *wait, const oriel_win_params_t *params,
+                                bool spans_nodes)
+{
+    const oriel_comm_t *comm = &params->comm;
+    oriel_reason_t reason = {""};
+    struct {
+        int64_t has_failed;
+        oriel_network_plan_t plan;
+    } all = {.plan.must_serve = !params->may_decline};
+    oriel_engine_lock();
+    all.has_failed = !oriel_ucp_plan(comm->rank, &all.plan, &reason);
+    oriel_engine_unlock();
+    oriel_allreduce_max(wait, comm, &all, sizeof all);
+    oriel_engine_lock();
+    if (!all.has_failed && !(spans_nodes && oriel_ucp_is_too_slow(&all.plan, &reason)))
+        oriel_ucp_start(comm->size, &all.plan, &reason);
+    oriel_engine_unlock();
+    return oriel_agree_on_reason(wait, comm, &reason);
 }
 
 /* Starts UCX, and fills the table with entries that have its addresses. */
-static oriel_status_t start_network(oriel_wait_t *wait, const oriel_comm_t *comm,
-                                    oriel_group_t *group, oriel_receive_fn *receive)
+static oriel_status_t start_network(oriel_wait_t *wait, const oriel_win_params_t *params,
+                                    oriel_group_t *group)
 {
-    oriel_engine_lock();
-    oriel_status_t status = oriel_ucp_start(comm->size, receive);
-    oriel_engine_unlock();
+    const oriel_comm_t *comm = &params->comm;
+    oriel_status_t status = start_ucx(wait, params, group->spans_nodes);
+    if (status != ORIEL_OK)
+        return status;
     int64_t pmix_namespace = prefers_pmix(comm->size) ? oriel_pmix_claim() : 0;
-    oriel_network_start_t all = {
-        .first_failure = oriel_minloc_of(status != ORIEL_OK, comm->rank, status),
-        .addresses_size =
-            status == ORIEL_OK ? (int64_t)oriel_addresses_size(oriel_self.addresses) : 0,
-        .pmix_namespace = oriel_minmax_of(pmix_namespace)};
+    struct {
+        int64_t addresses_size;
+        oriel_minmax_t pmix_namespace;
+    } all = {(int64_t)oriel_addresses_size(oriel_self.addresses), oriel_minmax_of(pmix_namespace)};
     oriel_allreduce_max(wait, comm, &all, sizeof all);
-    if (status == ORIEL_OK && all.first_failure != 0)
-        status = oriel_fail((uint8_t)all.first_failure, "rank %d could not start UCX",
-                            oriel_minloc_rank(all.first_failure));
-    group->has_network = status == ORIEL_OK;
-    if (status == ORIEL_OK)
-        fill_table(wait, comm, group, all.addresses_size,
-                   pmix_namespace != 0 && oriel_minmax_is_equal(all.pmix_namespace));
+    group->has_network = true;
+    status = fill_table(wait, comm, group, all.addresses_size,
+                        pmix_namespace != 0 && oriel_minmax_is_equal(all.pmix_namespace));
     if (pmix_namespace != 0)
         oriel_pmix_release();
     return status;
 }
 
-static oriel_status_t wire_up(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_group_t *group,
-                              bool needs_network, oriel_receive_fn *receive)
+static oriel_status_t wire_up(oriel_wait_t *wait, const oriel_win_params_t *params,
+                              oriel_group_t *group, bool needs_network)
 {
-    oriel_status_t status = ORIEL_OK;
-    if (needs_network)
-        status = start_network(wait, comm, group, receive);
-    else
-        fill_table(wait, comm, group, 0, false);
+    const oriel_comm_t *comm = &params->comm;
+    oriel_status_t status = needs_network ? start_network(wait, params, group)
+                                          : fill_table(wait, comm, group, 0, false);
     if (status != ORIEL_OK)
         return status;
     group->maps_neighbours =
         oriel_local_connect(wait, comm, &group->addresses, &group->has_neighbours);
-    if (needs_network)
-        return ORIEL_OK;
-    if (!group->maps_neighbours) /* so messages between some neighbours need UCX after all */
-        return start_network(wait, comm, group, receive);
-    oriel_log(ORIEL_LOG_INFO, "wire-up by MPI among %d ranks, which need no network", comm->size);
+    if (!needs_network && group->maps_neighbours)
+        oriel_log(ORIEL_LOG_INFO, "wire-up by MPI among %d ranks, which need no network",
+                  comm->size);
+    else if (!needs_network) /* messages between some neighbours need UCX after all */
+        status = start_network(wait, params, group);
+    if (status != ORIEL_OK)
+        return status;
+
+    group->nodes = oriel_node_tree_of(&group->addresses, group->rank);
+    /* Both ends of a connection must agree on when it ends, so a group holds every process of
+     * another job, whether or not this rank uses it. */
+    oriel_engine_lock();
+    for (int rank = 0; group->spans_jobs && rank < group->size; rank++)
+        if (oriel_address_table_at(&group->addresses, rank)->job != group->job)
+            oriel_group_process(group, oriel_address_table_at(&group->addresses, rank));
+    oriel_engine_unlock();
     return ORIEL_OK;
 }
 
@@ -163,7 +202,7 @@ void oriel_wireup_end(oriel_group_candidates_t *candidates)
 oriel_status_t oriel_wireup_join(oriel_wait_t *wait, const oriel_win_params_t *params,
                                  const oriel_group_query_t *query,
                                  const oriel_group_candidates_t *candidates, uint64_t id,
-                                 oriel_receive_fn *receive, oriel_group_t **joined)
+                                 oriel_group_t **joined)
 {
     const oriel_comm_t *comm = &params->comm;
     for (int slot = 0; slot < ORIEL_GROUP_CACHE_SLOTS; slot++) {
@@ -182,6 +221,7 @@ oriel_status_t oriel_wireup_join(oriel_wait_t *wait, const oriel_win_params_t *p
                         .size = comm->size,
                         .job = params->job,
                         .spans_jobs = query->spans_jobs != 0,
+                        .spans_nodes = !oriel_minmax_is_equal(query->node),
                         .addresses = {.stride = sizeof(oriel_address_entry_t), .size = comm->size},
                         .references = 1};
     if (comm->size == 1) { /* it needs no wire-up, and so no place in the cache */
@@ -190,10 +230,8 @@ oriel_status_t oriel_wireup_join(oriel_wait_t *wait, const oriel_win_params_t *p
         *joined = group;
         return ORIEL_OK;
     }
-    bool needs_network = query->needs_network || !oriel_minmax_is_equal(query->node);
-    oriel_status_t status = wire_up(wait, comm, group, needs_network, receive);
-    if (status == ORIEL_OK)
-        group->nodes = oriel_node_tree_of(&group->addresses, group->rank);
+    oriel_status_t status =
+        wire_up(wait, params, group, query->needs_network || group->spans_nodes);
     oriel_engine_lock();
     if (status == ORIEL_OK)
         oriel_group_cache(*joined = group);

@@ -1,12 +1,11 @@
 /* Gives a new window its group: a cached one if every rank still has it, or else a new one.
  *
- * Wiring up a new group has three steps. The ranks start UCX if some pair will need it. They fill
- * the address table, from PMIx or with the host's collectives. Last, they find out whether
- * neighbours can map each other. */
+ * Wiring up a new group has three steps. If some pair will need UCX, the ranks agree on a network
+ * and start it. They fill the address table, from PMIx or with the host's collectives, and each
+ * node tries one connection. Last, they find out whether neighbours can map each other. */
 #ifndef ORIEL_UCX_WIREUP_WIREUP_H
 #define ORIEL_UCX_WIREUP_WIREUP_H
 
-#include "transport/message.h"
 #include "wireup/collective.h"
 #include "wireup/group.h"
 
@@ -24,12 +23,6 @@ typedef struct oriel_group_candidates {
     oriel_group_t *groups[ORIEL_GROUP_CACHE_SLOTS];
 } oriel_group_candidates_t;
 
-/* What the ranks reduce once each has started UCX. */
-typedef struct oriel_network_start {
-    int64_t first_failure, addresses_size;
-    oriel_minmax_t pmix_namespace;
-} oriel_network_start_t;
-
 /* Fails if ORIEL_BOOTSTRAP asks for what this job does not have. */
 oriel_status_t oriel_wireup_check(void);
 
@@ -39,10 +32,11 @@ oriel_group_query_t oriel_wireup_begin(const oriel_win_params_t *params,
 void oriel_wireup_end(oriel_group_candidates_t *candidates);
 
 /* Collective, between those two, with the reduced query. Succeeds or fails on all ranks, and gives
- * a reference to the group. A new group gets `id`. `receive` takes what arrives through UCX. */
+ * a reference to the group. A new group gets `id`. It declines if the group needs UCX,
+ * and that cannot serve it. */
 oriel_status_t oriel_wireup_join(oriel_wait_t *wait, const oriel_win_params_t *params,
                                  const oriel_group_query_t *query,
                                  const oriel_group_candidates_t *candidates, uint64_t id,
-                                 oriel_receive_fn *receive, oriel_group_t **joined);
+                                 oriel_group_t **joined);
 
 #endif
