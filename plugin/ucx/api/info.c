@@ -40,7 +40,7 @@ oriel_status_t oriel_win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, voi
         {"oriel_copy_bytes", oriel_load_relaxed(&win->stats.copy_bytes)},
         {"oriel_helped_bytes", oriel_load_relaxed(&win->stats.helped_bytes)},
         {"oriel_peers", win->target_count},
-        {"oriel_target_bytes", bytes_for_unused_targets(win)},
+        {"oriel_peer_bytes", bytes_for_unused_targets(win)},
         {"oriel_process_messages", oriel_process_messages},
         {"oriel_lookup_messages", oriel_lookup_traffic.messages_sent},
         {"oriel_lookup_bytes", oriel_lookup_traffic.bytes_received},
