@@ -36,6 +36,19 @@ oriel_test(network/told-in-a-file ${job} RANKS 4 COMMAND ${node} untold - ${open
 oriel_test(network/told-what-to-avoid ${job} COMMAND ${node} untold - ${opens} ${link0}
            SETTINGS OMPI_MCA_btl_tcp_if_exclude=lo,eno0)
 
+# Another release on the library path displaces no part of the UCX that Oriel was built with.
+if(ompi5 IN_LIST ORIEL_HOSTS)
+    oriel_ask_mpihost(library library ompi5)
+    cmake_path(GET library PARENT_PATH newer)
+    set(path "${CMAKE_CURRENT_BINARY_DIR}/other-ucx")
+    file(MAKE_DIRECTORY "${path}")
+    foreach(part m s t p)
+        file(CREATE_LINK "${newer}/libuc${part}.so.0" "${path}/libuc${part}.so.0" SYMBOLIC)
+    endforeach()
+    oriel_test(network/other-ucx-on-the-path ${job} PROGRAM ucx_is_left_as_found
+               SETTINGS LD_LIBRARY_PATH=${path} ORIEL_LOG=info EXPECT "UCX ${UCX_VERSION} uses")
+endif()
+
 # Left to the host, a window opens nothing of Oriel's. With a named device it is served, or fails.
 oriel_test(network/slingshot ${job} COMMAND ${node} device cxi0 ${opens} none
            SETTINGS ${own_windows} ONCE "rank 1, UCX would use TCP beside Slingshot")

@@ -7,6 +7,7 @@
 #include "base/list.h"
 #include "base/table.h"
 #include "shmem/mapping.h"
+#include "transport/plan.h"
 #include "transport/side.h"
 #include "transport/window_table.h"
 

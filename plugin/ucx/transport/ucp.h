@@ -6,15 +6,10 @@
 #include "progress/wait.h"
 #include "transport/message.h"
 
-/* These give false, and the reason, if UCX cannot serve. The first loads UCX and fills in this
- * rank's part of a plan, and opens nothing. The second takes the plan of all `ranks`, and starts
- * UCX and makes this process's addresses unless that has been done. */
-bool oriel_ucp_plan(int rank, oriel_network_plan_t *plan, oriel_reason_t *reason);
+/* Both give false, and the reason, if they fail. The first starts UCX by the plan of all `ranks`,
+ * and makes this process's addresses, unless that has been done. The second connects to a process
+ * that is polling, and waits for a limited time to see that it has worked. */
 bool oriel_ucp_start(int ranks, const oriel_network_plan_t *plan, oriel_reason_t *reason);
-/* Whether the plan means TCP beside a faster network. A rank that has that network gives a reason.
- */
-bool oriel_ucp_is_too_slow(const oriel_network_plan_t *plan, oriel_reason_t *reason);
-/* Connects to a process that is polling, and waits for a limited time to see that it has worked. */
 bool oriel_ucp_try_connect(oriel_wait_t *wait, oriel_process_t *process, oriel_reason_t *reason);
 
 typedef struct oriel_ucp_facts {

@@ -4,6 +4,7 @@
 #define ORIEL_UCX_TRANSPORT_UCX_H
 
 #include "base/config.h"
+#include "transport/plan.h"
 #include "transport/side.h"
 
 #include <ucp/api/ucp.h>

@@ -3,7 +3,6 @@
 #include "base/descriptors.h"
 #include "base/memlock.h"
 #include "base/stack.h"
-#include "transport/ucp.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

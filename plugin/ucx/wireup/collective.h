@@ -3,7 +3,7 @@
 #define ORIEL_UCX_WIREUP_COLLECTIVE_H
 
 #include "progress/wait.h"
-#include "transport/side.h"
+#include "transport/plan.h"
 
 #include <oriel/device.h>
 
