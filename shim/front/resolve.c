@@ -17,6 +17,8 @@
 static char own_directory[PATH_MAX];
 static void *bindings;
 static char why_no_bindings[ORIEL_MESSAGE_MAX];
+/* The cause may be this rank's alone, so it cannot step aside: other ranks might not. */
+static bool is_local_failure;
 
 /* Runs at load time, because the path may be relative and the program may change directory. */
 __attribute__((constructor)) static void find_own_directory(void)
@@ -51,9 +53,12 @@ static oriel_status_t open_bindings(void)
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     oriel_start_fn *start =
         library != NULL ? (oriel_start_fn *)dlsym(library, "oriel_bindings_start") : NULL;
-    if (start == NULL)
+    if (start == NULL) {
+        const char *cause = dlerror();
+        is_local_failure = strstr(cause, "undefined symbol") == NULL;
         return oriel_fail(ORIEL_ERR_OTHER, "cannot load Oriel's bindings for %s: %s", mpi.path,
-                          dlerror());
+                          cause);
+    }
 
     oriel_log(ORIEL_LOG_INFO, "using %s over %s", path, mpi.path);
     (void)snprintf(path, sizeof path, "%s/oriel/devices", own_directory);
@@ -135,9 +140,11 @@ static void *serve_without_bindings(const oriel_symbol_t *symbol)
 {
     static bool has_told;
     bool wants_report = oriel_settings_ask_for_report();
-    if (oriel_settings_name_device()) {
+    if (is_local_failure || oriel_settings_name_device()) {
         if (symbol->is_wrapper)
             return step_aside(symbol);
+        if (is_local_failure)
+            oriel_symbol_stop(symbol->name, why_no_bindings);
         oriel_fail(ORIEL_ERR_OTHER, "%s. The host would run this job if no device were named",
                    why_no_bindings);
         oriel_symbol_stop(symbol->name, oriel_failure());
