@@ -1,8 +1,13 @@
 #include "window.h"
 
+#include "host/stop.h"
+
+#include <stdlib.h>
+
 /* The table never moves, so a lookup needs no lock. Only the pages in use take memory. */
 oriel_win_t *oriel_windows[ORIEL_WIN_MAX];
-static oriel_win_t *declined_windows[ORIEL_WIN_MAX];
+/* Another like it, made for the first declined window: most jobs need not reserve it. */
+static oriel_win_t **declined_windows;
 
 enum { WORD_BITS = 64, WORDS = ORIEL_WIN_MAX / WORD_BITS };
 
@@ -24,7 +29,9 @@ oriel_win_t *oriel_win_lookup_any(MPI_Win handle)
     uintptr_t index = ORIEL_HANDLE_BITS(handle) - ORIEL_WIN_TAG;
     if (index >= ORIEL_WIN_MAX)
         return NULL;
-    return oriel_windows[index] != NULL ? oriel_windows[index] : declined_windows[index];
+    oriel_win_t **declined = ORIEL_LOAD(declined_windows);
+    return oriel_windows[index] != NULL || declined == NULL ? oriel_windows[index]
+                                                            : declined[index];
 }
 
 static unsigned index_of(const oriel_win_t *win)
@@ -34,6 +41,12 @@ static unsigned index_of(const oriel_win_t *win)
 
 void oriel_win_set_declined(oriel_win_t *win)
 {
+    pthread_mutex_lock(&table_lock);
+    if (declined_windows == NULL)
+        ORIEL_STORE(declined_windows, calloc(ORIEL_WIN_MAX, sizeof(oriel_win_t *)));
+    pthread_mutex_unlock(&table_lock);
+    if (declined_windows == NULL)
+        oriel_stop("out of memory");
     win->is_declined = true;
     declined_windows[index_of(win)] = win;
     oriel_windows[index_of(win)] = NULL;
