@@ -4,6 +4,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -25,6 +28,21 @@ void oriel_memlock_describe(char text[ORIEL_MEMLOCK_TEXT])
 bool oriel_memlock_is_low(void)
 {
     return limit() / (rlim_t)oriel_config.page < (rlim_t)sysconf(_SC_PHYS_PAGES);
+}
+
+/* A locked mapping has the same limit, and the same exemption for the privileged, but another
+ * count. One that cannot be accessed takes no memory. */
+bool oriel_memlock_allows(size_t bytes)
+{
+    char line[128];
+    FILE *status = fopen("/proc/self/status", "re");
+    while (status != NULL && fgets(line, sizeof line, status) != NULL)
+        if (strncmp(line, "VmPin:", 6) == 0)
+            bytes += strtoull(line + 6, NULL, 10) << 10;
+    if (status != NULL)
+        fclose(status);
+    void *pages = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+    return pages != MAP_FAILED && munmap(pages, bytes) == 0;
 }
 
 void oriel_memlock_warn(const char *format, ...)

@@ -3,6 +3,7 @@
 #define ORIEL_UCX_BASE_MEMLOCK_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum { ORIEL_MEMLOCK_TEXT = 32 };
 
@@ -10,6 +11,8 @@ enum { ORIEL_MEMLOCK_TEXT = 32 };
 void oriel_memlock_describe(char text[ORIEL_MEMLOCK_TEXT]);
 /* Whether it is below this machine's memory, so that a window might not fit. */
 bool oriel_memlock_is_low(void);
+/* Whether this process may pin `bytes` more. */
+bool oriel_memlock_allows(size_t bytes);
 /* Warns of what could not be pinned, and names the limit. Only a process's first call warns. */
 __attribute__((format(printf, 1, 2))) void oriel_memlock_warn(const char *format, ...);
 

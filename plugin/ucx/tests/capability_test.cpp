@@ -2,6 +2,13 @@
 // device names are those that UCX's sources give such hardware.
 #include "support.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
+extern "C" {
+#include "base/memlock.h"
+}
+
 namespace
 {
 
@@ -57,9 +64,24 @@ TEST(Capability, CardsAndTcpAreNeverUsedTogether)
 {
     std::string resources = machine_with({"tcp/ib0", "posix/memory", "rc_mlx5/mlx5_0:1",
                                           "rc_mlx5/mlx5_1:1", "ud_mlx5/mlx5_0:1", "cma/memory"});
+    EXPECT_EQ(oriel_resources_count_cards(resources.c_str()), 3U);
     EXPECT_EQ(selected(resources, false, false), "self,rc_mlx5,ud_mlx5");
     EXPECT_EQ(selected(resources, true, false), "self,tcp");
     EXPECT_EQ(selected(resources, true, true), "self,tcp,posix");
+}
+
+// Exits with 0 if a limit of 64 KiB has room for a half of that, but not for twice as much.
+void pin_under_a_low_limit()
+{
+    const rlimit low = {64 << 10, 64 << 10};
+    bool is_limited = setrlimit(RLIMIT_MEMLOCK, &low) == 0 && (getuid() != 0 || setuid(65534) == 0);
+    _exit(!(is_limited && oriel_memlock_allows(32 << 10) && !oriel_memlock_allows(128 << 10)));
+}
+
+TEST(Capability, TheLimitOnPinnedMemoryIsKnownBeforehand)
+{
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_EXIT(pin_under_a_low_limit(), testing::ExitedWithCode(0), "");
 }
 
 TEST(Capability, OnlyALostConnectionIsBlamedOnThePeer)

@@ -22,22 +22,22 @@ static bool is_of(const char *name, const char *const *families)
     return *families != NULL;
 }
 
-static bool lists(const char *resources, const char *const *families, bool is_member)
+static size_t count_of(const char *resources, const char *const *families, bool is_member)
 {
+    size_t count = 0;
     for (const char *name = resources; *name != '\0'; name = strchr(name, ' ') + 1)
-        if (is_of(name, families) == is_member)
-            return true;
-    return false;
+        count += is_of(name, families) == is_member;
+    return count;
 }
 
 bool oriel_resources_have_rdma(const char *resources)
 {
-    return lists(resources, rdma_families, true);
+    return count_of(resources, rdma_families, true) > 0;
 }
 
-bool oriel_resources_have_card(const char *resources)
+size_t oriel_resources_count_cards(const char *resources)
 {
-    return lists(resources, card_families, true);
+    return count_of(resources, card_families, true);
 }
 
 char *oriel_resources_select(const char *resources, bool uses_tcp, bool with_shm)
@@ -60,7 +60,7 @@ char *oriel_resources_select(const char *resources, bool uses_tcp, bool with_shm
 
 bool oriel_resources_all_wake(const char *resources)
 {
-    return !lists(resources, waking_families, false);
+    return count_of(resources, waking_families, false) == 0;
 }
 
 char *oriel_resources_parse(const char *report)

@@ -11,8 +11,8 @@ char *oriel_resources_parse(const char *report);
 
 /* Whether such a list names a transport that does RMA in hardware. */
 bool oriel_resources_have_rdma(const char *resources);
-/* Whether it names any transport of an RDMA card, even one that only sends messages. */
-bool oriel_resources_have_card(const char *resources);
+/* How many of them are of an RDMA card, even if they only send messages. */
+size_t oriel_resources_count_cards(const char *resources);
 /* Whether each transport in it that may carry messages is known to wake a sleeper. UCX picks
  * message lanes for that ability only in a context that matches tags. */
 bool oriel_resources_all_wake(const char *resources);

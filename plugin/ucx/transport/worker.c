@@ -108,17 +108,14 @@ static bool has_descriptors(int64_t count, oriel_reason_t *reason)
                         count, spare);
 }
 
-/* Under a low limit only an attempt shows whether UCX can pin its own buffers. */
-static bool can_pin_buffers(void)
+/* A worker that cannot pin its receive buffers tries for ever, so this has to be known beforehand.
+ */
+static bool can_use_cards(void)
 {
-    if (!oriel_memlock_is_low())
-        return true;
-    oriel_reason_t reason;
-    setup_t setup = {1, true, true, oriel_resources_select(oriel_network.offered, false, false),
-                     ""};
-    bool can = create(setup, NULL, &reason) == UCS_OK;
-    destroy();
-    if (!can)
+    enum { PINNED_PER_RESOURCE = 2 << 20 }; /* by both workers, with some to spare */
+    size_t count = oriel_resources_count_cards(oriel_network.offered);
+    bool can = count > 0 && oriel_memlock_allows(count * PINNED_PER_RESOURCE);
+    if (count > 0 && !can)
         oriel_memlock_warn("UCX cannot pin its own buffers for RDMA, so the job uses TCP");
     return can;
 }
@@ -141,7 +138,7 @@ static bool probe(oriel_reason_t *reason)
         return false;
     oriel_network.offered = oriel_resources_of(oriel_network.context);
     destroy();
-    oriel_network.has_card = oriel_resources_have_card(oriel_network.offered) && can_pin_buffers();
+    oriel_network.has_card = can_use_cards();
     return true;
 }
 
