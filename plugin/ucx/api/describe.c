@@ -55,7 +55,7 @@ static const char *rkey_route(bool has_rdma)
 static bool describe_network(oriel_emit_fn *emit, void *context)
 {
     oriel_network_plan_t plan = {0};
-    oriel_reason_t reason = {""};
+    oriel_reason_t reason = {0};
     oriel_engine_lock();
     bool serves = oriel_ucp_plan(0, &plan, &reason) && !oriel_ucp_is_too_slow(&plan, &reason);
     oriel_ucp_facts_t facts = oriel_ucp_facts();

@@ -10,6 +10,7 @@
 /* Why UCX cannot serve, as a clause for the user. It is empty while nothing is in the way. */
 typedef struct oriel_reason {
     char text[256];
+    bool lacks_memory; /* which is an error, for the host would fare no better */
 } oriel_reason_t;
 
 /* Gives a reason its text, and evaluates to false. */

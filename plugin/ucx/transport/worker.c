@@ -124,7 +124,8 @@ static bool can_use_cards(void)
 static bool probe(oriel_reason_t *reason)
 {
     /* UCX aborts if it has no room for its thread's stack. */
-    if (!oriel_has_address_space((30 << 20) + (int64_t)oriel_stack_size()))
+    reason->lacks_memory = !oriel_has_address_space((30 << 20) + (int64_t)oriel_stack_size());
+    if (reason->lacks_memory)
         return oriel_refuse(reason, "UCX does not start: this process has no address space left");
     if (!has_descriptors(OWN_DESCRIPTORS, reason) || !oriel_ucp_load(reason))
         return false;

@@ -65,15 +65,16 @@ bool oriel_allreduce_or(oriel_wait_t *wait, const oriel_comm_t *comm, bool mine)
 oriel_status_t oriel_agree_on_reason(oriel_wait_t *wait, const oriel_comm_t *comm,
                                      const oriel_reason_t *mine)
 {
-    int64_t first = oriel_minloc_of(mine->text[0] != '\0', comm->rank, 0);
+    int64_t first = oriel_minloc_of(mine->text[0] != '\0', comm->rank,
+                                    mine->lacks_memory ? ORIEL_ERR_NO_MEM : ORIEL_DECLINED);
     oriel_allreduce_max(wait, comm, &first, sizeof first);
     if (first == 0)
         return ORIEL_OK;
     int rank = oriel_minloc_rank(first);
-    int64_t words[sizeof *mine / sizeof(int64_t)];
-    memcpy(words, mine, sizeof words);
+    int64_t words[sizeof mine->text / sizeof(int64_t)];
+    memcpy(words, mine->text, sizeof words);
     for (size_t i = 0; rank != comm->rank && i < sizeof words / sizeof *words; i++)
         words[i] = INT64_MIN;
     oriel_allreduce_max(wait, comm, words, sizeof words);
-    return oriel_fail(ORIEL_DECLINED, "on rank %d, %s", rank, (const char *)words);
+    return oriel_fail((uint8_t)first, "on rank %d, %s", rank, (const char *)words);
 }

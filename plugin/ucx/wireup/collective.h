@@ -19,7 +19,7 @@ void oriel_exscan_max(oriel_wait_t *wait, const oriel_comm_t *comm, void *words,
 bool oriel_allreduce_or(oriel_wait_t *wait, const oriel_comm_t *comm, bool mine);
 
 /* Gives ORIEL_OK if no rank has a reason. Otherwise every rank describes the lowest such rank's,
- * and gives ORIEL_DECLINED. */
+ * and gives ORIEL_DECLINED, or ORIEL_ERR_NO_MEM if that is the reason. */
 oriel_status_t oriel_agree_on_reason(oriel_wait_t *wait, const oriel_comm_t *comm,
                                      const oriel_reason_t *mine);
 

@@ -111,7 +111,7 @@ oriel_status_t oriel_exchange_addresses(oriel_wait_t *wait, const oriel_comm_t *
     writer_t writer = {group, .item_size = (int64_t)(sizeof(int64_t) + group->addresses.stride)};
     ucs_list_head_init(&writer.received);
     void *previous = find_previous(wait, comm, group, is_writer, &writer.previous_rank);
-    oriel_reason_t reason = {""};
+    oriel_reason_t reason = {0};
     oriel_engine_lock();
     oriel_table_put(&writers, group->id, &writer);
     if (is_writer) {

@@ -54,7 +54,7 @@ static oriel_status_t try_connections(oriel_wait_t *wait, const oriel_comm_t *co
     int peer = nodes.count == 1 && group->rank == 1 ? 0
                : group->rank == nodes.leader        ? nodes.parent
                                                     : -1;
-    oriel_reason_t reason = {""};
+    oriel_reason_t reason = {0};
     oriel_engine_lock();
     if (peer >= 0)
         oriel_ucp_try_connect(
@@ -101,7 +101,7 @@ static oriel_status_t start_ucx(oriel_wait_t *wait, const oriel_win_params_t *pa
                                 bool spans_nodes)
 {
     const oriel_comm_t *comm = &params->comm;
-    oriel_reason_t reason = {""};
+    oriel_reason_t reason = {0};
     struct {
         int64_t has_failed;
         oriel_network_plan_t plan;
