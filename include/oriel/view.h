@@ -19,6 +19,19 @@ typedef struct oriel_view_region {
     const uint64_t *generation; /* never changes */
 } oriel_view_region_t;
 
+/* Updates one element at `address`, which is `offset` in the window, atomically with every other
+ * accumulate. `result` may be NULL, `origin` is unused for NO_OP, and `compare` is used only for a
+ * swap. Complete on return, and never fails: it gives 0. */
+typedef int oriel_view_update_fn(const void *origin, void *result, const void *compare,
+                                 char *address, int64_t offset, void *context);
+
+enum { ORIEL_VIEW_TYPES = 32, ORIEL_VIEW_OPS = 16, ORIEL_VIEW_SWAP = ORIEL_VIEW_OPS - 1 };
+
+/* By oriel_type_t, and by oriel_op_t or ORIEL_VIEW_SWAP for a compare-and-swap. Any may be NULL. */
+typedef struct oriel_view_updates {
+    oriel_view_update_fn *of[ORIEL_VIEW_TYPES][ORIEL_VIEW_OPS];
+} oriel_view_updates_t;
+
 /* One target. While its ticket is the window's pass plus its rank, loads and stores may reach the
  * `size` bytes at `base`, and the region, as far as the epoch allows. `unit`, `size` and `base`
  * never change. */

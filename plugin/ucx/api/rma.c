@@ -56,11 +56,7 @@ ORIEL_INLINE oriel_status_t move(oriel_dev_win_t *win, oriel_access_t *access,
 ORIEL_INLINE oriel_status_t update(oriel_dev_win_t *win, oriel_access_t *access,
                                    oriel_action_t action, const char *call)
 {
-    if (ORIEL_LIKELY(access->bytes == 8)
-            ? oriel_mapped_update(win, access, action, 8)
-            : access->bytes == 4 && oriel_mapped_update(win, access, action, 4))
-        return ORIEL_OK;
-    return operate(win, access, action, call);
+    return oriel_mapped_update(win, access, action) ? ORIEL_OK : operate(win, access, action, call);
 }
 
 /* Without a progress thread each flush is a chance to serve others, so the device must see it. */

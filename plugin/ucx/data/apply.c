@@ -1,63 +1,19 @@
 #include "data/apply.h"
 
-const oriel_kernels_t *oriel_kernels = &oriel_kernels_baseline;
-
-const uint8_t oriel_type_sizes[ORIEL_TYPE_COUNT] = {
-    [ORIEL_TYPE_INT8] = 1,
-    [ORIEL_TYPE_INT16] = 2,
-    [ORIEL_TYPE_INT32] = 4,
-    [ORIEL_TYPE_INT64] = 8,
-    [ORIEL_TYPE_INT128] = 16,
-    [ORIEL_TYPE_UINT8] = 1,
-    [ORIEL_TYPE_UINT16] = 2,
-    [ORIEL_TYPE_UINT32] = 4,
-    [ORIEL_TYPE_UINT64] = 8,
-    [ORIEL_TYPE_FLOAT] = 4,
-    [ORIEL_TYPE_DOUBLE] = 8,
-    [ORIEL_TYPE_LONG_DOUBLE] = sizeof(long double),
-    [ORIEL_TYPE_FLOAT128] = 16,
-    [ORIEL_TYPE_FLOAT_COMPLEX] = 8,
-    [ORIEL_TYPE_DOUBLE_COMPLEX] = 16,
-    [ORIEL_TYPE_LONG_DOUBLE_COMPLEX] = 2 * sizeof(long double),
-    [ORIEL_TYPE_FLOAT128_COMPLEX] = 32,
-    [ORIEL_TYPE_SHORT_INT] = 8,
-    [ORIEL_TYPE_INT_INT] = 8,
-    [ORIEL_TYPE_LONG_INT] = sizeof(long) + sizeof(int),
-    [ORIEL_TYPE_FLOAT_INT] = 8,
-    [ORIEL_TYPE_DOUBLE_INT] = 12,
-    [ORIEL_TYPE_LONG_DOUBLE_INT] = sizeof(long double) + sizeof(int),
-    [ORIEL_TYPE_FLOAT_FLOAT] = 8,
-    [ORIEL_TYPE_DOUBLE_DOUBLE] = 16,
-};
-
-void oriel_kernels_select(void)
-{
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2"))
-        oriel_kernels = &oriel_kernels_avx2;
-    oriel_kernels_avoid_aliasing = !__builtin_cpu_is("intel");
-#endif
-}
-
-void oriel_acc_lock_wait(oriel_acc_lock_t *lock)
-{
-    unsigned attempts = 0;
-    do
-        oriel_back_off(&attempts);
-    while (oriel_load_relaxed(&lock->held) != 0 || !oriel_acc_lock_try(lock));
-}
-
-static oriel_acc_lock_t *lock_block(oriel_memory_t memory, int64_t offset)
-{
-    oriel_acc_lock_t *lock = oriel_acc_lock_of(memory.acc_locks, offset);
-    if (ORIEL_UNLIKELY(!oriel_acc_lock_try(lock)))
-        oriel_acc_lock_wait(lock);
-    return lock;
-}
-
 static char *byte_of(const oriel_vector_t *vector, int64_t row, int64_t column)
 {
     return oriel_pointer(vector->start + row * vector->stride + column);
+}
+
+/* Sets `part` to start at that byte of `vector`, with its stride. NULL stays NULL. */
+static const oriel_vector_t *part_of(const oriel_vector_t *vector, int64_t row, int64_t column,
+                                     oriel_vector_t *part)
+{
+    if (vector == NULL)
+        return NULL;
+    *part = (oriel_vector_t){.start = oriel_address(byte_of(vector, row, column)),
+                             .stride = vector->stride};
+    return part;
 }
 
 void oriel_apply_vector(oriel_memory_t memory, oriel_op_t op, oriel_type_t type,
@@ -79,13 +35,20 @@ void oriel_apply_vector(oriel_memory_t memory, oriel_op_t op, oriel_type_t type,
                 oriel_min(target->rows - row, (room - 1 - length + element) / target->stride + 1);
 
         char *window = oriel_pointer(memory.base + offset);
-        oriel_acc_lock_t *lock = lock_block(memory, offset);
-        if (result != NULL)
-            fetch(byte_of(result, row, column), result->stride, window, target->stride, length,
-                  rows);
-        if (origin != NULL)
-            reduce(window, target->stride, byte_of(origin, row, column), origin->stride, length,
-                   rows);
+        oriel_acc_lock_t *lock = oriel_acc_lock_take(memory.acc_locks, offset);
+        if (oriel_acc_lock_has_words(lock)) {
+            oriel_vector_t part = {offset, length, rows, target->stride}, from, to;
+            oriel_accumulate_around_words(memory, lock, op, type, &part,
+                                          part_of(origin, row, column, &from),
+                                          part_of(result, row, column, &to));
+        } else {
+            if (result != NULL)
+                fetch(byte_of(result, row, column), result->stride, window, target->stride, length,
+                      rows);
+            if (origin != NULL)
+                reduce(window, target->stride, byte_of(origin, row, column), origin->stride, length,
+                       rows);
+        }
         oriel_acc_lock_release(lock);
 
         column += length;
@@ -94,18 +57,6 @@ void oriel_apply_vector(oriel_memory_t memory, oriel_op_t op, oriel_type_t type,
             row += rows;
         }
     }
-}
-
-void oriel_apply_swap(oriel_memory_t memory, int64_t offset, int64_t width, const void *value,
-                      const void *expected, void *result)
-{
-    char old[16], *window = oriel_pointer(memory.base + offset);
-    oriel_acc_lock_t *lock = lock_block(memory, offset);
-    oriel_copy(old, window, width);
-    if (memcmp(old, expected, (size_t)width) == 0)
-        oriel_copy(window, value, width);
-    oriel_acc_lock_release(lock);
-    oriel_copy(result, old, width);
 }
 
 /* `vectors` holds the target's, then the origin's and the result's if the action has them. */
@@ -131,8 +82,8 @@ static ORIEL_OUT_OF_LINE void apply_any(oriel_memory_t memory, int64_t offset,
                                         oriel_action_t action, const oriel_access_t *access)
 {
     if (action == ORIEL_ACTION_SWAP) {
-        oriel_apply_swap(memory, offset, access->bytes, access->origin.address, access->compare,
-                         access->result.address);
+        oriel_word_swap(memory, offset, access->type, access->origin.address, access->compare,
+                        access->result.address);
         return;
     }
     const oriel_buffer_t *sides[3] = {&access->target};
@@ -166,8 +117,6 @@ void oriel_apply(oriel_memory_t memory, int64_t offset, oriel_action_t action,
         oriel_copy(window, access->origin.address, access->bytes);
     else if (is_contiguous && action == ORIEL_ACTION_GET)
         oriel_copy(access->result.address, window, access->bytes);
-    else if (!is_contiguous || access->bytes != 8 ||
-             !oriel_apply_word(window, oriel_acc_lock_of(memory.acc_locks, offset), action, access,
-                               8))
+    else if (!is_contiguous || !oriel_apply_word(memory, offset, action, access))
         apply_any(memory, offset, action, access);
 }

@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "data/cursor.h"
 #include "data/kernels.h"
+#include "data/word.h"
 
 #include <string.h>
 
@@ -46,29 +47,6 @@ ORIEL_INLINE bool oriel_access_is_contiguous(oriel_action_t action, const oriel_
             access->origin.layout == NULL);
 }
 
-/* The accumulate locks of one rank's window. An element takes the lock of the block that holds its
- * first byte. All zeros is unlocked. */
-enum { ORIEL_ACC_LOCK_BITS = 4, ORIEL_ACC_LOCK_BLOCK = 16384 };
-
-typedef struct oriel_acc_lock {
-    _Alignas(ORIEL_CACHE_LINE) atomic_uint held;
-} oriel_acc_lock_t;
-
-typedef struct oriel_acc_locks {
-    oriel_acc_lock_t locks[1 << ORIEL_ACC_LOCK_BITS];
-} oriel_acc_locks_t;
-
-/* Window memory, as this process sees it: offset x is at address base + x. */
-typedef struct oriel_memory {
-    int64_t base;
-    oriel_acc_locks_t *acc_locks;
-} oriel_memory_t;
-
-extern const oriel_kernels_t *oriel_kernels;
-extern const uint8_t oriel_type_sizes[ORIEL_TYPE_COUNT];
-
-void oriel_kernels_select(void);
-
 /* Applies a whole operation whose range has been checked. `offset` is its displacement in bytes. */
 void oriel_apply(oriel_memory_t memory, int64_t offset, oriel_action_t action,
                  const oriel_access_t *access);
@@ -77,29 +55,6 @@ void oriel_apply(oriel_memory_t memory, int64_t offset, oriel_action_t action,
 void oriel_apply_vector(oriel_memory_t memory, oriel_op_t op, oriel_type_t type,
                         const oriel_vector_t *target, const oriel_vector_t *origin,
                         const oriel_vector_t *result);
-
-/* Compares and swaps one integer of `width` bytes. */
-void oriel_apply_swap(oriel_memory_t memory, int64_t offset, int64_t width, const void *value,
-                      const void *expected, void *result);
-
-void oriel_acc_lock_wait(oriel_acc_lock_t *lock);
-
-/* The multiplier spreads blocks that lie a power of two apart, as the parts of an array do. */
-ORIEL_INLINE oriel_acc_lock_t *oriel_acc_lock_of(oriel_acc_locks_t *acc_locks, int64_t offset)
-{
-    uint32_t block = (uint32_t)((uint64_t)offset / ORIEL_ACC_LOCK_BLOCK);
-    return &acc_locks->locks[block * 0x9e3779b9U >> (32 - ORIEL_ACC_LOCK_BITS)];
-}
-
-ORIEL_INLINE bool oriel_acc_lock_try(oriel_acc_lock_t *lock)
-{
-    return atomic_exchange_explicit(&lock->held, 1, memory_order_acquire) == 0;
-}
-
-ORIEL_INLINE void oriel_acc_lock_release(oriel_acc_lock_t *lock)
-{
-    oriel_store_release(&lock->held, 0);
-}
 
 ORIEL_INLINE void oriel_copy(void *to, const void *from, int64_t bytes)
 {
@@ -111,39 +66,19 @@ ORIEL_INLINE void oriel_copy(void *to, const void *from, int64_t bytes)
         oriel_kernels->copy((char *)to, 0, (const char *)from, 0, bytes, 1);
 }
 
-/* Applies an operation on one integer or double without a call, if it is one of the few that
- * counters, flags and queues use and its lock is free. Otherwise does nothing, and says so. */
-ORIEL_INLINE bool oriel_apply_word(char *target, oriel_acc_lock_t *lock, oriel_action_t action,
-                                   const oriel_access_t *access, size_t width)
+/* Applies an accumulate or compare-and-swap of adjacent bytes, if they are one word and
+ * oriel_word_updates has the operation. Otherwise does nothing, and says so. */
+ORIEL_INLINE bool oriel_apply_word(oriel_memory_t memory, int64_t offset, oriel_action_t action,
+                                   const oriel_access_t *access)
 {
-    union {
-        uint64_t u64;
-        uint32_t u32;
-        double f64;
-    } old = {0}, value = {0}, expected = {0};
-    oriel_op_t op = oriel_action_op(action, access);
-    oriel_type_t type = access->type;
-    bool integer = width == 8 ? type == ORIEL_TYPE_INT64 || type == ORIEL_TYPE_UINT64
-                              : type == ORIEL_TYPE_INT32 || type == ORIEL_TYPE_UINT32;
-    if (ORIEL_UNLIKELY(!(integer || (width == 8 && type == ORIEL_TYPE_DOUBLE)) ||
-                       (op != ORIEL_OP_SUM && op < ORIEL_OP_REPLACE) || !oriel_acc_lock_try(lock)))
+    bool is_swap = action == ORIEL_ACTION_SWAP;
+    oriel_view_update_fn *update =
+        oriel_word_updates.of[access->type][is_swap ? (int)ORIEL_VIEW_SWAP : (int)access->op];
+    if (access->bytes != oriel_type_sizes[access->type] || update == NULL)
         return false;
-    memcpy(&old, target, width);
-    if (action == ORIEL_ACTION_SWAP)
-        memcpy(&expected, access->compare, width);
-    if (action == ORIEL_ACTION_SWAP ? old.u64 == expected.u64 : op != ORIEL_OP_NO_OP) {
-        memcpy(&value, access->origin.address, width);
-        if (op == ORIEL_OP_SUM && width == 4)
-            value.u32 += old.u32;
-        else if (op == ORIEL_OP_SUM && integer)
-            value.u64 += old.u64;
-        else if (op == ORIEL_OP_SUM)
-            value.f64 += old.f64;
-        memcpy(target, &value, width);
-    }
-    oriel_acc_lock_release(lock);
-    if (action != ORIEL_ACTION_ACCUMULATE)
-        memcpy(access->result.address, &old, width);
+    update(access->origin.address, oriel_action_fetches(action) ? access->result.address : NULL,
+           is_swap ? access->compare : NULL, oriel_pointer(memory.base + offset), offset,
+           memory.acc_locks);
     return true;
 }
 

@@ -22,4 +22,10 @@ extern const oriel_kernels_t oriel_kernels_baseline, oriel_kernels_avx2;
 /* Whether long copies keep away from memcpy at the alignments where this processor's is slow. */
 extern bool oriel_kernels_avoid_aliasing;
 
+/* The kernels in use: the baseline, until the best for this processor has been selected. */
+extern const oriel_kernels_t *oriel_kernels;
+void oriel_kernels_select(void);
+
+extern const uint8_t oriel_type_sizes[ORIEL_TYPE_COUNT];
+
 #endif

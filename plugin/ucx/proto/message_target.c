@@ -95,12 +95,14 @@ static void execute(const oriel_exposure_t *exposure, const decoded_t *decoded, 
         break;
     case ORIEL_ACTION_ACCUMULATE:
     case ORIEL_ACTION_FETCH:
-        oriel_apply_vector(exposure->memory, decoded->record.op, decoded->record.type, vector,
-                           data != NULL ? &from : NULL, result != NULL ? &to : NULL);
+        if (!oriel_word_accumulate(exposure->memory, vector->start, decoded->bytes,
+                                   decoded->record.op, decoded->record.type, data, result))
+            oriel_apply_vector(exposure->memory, decoded->record.op, decoded->record.type, vector,
+                               data != NULL ? &from : NULL, result != NULL ? &to : NULL);
         break;
     case ORIEL_ACTION_SWAP:
-        oriel_apply_swap(exposure->memory, vector->start, decoded->bytes, data,
-                         data + decoded->bytes, result);
+        oriel_word_swap(exposure->memory, vector->start, decoded->record.type, data,
+                        data + decoded->bytes, result);
         break;
     default:
         break;

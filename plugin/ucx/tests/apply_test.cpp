@@ -195,6 +195,7 @@ TEST(ApplyConcurrency, LongStridedAndSingleUpdatesLoseNothing)
                                          {skew + 8 * (cells - 1), 8, cells, -8}};
         oriel_access_t one = {};
         one.origin.address = ones.data(), one.type = ORIEL_TYPE_INT64, one.op = ORIEL_OP_SUM;
+        one.bytes = 8;
         for (int round = 0; round < rounds; round++) {
             if (thread < 3) {
                 oriel_vector_t origin = shapes[thread];
@@ -203,9 +204,7 @@ TEST(ApplyConcurrency, LongStridedAndSingleUpdatesLoseNothing)
                                    nullptr);
             }
             for (int64_t at = skew; thread == 3 && at < skew + 8 * cells; at += 8)
-                while (!oriel_apply_word(&window[at], oriel_acc_lock_of(&acc_locks, at),
-                                         ORIEL_ACTION_ACCUMULATE, &one, 8))
-                    sched_yield();
+                EXPECT_TRUE(oriel_apply_word(memory, at, ORIEL_ACTION_ACCUMULATE, &one));
         }
     });
     memcpy(ones.data(), &window[skew], 8 * cells);
