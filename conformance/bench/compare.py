@@ -1,148 +1,181 @@
-"""Runs rmabench on every MPI stack, with and without Oriel, and prints them side by side.
+"""Runs rmabench and groupbench on every MPI stack, with and without Oriel, side by side.
 
 Each row is one window kind and one case, in nanoseconds, from the fastest round. "best" is the
-fastest stock result of any host in any of its settings; "x best" is that time over Oriel's, so
-above 1 Oriel is ahead. With several --on hosts, Oriel's slowest one counts. The mean leaves out
-busy-fadd, where a stock stack's time only says how long the target stayed away. --limit compares
-Oriel with bare instructions on shared memory (limit.c) in place of the stock stacks.
+fastest stock result of any host in any of its settings; "x best" is that time over Oriel's on its
+slowest host, so above 1 Oriel is ahead. "limit" is bare instructions on shared memory (limit.c).
+The last lines give the means against each host alone, as its user would compare, and against the
+best peer. Each group of cases has its own mean. That of "basic" leaves out busy-fadd, where a stock
+stack's time only says how long the target stayed away. A row that fails is not run again.
 """
 
 import argparse
-import math
 import re
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import jobs
-from jobs import HERE, Stack
+import journal
+import results
+from jobs import HERE, BenchError, Stack
+from journal import FAILED, Journal
+from results import CASES, GROUPS, LIMIT, MEMORIES, ORIEL, PEERS, Ratios, Row, ratio_cell
 
-CASES = re.findall(r'^    \{"([a-z0-9-]+)", ', (HERE / "rmabench.c").read_text(), re.M)
 LIMIT_CASES = re.findall(r'^    report\("([a-z0-9-]+)", ', (HERE / "limit.c").read_text(), re.M)
-MEMORIES = ["allocate", "create-allocmem", "create-malloc", "dynamic-allocmem", "dynamic-malloc"]
-UCX = [
-    "OMPI_MCA_osc=ucx",
-    "OMPI_MCA_opal_common_ucx_tls=any",
-    "OMPI_MCA_opal_common_ucx_devices=any",
-]
-PEERS: dict[str, tuple[str, list[str]]] = {
-    "mpich4": ("mpich4", []),
-    "mpich5": ("mpich5", []),
-    "mvapich": ("mvapich", []),
-    "impi": ("impi", []),
-    "ompi4": ("ompi4", []),
-    "ompi4-pt2pt": ("ompi4", ["OMPI_MCA_osc=pt2pt"]),
-    "ompi5": ("ompi5", []),
-    "ompi5-ucx": ("ompi5", UCX),
-    "mpich5-async": ("mpich5", ["MPIR_CVAR_ASYNC_PROGRESS=1"]),
-}
-JOB_SECONDS = 20
-Times = dict[str, float | None]  # None: crashed, hung or gave wrong data
+JOB_SECONDS = 120
+BARREN_JOBS = 3  # after this many in a row that finish no case, the kind of window is given up
 
 
-def measure(command: list[str], cases: list[str]) -> Times:
-    """Runs the cases in one job, and starts again after the case that a job dies in."""
-    times: Times = {}
-    stillborn = 0
-    while (left := [case for case in cases if case not in times]) and stillborn < 3:
-        job = subprocess.run(command + left, capture_output=True, text=True, errors="replace")
-        rows = re.findall(r"^\S+\t(\S+)\t([\d.]+|WRONG)$", job.stdout, re.M)
-        times.update({case: None if value == "WRONG" else float(value) for case, value in rows})
-        stillborn = 0 if rows else stillborn + 1
-        if len(rows) < len(left):
-            times[left[len(rows)]] = None
-    return {case: times.get(case) for case in cases}
+def memory_of(row: str) -> str:
+    """Here a row is named "MEMORY CASE"."""
+    return row.split()[0]
 
 
-def fastest(rounds: list[Times]) -> Times:
-    """Each case's best round. One failed round fails the case."""
-    times = {case: [one[case] or 0 for one in rounds] for case in rounds[0]}
-    return {case: min(values) or None for case, values in times.items()}
+def run_job(command: list[str], rows: list[str]) -> dict[str, float]:
+    words = []
+    for memory, group in groupby(rows, memory_of):
+        words += [memory, *(row.split()[1] for row in group)]
+    job = subprocess.run(command + words, capture_output=True, text=True, errors="replace")
+    lines = re.findall(r"^(\S+)\t(\S+)\t([\d.]+|WRONG)$", job.stdout, re.M)
+    return {f"{m} {case}": FAILED if text == "WRONG" else float(text) for m, case, text in lines}
 
 
-def cell(value: float | None) -> str:
-    return "fails" if value is None else f"{value:.1f}" if value < 100 else f"{value:.0f}"
+def measure(command: list[str], rows: list[str]) -> Iterator[dict[str, float]]:
+    """Runs the rows in one job, and starts again after the row that a job dies in."""
+    barren = 0
+    while rows:
+        times = run_job(command, rows)
+        rows = [row for row in rows if row not in times]
+        barren = 0 if times else barren + 1
+        lost = rows[:1]
+        if barren == BARREN_JOBS:
+            lost, barren = [row for row in rows if memory_of(row) == memory_of(rows[0])], 0
+        rows = rows[len(lost) :]
+        yield times | dict.fromkeys(lost, FAILED)
 
 
-def counted(ratios: dict[str, float]) -> list[float]:
-    """The ratios that make up the mean."""
-    return [ratio for row, ratio in ratios.items() if "busy" not in row] or list(ratios.values())
+class Run:
+    """The rounds of one comparison."""
+
+    def __init__(self, args: argparse.Namespace, scratch: Path) -> None:
+        self.args, self.scratch = args, scratch
+        self.journal = Journal(args.journal)
+        self.stacks = choose_stacks(args)
+        self.has_limit = args.limit or (args.nodes == 1 and not args.own)
+        named = [case for word in args.cases for case in GROUPS.get(word, [word])]
+        cases = [c for c in CASES if c in named and (c in LIMIT_CASES or not args.limit)]
+        self.rows = [
+            (memory, case)
+            for memory in dict.fromkeys(args.memory)
+            for case in cases
+            if case != "attach-detach" or "dynamic" in memory
+        ]
+        if not self.rows:
+            raise BenchError("none of these cases runs on these kinds of window")
+
+    def stack_for(self, column: str, case: str) -> Stack:
+        return replace(self.stacks[column], ranks=self.args.ranks if case in GROUPS["ranks"] else 2)
+
+    def run_column(self, column: str, program: str, number: int) -> None:
+        cases = [case for group in results.read_groups(program).values() for case in group]
+        stack = self.stack_for(column, cases[0])
+        rows = [f"{memory} {case}" for memory, case in self.rows if case in cases]
+        if not (rows := [row for row in rows if self.journal.is_due(stack.label(), row, number)]):
+            return
+        patient = replace(stack, settings=[*stack.settings, f"BENCH_PATIENCE={self.args.patience}"])
+        command = [*patient.command(JOB_SECONDS), jobs.build(program, stack.host, self.scratch)]
+        for times in measure(command, rows):
+            self.journal.add(stack.label(), times)
+
+    def run_limit(self, number: int) -> None:
+        if not self.journal.is_due(LIMIT, f"{LIMIT} {LIMIT_CASES[0]}", number):
+            return
+        program = self.scratch / "limit"
+        if not program.exists():
+            jobs.run(["gcc", "-O3", "-march=native", HERE / "limit.c", "-o", program])
+        lock = f"{tempfile.gettempdir()}/mpihost.lock"
+        self.journal.add(LIMIT, run_job(["flock", lock, "taskset", "-c", "0", str(program)], []))
+
+    def run_round(self, number: int) -> None:
+        start = time.monotonic()
+        for program in ("rmabench", "groupbench"):
+            for column in self.stacks:
+                self.run_column(column, program, number)
+        if self.has_limit and any(case in LIMIT_CASES for _, case in self.rows):
+            self.run_limit(number)
+        print(f"bench: round {number} took {time.monotonic() - start:.0f} s", file=sys.stderr)
+
+    def result(self, memory: str, case: str) -> Row:
+        times = {
+            column: self.journal.fastest(self.stack_for(column, case).label(), f"{memory} {case}")
+            for column in self.stacks
+        }
+        if self.has_limit and case in LIMIT_CASES:
+            times[LIMIT] = self.journal.fastest(LIMIT, f"{LIMIT} {case}")
+        return Row(memory, case, times)
 
 
-def geometric_mean(values: list[float]) -> float:
-    return math.pow(math.prod(values), 1 / len(values))
-
-
-def limit_command(scratch: Path) -> list[str]:
-    program = str(scratch / "limit")
-    jobs.run(["gcc", "-O3", "-march=native", HERE / "limit.c", "-o", program])
-    return ["flock", f"{tempfile.gettempdir()}/mpihost.lock", "taskset", "-c", "0", program]
-
-
-def rmabench_command(stack: Stack, scratch: Path) -> list[str]:
-    return [*stack.command(JOB_SECONDS), jobs.build("rmabench", stack.host, scratch)]
-
-
-def choose_peers(args: argparse.Namespace) -> list[str]:
-    if args.peers:
-        jobs.require_hosts([PEERS[name][0] for name in args.peers])
-        return list(args.peers)
+def choose_peers(args: argparse.Namespace, hosts: list[str]) -> list[str]:
+    if args.limit:
+        return []
     unsuited = ["ompi4-pt2pt" if args.nodes == 1 else "ompi4", "mpich5-async"]
-    suited = [name for name in PEERS if name not in unsuited]
+    suited = args.peers or [name for name in PEERS if name not in unsuited]
+    if args.own:
+        suited = [peer for host in hosts if (peer := results.own_peer(host, suited))]
+    if args.peers:
+        jobs.require_hosts([PEERS[name][0] for name in suited])
     installed = jobs.installed_hosts()
     if absent := [name for name in suited if PEERS[name][0] not in installed]:
         print(f"bench: not installed, so not compared: {' '.join(absent)}", file=sys.stderr)
+    if len(absent) == len(suited):
+        raise BenchError("there is no peer to compare with")
     return [name for name in suited if name not in absent]
 
 
-def choose_columns(
-    args: argparse.Namespace, scratch: Path
-) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    """The commands of the peers, and of Oriel, by their headings."""
+def choose_stacks(args: argparse.Namespace) -> dict[str, Stack]:
+    """The columns by their headings. Oriel follows each host, so that they run close in time."""
     launcher = [jobs.find_launcher(args.oriel)]
-    first = "mvapich" if "mvapich" in jobs.installed_hosts() else "mpich4"
-    hosts = args.on or [first, "ompi4"]
+    known = list(dict.fromkeys(host for host, _ in PEERS.values()))
+    hosts = args.on or [host for host in known if host in jobs.installed_hosts()]
     jobs.require_hosts(hosts)
-    ours = {
-        f"oriel/{host}": rmabench_command(Stack(host, args.set, launcher, args.nodes), scratch)
-        for host in hosts
+    stacks = {name: Stack(*PEERS[name], nodes=args.nodes) for name in choose_peers(args, hosts)}
+    stacks |= {ORIEL + host: Stack(host, args.set, launcher, args.nodes) for host in hosts}
+    return dict(sorted(stacks.items(), key=lambda column: column[1].host))
+
+
+def summarize(against: str, ratios: Ratios) -> tuple[float, float]:
+    """Prints one line. Returns the mean of the first group that has one, and the worst ratio."""
+    means = {
+        group: mean for group in GROUPS if (mean := results.mean_of(ratios, group)) is not None
     }
-    if args.limit:
-        return {"limit": limit_command(scratch)}, ours
-    stacks = {name: Stack(*PEERS[name], nodes=args.nodes) for name in choose_peers(args)}
-    return {name: rmabench_command(stack, scratch) for name, stack in stacks.items()}, ours
+    worst, row = min(ratios, key=lambda pair: pair[0])
+    listed = ", ".join(f"{group} {ratio_cell(mean)}" for group, mean in means.items())
+    print(
+        f"against {against}: geometric means {listed or '-'}; "
+        f"{sum(ratio < 0.9 for ratio, _ in ratios)} of {len(ratios)} rows under 0.9, "
+        f"worst {ratio_cell(worst)} ({row.memory} {row.case})"
+    )
+    return next(iter(means.values()), worst), worst
 
 
 def compare(args: argparse.Namespace, scratch: Path) -> int:
-    peers, ours = choose_columns(args, scratch)
-    columns = peers | ours
-    wanted = [c for c in CASES if c in args.cases and (c in LIMIT_CASES or not args.limit)]
-    ratios: dict[str, float] = {}
-    print("memory", "case", *columns, "best", "x best", sep="\t")
-    for memory in args.memory:
-        cases = [case for case in wanted if case != "attach-detach" or "dynamic" in memory]
-        rounds: dict[str, list[Times]] = {name: [] for name in columns}
-        for name, command in list(columns.items()) * args.repeat:
-            rounds[name].append(measure([*command, memory], cases))
-        table = {name: fastest(rounds[name]) for name in columns}
-        for case in cases:
-            best = min((time for name in peers if (time := table[name][case])), default=None)
-            row = [memory, case, *(cell(table[name][case]) for name in columns), cell(best)]
-            if best:
-                ratio = best / max(table[name][case] or math.inf for name in ours)
-                ratios[f"{memory} {case}"] = ratio
-                row.append(f"{ratio:.2f}")
-            print(*row, sep="\t", flush=True)
-    if not ratios:
-        raise jobs.BenchError("no peer finished any of these cases")
-    where = min(ratios, key=lambda name: ratios[name])
-    worst, mean = ratios[where], geometric_mean(counted(ratios))
-    print(
-        f"geometric mean {mean:.2f}x the best peer over {len(counted(ratios))} rows; "
-        f"worst {worst:.2f}x ({where})"
-    )
-    return int(worst == 0 or mean < args.need or worst < args.need_each)
+    run = Run(args, scratch)
+    for number in range(1, args.repeat + 1):
+        run.run_round(number)
+    rows = [run.result(memory, case) for memory, case in run.rows]
+    results.write_rows(rows)
+    if all(row.best() == FAILED for row in rows):
+        raise BenchError("no peer finished any of these cases")
+    own = {host: results.ratios_of(rows, host) for host in rows[0].hosts()}
+    judged = [summarize(host, ratios) for host, ratios in own.items() if ratios]
+    if not args.own:
+        judged = [summarize("the best peer", results.ratios_of(rows))]
+    return int(any(low == 0 or mean < args.need or low < args.need_each for mean, low in judged))
 
 
 def add_command(commands: jobs.Commands) -> None:
@@ -151,13 +184,18 @@ def add_command(commands: jobs.Commands) -> None:
     )
     parser.set_defaults(command=compare)
     jobs.add_common_options(parser, repeat=3)
+    journal.add_option(parser)
     add = parser.add_argument
-    add("--on", nargs="+", help="hosts to run Oriel on (mvapich or else mpich4, and ompi4)")
+    add("--on", nargs="+", help="hosts to run Oriel on (all that are installed)")
     add("--set", nargs="+", default=[], metavar="NAME=VALUE", help="variables for Oriel's jobs")
     add("--peers", nargs="+", choices=PEERS, help="default: all installed that suit --nodes")
     add("--memory", nargs="+", default=MEMORIES, choices=MEMORIES)
-    add("--cases", nargs="+", default=CASES, choices=CASES)
+    add("--cases", nargs="+", default=CASES, choices=[*GROUPS, *CASES], help="cases, or groups")
     add("--nodes", type=int, default=1, choices=[1, 2])
-    add("--need", type=float, default=0, help="exit 1 if the geometric mean of 'x best' is lower")
-    add("--need-each", type=float, default=0, help="exit 1 if any row's 'x best' is lower")
-    add("--limit", action="store_true", help="the only peer is the hardware limit")
+    add("--ranks", type=int, default=4, choices=range(2, 65), metavar="N", help="in 'ranks' (4)")
+    add("--patience", type=jobs.positive, default=4, help="seconds before a case has hung (4)")
+    add("--need", type=float, default=0, help="exit 1 if the first group's mean is lower")
+    add("--need-each", type=float, default=0, help="exit 1 if any row's ratio is lower")
+    only = parser.add_mutually_exclusive_group().add_argument
+    only("--own", action="store_true", help="each host's only peer is itself, also for --need")
+    only("--limit", action="store_true", help="the only peer is the hardware limit")

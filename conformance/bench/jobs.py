@@ -76,8 +76,14 @@ class Stack:
     settings: Sequence[str] = ()
     launcher: Sequence[str] = ()
     nodes: int = 1
+    ranks: int = 2
 
     def command(self, timeout: int) -> list[str]:
         settings = [word for setting in self.settings for word in ("-x", setting)]
         options = ["--nodes", str(self.nodes), "--timeout", str(timeout), *settings]
-        return [str(MPIHOST), "run", self.host, *options, "-n", "2", *self.launcher]
+        return [str(MPIHOST), "run", self.host, *options, "-n", str(self.ranks), *self.launcher]
+
+    def label(self) -> str:
+        """Tells this stack from any other in a journal."""
+        name = f"oriel/{self.host}" if self.launcher else self.host
+        return " ".join([name, f"nodes={self.nodes}", f"ranks={self.ranks}", *self.settings])

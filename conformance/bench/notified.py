@@ -6,7 +6,6 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from compare import PEERS
 from jobs import (
     BenchError,
     Commands,
@@ -16,6 +15,7 @@ from jobs import (
     find_launcher,
     installed_hosts,
 )
+from results import PEERS
 
 SECONDS_PER_ROW = "0.08"
 ROWS = {

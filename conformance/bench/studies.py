@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import compare
 import jobs
 from jobs import BenchError, Stack
 from present import print_table
+from results import UCX
 
 JOB_SECONDS = 300
 CCSD_ENERGY = -76.119628488
@@ -24,7 +24,7 @@ NWCHEM = {"mpich4": "nwchem.mpich", "ompi4": "nwchem.openmpi"}
 NWCHEM_STOCK = {  # what each stock host needs to run at all, or to run fastest, by node count
     ("mpich4", 1): ["ARMCI_USE_WIN_ALLOCATE=0"],
     ("ompi4", 1): ["OMPI_MCA_osc=sm"],
-    ("ompi4", 2): compare.UCX,
+    ("ompi4", 2): UCX,
 }
 GROWTH = {"message": 1 << 20, "datatype": 10_000, "regions": 2_000, "windows": 100}
 

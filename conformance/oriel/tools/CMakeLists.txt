@@ -4,17 +4,23 @@ set(bench "${conformance_dir}/bench")
 add_executable(bench_limit "${bench}/limit.c")
 oriel_test(bench/present TIMEOUT 30
            SCRIPT env -C "${bench}" "${Python3_EXECUTABLE}" -B -m unittest test_present)
+oriel_test(bench/runs TIMEOUT 30
+           SCRIPT env -C "${bench}" "${Python3_EXECUTABLE}" -B -m unittest test_runs)
 if(NOT ORIEL_HOSTS)
     return()
 endif()
 
 list(GET ORIEL_HOSTS 0 host)
-foreach(name costs growth hashtable memory_costs notifybench rmabench transfers)
+foreach(name costs groupbench growth hashtable memory_costs notifybench rmabench transfers)
     oriel_mpi_program(${name} PLAIN SOURCES "${bench}/${name}.c")
     oriel_mpi_binary(${name} ${host} unused)
 endforeach()
 oriel_test(bench/rmabench HOSTS ${host} PROGRAM rmabench
-           ARGS dynamic-malloc put-8 acc-patch pscw-put)
+           ARGS dynamic-malloc put-8 acc-patch pscw-put allocate get-64k get-gather acc-scatter
+                put-structs put-column
+           EXPECT "^dynamic-malloc.pscw-put.[0-9]" "^allocate.put-column.[0-9]")
+oriel_test(bench/groupbench HOSTS ${host} PROGRAM groupbench RANKS 4 ARGS allocate
+           EXPECT "^allocate.alltoall-fence.[0-9]")
 oriel_test(bench/hashtable HOSTS ${host} PROGRAM hashtable ARGS create-allocmem 2000)
 oriel_test(bench/costs HOSTS ${host} PROGRAM costs ARGS threads 2)
 oriel_test(bench/growth HOSTS ${host} PROGRAM growth ARGS datatype 10000)
