@@ -2,7 +2,8 @@ include(FindAbis.cmake)
 
 # The parts that know no MPI are built once.
 add_library(oriel_neutral STATIC
-    object/rankset.c datatype/flatten.c datatype/shape.c host/child.c host/siblings.c)
+    object/rankset.c datatype/flatten.c datatype/shape.c host/child.c host/library.c
+    host/siblings.c)
 file(RELATIVE_PATH launcher /${ORIEL_DEVICES_DIR} /${ORIEL_BIN_DIR}/oriel)
 target_compile_definitions(oriel_neutral PRIVATE LAUNCHER_FROM_DEVICES="${launcher}")
 target_include_directories(oriel_neutral PUBLIC . ../include)
@@ -17,7 +18,7 @@ set(sources
     object/attribute.c object/epoch.c object/errhandler.c object/misuse.c object/raise.c
     object/declined.c object/request.c object/window.c
     datatype/cache.c datatype/decode.c
-    host/codes.c host/device.c host/finalize_barrier.c host/hints.c host/members.c
+    host/codes.c host/device.c host/finalize_barrier.c host/hints.c host/hook.c host/members.c
     host/opencoarrays.c host/predefined.c host/progress.c host/refusal.c host/runtime.c host/stop.c)
 set(macro_mpich ORIEL_ABI_MPICH)
 set(macro_ompi ORIEL_ABI_OMPI)

@@ -48,6 +48,5 @@ oriel_test(device/wire_up.pmix_without_server ONE_OF hydra_hosts PROGRAM put_wri
 oriel_test(device/misspelt_route ONE_OF all_hosts PROGRAM put_writes_its_bytes
            SETTINGS ORIEL_ROUTE=rkye FAILS EXPECT "rkye" "auto, rkey, message")
 
-# With neither an agent nor a progress hook, only Oriel's own waits can serve a peer.
-oriel_test(device/no_agent_and_no_hook HOSTS mpich4 PROGRAM wait_finishes_a_long_get
+oriel_test(device/wait_serves_to_the_end ONE_OF debian_hosts PROGRAM wait_serves_to_the_end
            SETTINGS ORIEL_AGENT=off)

@@ -1,6 +1,5 @@
 # One build of Oriel under every host and language, and beside its neighbours in the process.
 
-set(hosts_with_hooks ompi4 ompi5 mpich5 mvapich)
 # These run every variant of a test, such as the one on two nodes. The others run only the first.
 set(thorough_hosts mpich4 ompi4)
 if(ORIEL_MATRIX STREQUAL full)
@@ -100,13 +99,7 @@ foreach(host IN LISTS all_hosts)
     if(NOT host STREQUAL ompi4) # which predates sessions
         on_one_node_and_two(hosts/sessions ${host} PROGRAM sessions)
     endif()
-    if(host IN_LIST hosts_with_hooks)
-        on_one_node_and_two(hosts/progress-hook ${host} PROGRAM blocked_target
-                            SETTINGS ORIEL_AGENT=off)
-    else()
-        on_one_node_and_two(hosts/progress-agent ${host} PROGRAM blocked_target
-                            SETTINGS ORIEL_AGENT=on)
-    endif()
+    on_one_node_and_two(hosts/progress-hook ${host} PROGRAM blocked_target SETTINGS ORIEL_AGENT=off)
     if(NOT host STREQUAL abi)
         add_fortran_tests(${host})
         add_python_test(${host})

@@ -1,10 +1,11 @@
-/* A target that is blocked inside the host serves requests. The test runs with ORIEL_AGENT=off
- * where the host has a progress hook, so that nothing else could serve them; it hangs otherwise. */
+/* A target that is blocked inside the host serves requests, whichever call it waits in. The test
+ * runs with ORIEL_AGENT=off, so that only the hook could serve them; it hangs otherwise. */
 #include "counters.h"
 
 #include <time.h>
 
-enum { TICKETS = 100 };
+enum { TICKETS = 20 };
+enum { RECV, WAIT, TEST, PROBE, IPROBE, SSEND, BARRIER, BCAST, ALLREDUCE, ALLTOALL, CALLS };
 
 static void draw_tickets(long first, MPI_Win win)
 {
@@ -20,6 +21,36 @@ static void draw_tickets(long first, MPI_Win win)
     REQUIRE(oriel_count(win, "oriel_messages") >= messages + TICKETS);
 }
 
+/* Rank 1 cannot leave this before rank 0 has entered it. */
+static void meet_in(int call, int rank)
+{
+    MPI_Comm world = MPI_COMM_WORLD;
+    MPI_Request request;
+    int sent[2] = {0, 0}, got[2], is_done = 0;
+    if (call == BARRIER) {
+        MPI_Barrier(world);
+    } else if (call == BCAST) {
+        MPI_Bcast(sent, 1, MPI_INT, 0, world);
+    } else if (call == ALLREDUCE) {
+        MPI_Allreduce(sent, got, 1, MPI_INT, MPI_SUM, world);
+    } else if (call == ALLTOALL) {
+        MPI_Alltoall(sent, 1, MPI_INT, got, 1, MPI_INT, world);
+    } else if (rank == (call == SSEND)) {
+        MPI_Ssend(sent, 1, MPI_INT, 1 - rank, 0, world);
+    } else if (call == WAIT || call == TEST) {
+        MPI_Irecv(got, 1, MPI_INT, 0, 0, world, &request);
+        while (call == TEST && !is_done)
+            MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    } else {
+        if (call == PROBE)
+            MPI_Probe(0, 0, world, MPI_STATUS_IGNORE);
+        while (call == IPROBE && !is_done)
+            MPI_Iprobe(0, 0, world, &is_done, MPI_STATUS_IGNORE);
+        MPI_Recv(got, 1, MPI_INT, 1 - rank, 0, world, MPI_STATUS_IGNORE);
+    }
+}
+
 int main(int argc, char **argv)
 {
     int rank;
@@ -30,15 +61,12 @@ int main(int argc, char **argv)
     MPI_Win_create(&counter, sizeof counter, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
     require_oriel(win);
     MPI_Barrier(MPI_COMM_WORLD);
-    if (rank == 0) {
-        draw_tickets(0, win);
-        MPI_Send(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
-        draw_tickets(TICKETS, win);
-    } else {
-        MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    for (int call = 0; call < CALLS; call++) {
+        if (rank == 0)
+            draw_tickets((long)call * TICKETS, win);
+        meet_in(call, rank);
     }
-    MPI_Barrier(MPI_COMM_WORLD);
     MPI_Win_free(&win);
-    REQUIRE(rank == 0 || counter == 2 * TICKETS);
+    REQUIRE(rank == 0 || counter == (long)CALLS * TICKETS);
     return MPI_Finalize();
 }

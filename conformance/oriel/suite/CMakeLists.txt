@@ -54,7 +54,7 @@ add_library(without_memfd MODULE without_memfd.c)
 set_target_properties(without_memfd PROPERTIES C_VISIBILITY_PRESET default)
 oriel_test(sweep/unmapped.n2x1 ONE_OF pmix_hosts ${sweep} ARGS standard ONCE "mapped route"
            SETTINGS UCX_TLS=tcp,self LD_PRELOAD=$<TARGET_FILE:without_memfd>)
-# With no agent, a target that waits inside the host is served only through a progress hook.
+# With no agent, a target that waits inside the host is served only through the progress hook.
 oriel_test(sweep/no-agent.n2x1 ONE_OF pmix_hosts ${sweep} ARGS standard SETTINGS ORIEL_AGENT=off)
 
 # The random test. Each seed is fixed, and no two are the same.

@@ -4,29 +4,20 @@
 #include "progress.h"
 #include "runtime.h"
 
-#include <pthread.h>
 #include <string.h>
 
 static bool all_have_device;
 
-static bool host_can_hang;
-
-static void examine_host(void)
+static bool host_can_hang(void)
 {
-    static char version[8192]; /* the longest MPI_MAX_LIBRARY_VERSION_STRING of any ABI */
-    int length;
-    PMPI_Get_library_version(version, &length);
-    version[strcspn(version, "\n")] = '\0';
-    host_can_hang =
-        strstr(version, "MPICH Version:") == version && strstr(version, "\t4.0") != NULL;
+    const char *version = oriel_runtime_version();
+    return strstr(version, "MPICH Version:") == version && strstr(version, "\t4.0") != NULL;
 }
 
 /* The host comes first, since Open MPI refuses to compare a session's communicator with another. */
 void oriel_finalize_barrier_note_window(MPI_Comm comm, int ranks)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, examine_host);
-    if (!host_can_hang || ORIEL_LOAD(all_have_device) || ranks == 1 || !oriel_runtime_has_world())
+    if (ORIEL_LOAD(all_have_device) || ranks == 1 || !host_can_hang() || !oriel_runtime_has_world())
         return;
     int relation;
     PMPI_Comm_compare(comm, MPI_COMM_WORLD, &relation);

@@ -1,6 +1,7 @@
 #include "progress.h"
 
 #include "clock.h"
+#include "hook.h"
 #include "runtime.h"
 #include "stop.h"
 
@@ -24,8 +25,6 @@ MPI_Comm oriel_private_comm = MPI_COMM_NULL;
 static bool is_busy;
 static MPI_Request standing_receive = MPI_REQUEST_NULL;
 static bool comm_may_be_a_sessions;
-static bool hook_is_wanted, async_is_live;
-static oriel_duty_fn *hook_duty;
 
 static bool try_claim(void)
 {
@@ -103,48 +102,6 @@ void oriel_progress_poll(oriel_patience_t patience)
     pace->last_drive = now;
 }
 
-static int serve(void)
-{
-    int served = oriel_device.MPID_Progress();
-    oriel_duty_fn *duty = ORIEL_LOAD(hook_duty);
-    return ORIEL_UNLIKELY(duty != NULL) ? served + duty() : served;
-}
-
-void oriel_progress_set_duty(oriel_duty_fn *duty)
-{
-    ORIEL_STORE(hook_duty, duty);
-}
-
-static int serve_until_retired(void *thing)
-{
-    (void)thing;
-    if (ORIEL_UNLIKELY(!ORIEL_LOAD(hook_is_wanted))) {
-        ORIEL_STORE(async_is_live, false);
-        return ORIEL_MPICH_ASYNC_DONE;
-    }
-    serve();
-    return 0;
-}
-
-static void start_hook(void)
-{
-    if (hook_is_wanted || ORIEL_LOAD(oriel_runtime.is_ending))
-        return;
-    if (oriel_mpi.progress_register != NULL) {
-        ORIEL_STORE(hook_is_wanted, oriel_mpi.progress_register(serve) == 0);
-    } else if (oriel_mpi.async_start != NULL) {
-        ORIEL_STORE(hook_is_wanted, true);
-        if (!__atomic_exchange_n(&async_is_live, true, __ATOMIC_ACQ_REL))
-            oriel_mpi.async_start(serve_until_retired, NULL, ORIEL_MPICH_STREAM_NULL);
-    }
-    oriel_log(ORIEL_LOG_INFO, "the host has %s progress hook", hook_is_wanted ? "a" : "no");
-}
-
-bool oriel_progress_has_hook(void)
-{
-    return ORIEL_LOAD(hook_is_wanted);
-}
-
 /* Never a duplicate, which would be collective and copy attributes, and never from MPI_COMM_SELF,
  * which a program of sessions lacks. */
 static MPI_Comm make_private_comm(const oriel_members_t *members, MPI_Comm parent)
@@ -176,7 +133,8 @@ void oriel_progress_start(const oriel_members_t *members, MPI_Comm parent)
         comm_may_be_a_sessions = ORIEL_LOAD(oriel_runtime.sessions) > 0;
         spare = MPI_COMM_NULL;
     }
-    start_hook();
+    if (!ORIEL_LOAD(oriel_runtime.is_ending))
+        oriel_hook_start();
     ORIEL_STORE(oriel_progress_is_ready, oriel_private_comm != MPI_COMM_NULL);
     ORIEL_STORE(is_busy, false);
     if (spare != MPI_COMM_NULL)
@@ -186,10 +144,8 @@ void oriel_progress_start(const oriel_members_t *members, MPI_Comm parent)
 void oriel_progress_retire(void)
 {
     claim();
-    if (hook_is_wanted && oriel_mpi.progress_unregister != NULL)
-        oriel_mpi.progress_unregister(serve);
-    ORIEL_STORE(hook_is_wanted, false);
-    for (int i = 0; i < RETIRE_TRIES && ORIEL_LOAD(async_is_live); i++)
+    oriel_hook_stop();
+    for (int i = 0; i < RETIRE_TRIES && oriel_hook_is_lingering(); i++)
         test_receive();
     cancel_receive();
     ORIEL_STORE(is_busy, false);

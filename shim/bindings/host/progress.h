@@ -1,4 +1,4 @@
-/* Progress in both directions: Oriel drives the host, and the host's hook drives the device. */
+/* Oriel drives the host, and starts and stops the hook by which the host drives the device. */
 #ifndef ORIEL_BINDINGS_PROGRESS_H
 #define ORIEL_BINDINGS_PROGRESS_H
 
@@ -49,13 +49,6 @@ void oriel_progress_poll(oriel_patience_t patience);
 
 /* While it is held, nothing drives the host. */
 void oriel_progress_hold(bool is_held);
-
-bool oriel_progress_has_hook(void);
-
-/* Gives the hook one more thing to do, until it is set to NULL. A duty never blocks, and returns
- * how much it did. */
-typedef int oriel_duty_fn(void);
-void oriel_progress_set_duty(oriel_duty_fn *duty);
 
 /* Stops the hook and the standing receive. Driving still works, more slowly. */
 void oriel_progress_retire(void);

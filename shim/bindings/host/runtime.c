@@ -1,19 +1,19 @@
 #include "runtime.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
 
 oriel_mpi_t oriel_mpi;
 oriel_device_v1_t oriel_device;
 oriel_runtime_t oriel_runtime;
-
-static void *host_library;
 
 #define FIND(field, symbol) (oriel_mpi.field = (__typeof__(oriel_mpi.field))dlsym(host, symbol))
 #define FIND_STANDARD(name) FIND(name, "PMPI_" #name)
 
 void oriel_runtime_find_routines(void *host)
 {
-    host_library = host;
+    oriel_runtime.host = host;
     FIND_STANDARD(Alloc_mem);
     FIND_STANDARD(Free_mem);
     FIND_STANDARD(Comm_delete_attr);
@@ -47,11 +47,27 @@ void *oriel_runtime_routine(const char *name, void **cache)
 {
     void *routine = ORIEL_LOAD(*cache);
     if (routine == NULL) {
-        routine = dlsym(host_library, name);
+        routine = dlsym(oriel_runtime.host, name);
         (void)dlerror(); /* the program's next dlerror() must not report this search */
         ORIEL_STORE(*cache, routine);
     }
     return routine;
+}
+
+static char version[8192]; /* the longest MPI_MAX_LIBRARY_VERSION_STRING of any ABI */
+
+static void read_version(void)
+{
+    int length;
+    PMPI_Get_library_version(version, &length);
+    version[strcspn(version, "\n")] = '\0';
+}
+
+const char *oriel_runtime_version(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_version);
+    return version;
 }
 
 bool oriel_runtime_has_world(void)

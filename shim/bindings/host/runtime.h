@@ -15,6 +15,7 @@ typedef enum oriel_rules {
 } oriel_rules_t;
 
 typedef struct oriel_runtime {
+    void *host; /* the MPI library's handle from dlopen */
     bool has_device;
     bool is_threaded; /* several threads may be in the bindings at once */
     bool is_ending;   /* inside MPI_Finalize, whose callbacks may still use windows */
@@ -29,6 +30,9 @@ void oriel_runtime_find_routines(void *host);
 
 /* The host's own routine `name`, or NULL. `cache` starts as NULL, and saves the next search. */
 void *oriel_runtime_routine(const char *name, void **cache);
+
+/* The first line of what MPI_Get_library_version gives. */
+const char *oriel_runtime_version(void);
 
 /* Whether MPI is initialised, by MPI_Init or in a session. */
 bool oriel_runtime_has_mpi(void);

@@ -1,5 +1,6 @@
 #include "request.h"
 
+#include "host/hook.h"
 #include "host/progress.h"
 #include "host/runtime.h"
 
@@ -52,7 +53,7 @@ static int ignore_cancel(void *state, int is_complete)
 static void note_whether_pending(bool are_pending)
 {
     ORIEL_STORE(oriel_has_pending_requests, are_pending);
-    oriel_progress_set_duty(are_pending ? oriel_requests_advance : NULL);
+    oriel_hook_set_duty(are_pending ? oriel_requests_advance : NULL);
 }
 
 static void report(void *state)
@@ -187,7 +188,7 @@ static int wait_for_requests(int count, void **states, double timeout, MPI_Statu
 
 bool oriel_requests_can_pend(void)
 {
-    return oriel_progress_has_hook() || oriel_mpi.polled_request_start != NULL;
+    return oriel_hook_may_call_mpi() || oriel_mpi.polled_request_start != NULL;
 }
 
 bool oriel_request_start(oriel_dev_request_t *operation, MPI_Request *request)
@@ -227,7 +228,7 @@ int oriel_request_issue(const oriel_win_t *win, oriel_dev_request_t *operation,
     if (operation != NULL) {
         /* Without a hook, nothing says that the other forms of MPI_Request_get_status would poll.
          */
-        if ((oriel_progress_has_hook() || oriel_mpi.Request_get_status_all == NULL) &&
+        if ((oriel_hook_may_call_mpi() || oriel_mpi.Request_get_status_all == NULL) &&
             oriel_request_start(operation, request))
             return MPI_SUCCESS;
         oriel_device.MPID_Request_wait(operation);
