@@ -171,12 +171,13 @@ int check_run_threaded(int argc, char **argv, void (*rule)(void))
     return run(argc, argv, MPI_THREAD_MULTIPLE, rule);
 }
 
-void await(MPI_Request *request)
+int await(MPI_Request *request)
 {
     enum { TESTS_PER_YIELD = 32 };
-    int done = 0;
-    for (unsigned tests = 1; MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;
-         tests++) {
+    for (unsigned tests = 1;; tests++) {
+        int done = 0, code = MPI_Test(request, &done, MPI_STATUS_IGNORE);
+        if (code != MPI_SUCCESS || done)
+            return code;
         if (tests % TESTS_PER_YIELD == 0)
             sched_yield();
     }

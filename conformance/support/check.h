@@ -66,7 +66,7 @@ int error_class_of(int code);
 void return_errors(void);
 
 /* Waits and collectives that yield the core, which some hosts' own never do. */
-void await(MPI_Request *request);
+int await(MPI_Request *request);
 void meet(MPI_Comm comm);
 int64_t sum_over(MPI_Comm comm, int64_t mine);
 void gather_addresses(MPI_Comm comm, const void *mine, MPI_Aint *all);

@@ -57,9 +57,7 @@ int operation_start(routine_t routine, const operation_t *call)
     MPI_Request request = MPI_REQUEST_NULL;
     check_case("%s", routine_name(routine));
     int code = operation_call(routine, call, &request);
-    if (code == MPI_SUCCESS)
-        await(&request);
-    return code;
+    return code == MPI_SUCCESS ? await(&request) : code;
 }
 
 const char *routine_name(routine_t routine)

@@ -231,8 +231,8 @@ struct oriel_device_v1 {
     oriel_status_t (*MPID_Compare_and_swap)(oriel_dev_win_t *win, oriel_access_t *access);
 
     /* Says whether the operation is locally complete, and if so frees the request. Never blocks
-     * and never drives the host, so a host's progress loop may call it. A request cannot fail,
-     * and outlives its epoch and its window. */
+     * and never drives the host, so a host's progress loop may call it. A request outlives its
+     * epoch and its window. A refused one completes too; see MPID_Request_hold. */
     bool (*MPID_Request_test)(oriel_dev_request_t *request);
     /* Blocks until then, and frees the request. */
     void (*MPID_Request_wait)(oriel_dev_request_t *request);
@@ -322,6 +322,13 @@ struct oriel_device_v1 {
      * byte stays attached until every attach that covers it has been detached. Of several at one
      * base, a detach ends the shortest. */
     oriel_status_t (*MPID_Win_attach_nested)(oriel_dev_win_t *win, void *base, int64_t size);
+
+    /* Both or neither. The first comes before any test, and says whether the operation may yet be
+     * refused. If so, a test or a wait no longer frees the request, and the second does, once it is
+     * complete. With `reports` that gives a refusal which no flush has reported. Any other refusal
+     * comes from the next call that completes the operation. */
+    bool (*MPID_Request_hold)(oriel_dev_request_t *request);
+    oriel_status_t (*MPID_Request_release)(oriel_dev_request_t *request, bool reports);
 };
 
 ORIEL_EXPORT extern const oriel_device_v1_t oriel_device_v1; /* a device's only export */

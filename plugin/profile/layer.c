@@ -398,6 +398,16 @@ static bool request_test(oriel_dev_request_t *request)
     return inner.MPID_Request_test(request);
 }
 
+static bool request_hold(oriel_dev_request_t *request)
+{
+    return inner.MPID_Request_hold(request);
+}
+
+static oriel_status_t request_release(oriel_dev_request_t *request, bool reports)
+{
+    return inner.MPID_Request_release(request, reports);
+}
+
 static bool request_set_callback(oriel_dev_request_t *request, void (*callback)(void *),
                                  void *context)
 {
@@ -451,6 +461,8 @@ const oriel_device_v1_t oriel_device_v1 = {
     .MPID_Request_test = request_test,
     .MPID_Request_wait = request_wait,
     .MPID_Request_set_callback = request_set_callback,
+    .MPID_Request_hold = request_hold,
+    .MPID_Request_release = request_release,
     .MPID_Alloc_mem = alloc_mem,
     .MPID_Free_mem = free_mem,
     .MPID_Progress = progress,

@@ -13,6 +13,7 @@
 #include "sync/notify_request.h"
 #include "sync/sync.h"
 #include "transport/message.h"
+#include "win/request.h"
 #include "wireup/pmix_client.h"
 
 static oriel_status_t init(const oriel_host_t *host, const oriel_device_v1_t *inner)
@@ -71,6 +72,8 @@ const oriel_device_v1_t oriel_device_v1 = {
     .MPID_Request_test = oriel_request_test,
     .MPID_Request_wait = oriel_request_wait,
     .MPID_Request_set_callback = oriel_request_set_callback,
+    .MPID_Request_hold = oriel_request_hold,
+    .MPID_Request_release = oriel_request_release,
     .MPID_Win_fence = oriel_win_fence,
     .MPID_Win_post = oriel_win_post,
     .MPID_Win_start = oriel_win_start,

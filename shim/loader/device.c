@@ -115,6 +115,12 @@ static bool decline_callback(oriel_dev_request_t *request, void (*callback)(void
     return false;
 }
 
+static bool decline_hold(oriel_dev_request_t *request)
+{
+    (void)request;
+    return false;
+}
+
 static void do_nothing(void) {}
 
 static void describe_nothing(oriel_emit_fn *emit, void *context)
@@ -156,6 +162,8 @@ static void pad_table(oriel_device_v1_t *table, const oriel_device_v1_t *inner)
         table->MPID_Request_set_callback = decline_callback;
     if (table->MPID_Win_attach_nested == NULL)
         table->MPID_Win_attach_nested = decline_nested;
+    if (table->MPID_Request_hold == NULL || table->MPID_Request_release == NULL)
+        table->MPID_Request_hold = decline_hold;
 }
 
 static oriel_status_t start_device(const char *path, const oriel_host_t *host,

@@ -50,3 +50,10 @@ oriel_test(device/misspelt_route ONE_OF all_hosts PROGRAM put_writes_its_bytes
 
 oriel_test(device/wait_serves_to_the_end ONE_OF debian_hosts PROGRAM wait_serves_to_the_end
            SETTINGS ORIEL_AGENT=off)
+
+oriel_test(device/requests_never_wait.n2x2 HOSTS ${all_hosts} PROGRAM requests_never_wait NODES 2)
+oriel_test(device/requests_never_wait ONE_OF debian_hosts PROGRAM requests_never_wait
+           SETTINGS ORIEL_HEAP=private)
+oriel_test(device/refused_requests.n2x2 HOSTS ${all_hosts} PROGRAM refused_requests NODES 2)
+oriel_test(device/refused_requests.reported ONE_OF debian_hosts PROGRAM refused_requests
+           SETTINGS ORIEL_ROUTE=message OPTIONS --report)

@@ -42,7 +42,7 @@ int form_start(int form, const operation_t *call, int counter)
                form >= FORMS / 2 ? "_c" : "", call->count, counter);
     int code = call_form(form, call, counter, &request);
     if (code == MPI_SUCCESS)
-        await(&request);
+        code = await(&request);
     else
         CHECK(request == MPI_REQUEST_NULL);
     return code;

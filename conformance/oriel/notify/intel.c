@@ -107,8 +107,7 @@ void intel_rules(void)
     static const window_kind_t kinds[] = {WINDOW_ALLOCATE, WINDOW_CREATE_MALLOC};
     for (int i = 0; i < COUNT_OF(kinds); i++) {
         on_window(kinds[i], CELL, MPI_INFO_NULL, transfers_count_from_what_was_set);
-        if (HAS_COUNTER_REQUESTS)
-            on_window(kinds[i], CELL, MPI_INFO_NULL, requests_wait_for_a_value);
+        on_window(kinds[i], CELL, MPI_INFO_NULL, requests_wait_for_a_value);
         on_window(kinds[i], CELL, MPI_INFO_NULL, fence_epochs_notify_too);
     }
     on_window(WINDOW_ALLOCATE, CELL, MPI_INFO_NULL, errors_have_intels_classes);

@@ -110,11 +110,6 @@ static void requests_end_with_their_counters(window_t *w)
     MPI_Request request;
     MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
     MPIX_Win_create_notify(w->win, 1);
-    if (!HAS_COUNTER_REQUESTS) {
-        CHECK_CLASS(MPIX_Win_get_notify_request(w->win, 0, 1, &request),
-                    MPI_ERR_UNSUPPORTED_OPERATION);
-        return;
-    }
     CHECK_CLASS(MPIX_Win_get_notify_request(w->win, 1, 1, &request), MPI_ERR_ARG);
     CHECK_OK(MPIX_Win_get_notify_request(w->win, 0, 1, &request));
     CHECK_OK(MPIX_Win_free_notify(w->win));

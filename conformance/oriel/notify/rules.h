@@ -13,13 +13,6 @@ void crowd_rules(void);
 void refusal_rules(void);
 void intel_rules(void);
 
-/* The standard ABI has no way to complete a request from inside a wait. */
-#ifdef MPI_ABI
-enum { HAS_COUNTER_REQUESTS = false };
-#else
-enum { HAS_COUNTER_REQUESTS = true };
-#endif
-
 enum { FORMS = 16 }; /* four operations, with and without a request, with small and large counts */
 
 routine_t form_routine(int form);

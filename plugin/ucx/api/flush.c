@@ -88,13 +88,19 @@ oriel_status_t oriel_win_sync(oriel_dev_win_t *win)
     return ORIEL_OK;
 }
 
+bool oriel_request_hold(oriel_dev_request_t *request)
+{
+    return request->is_held = request->target != NULL;
+}
+
 bool oriel_request_test(oriel_dev_request_t *request)
 {
     if (!oriel_load_acquire(&request->is_complete))
         oriel_progress_for_test();
     if (!oriel_load_acquire(&request->is_complete))
         return false;
-    free(request);
+    if (!request->is_held)
+        oriel_request_release(request, false);
     return true;
 }
 
@@ -104,7 +110,8 @@ void oriel_request_wait(oriel_dev_request_t *request)
     oriel_progress();
     while (!oriel_load_acquire(&request->is_complete))
         oriel_wait_step(&wait, "a request to complete", request->rank);
-    free(request);
+    if (!request->is_held)
+        oriel_request_release(request, false);
 }
 
 bool oriel_request_set_callback(oriel_dev_request_t *request, void (*callback)(void *),

@@ -4,7 +4,6 @@
 #include "proto/message.h"
 #include "proto/select.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum { ON_STACK = 8, LAST = ORIEL_FLUSHED_PROTOS - 1 };
@@ -14,14 +13,19 @@ typedef struct entry {
     oriel_due_t due[ORIEL_FLUSHED_PROTOS];
 } entry_t;
 
-static bool is_idle(const oriel_target_t *target, oriel_level_t level)
+static bool has_error(oriel_target_t *target)
+{
+    return target->error.threads != 0 || !ucs_list_is_empty(&target->refused_requests);
+}
+
+static bool is_idle(oriel_target_t *target, oriel_level_t level)
 {
     for (int i = 0; i <= LAST; i++) {
         const oriel_proto_t *proto = oriel_flushed_protos[i];
         if (oriel_state_of(&target->states, proto->owner) != NULL && !proto->is_idle(target, level))
             return false;
     }
-    return target->error.threads == 0;
+    return !has_error(target);
 }
 
 static bool is_done(oriel_due_t due)
@@ -82,14 +86,11 @@ static uint64_t threads_to_report(const entry_t *entries, int count, oriel_level
 
 static oriel_status_t report(oriel_target_t *target, uint64_t threads, oriel_status_t status)
 {
+    oriel_requests_give_up_errors(target, threads);
     uint64_t due = target->error.threads & threads;
     target->error.threads &= ~due;
-    if (due == 0 || status != ORIEL_OK)
-        return status;
-    return oriel_fail(ORIEL_ERR_RMA_RANGE,
-                      "rank %d refused an operation on %" PRId64 " bytes at %#" PRIx64
-                      ", which are not all attached there",
-                      target->rank, target->error.length, target->error.start);
+    return due == 0 || status != ORIEL_OK ? status
+                                          : oriel_range_error_fail(&target->error, target->rank);
 }
 
 static oriel_status_t flush_entries(oriel_wait_t *wait, entry_t *entries, int count,
@@ -112,7 +113,7 @@ static oriel_status_t flush_entries(oriel_wait_t *wait, entry_t *entries, int co
     oriel_engine_lock();
     entries->target->win->stats.round_trips += has_waited;
     for (const entry_t *entry = entries; entry < entries + count; entry++) {
-        if (ORIEL_UNLIKELY(entry->target->error.threads != 0))
+        if (ORIEL_UNLIKELY(has_error(entry->target)))
             status = report(entry->target, threads, status);
         if (is_idle(entry->target, ORIEL_LEVEL_REMOTE))
             oriel_target_clear_pending(entry->target);

@@ -49,6 +49,7 @@ ORIEL_INLINE char *append(oriel_stream_t *stream, oriel_record_t record,
                      : (int64_t)sizeof(oriel_result_t) + oriel_round_up(fetched, ORIEL_WIRE_UNIT);
     batch->length += length;
     stream->result_bytes += result;
+    stream->expected += (uint64_t)fetched;
     stream->written += (uint64_t)(length + result);
     return data;
 }
@@ -129,7 +130,7 @@ static void expect(oriel_stream_t *stream, oriel_cursor_t *result, oriel_kernel_
 }
 
 /* Sends the leading part of a contiguous put or accumulate straight from the origin's buffer, and
- * returns how much that was once the buffer is free again. */
+ * returns how much that was. The buffer is free again by then, unless there is a request. */
 static int64_t send_zero_copy(oriel_stream_t *stream, oriel_operation_t *operation,
                               oriel_record_t *record)
 {
@@ -147,14 +148,15 @@ static int64_t send_zero_copy(oriel_stream_t *stream, oriel_operation_t *operati
             (struct iovec){(char *)access->origin.address + done, (size_t)taken};
         stream->written += (uint64_t)taken;
         record->is_first = false;
-        send(stream, 0, &sends);
+        send(stream, 0, stream->may_hold ? NULL : &sends);
     }
     while (!oriel_completion_is_done(&sends))
         oriel_wait_step(&operation->wait, "its data to leave", stream->target->rank);
     return done;
 }
 
-static ORIEL_OUT_OF_LINE void write_long(oriel_stream_t *stream, oriel_operation_t *operation,
+/* Returns whether part of the data went without a copy. */
+static ORIEL_OUT_OF_LINE bool write_long(oriel_stream_t *stream, oriel_operation_t *operation,
                                          oriel_record_t record)
 {
     const oriel_access_t *access = operation->access;
@@ -190,6 +192,7 @@ static ORIEL_OUT_OF_LINE void write_long(oriel_stream_t *stream, oriel_operation
         if (fetches)
             expect(stream, &result, copier(record), taken);
     }
+    return done > 0;
 }
 
 static ORIEL_OUT_OF_LINE void write_increment(oriel_stream_t *stream, oriel_operation_t *operation)
@@ -215,16 +218,24 @@ static ORIEL_OUT_OF_LINE oriel_outcome_t await_verdict(oriel_stream_t *stream, o
     return is_refused ? ORIEL_REFUSED : ORIEL_STARTED;
 }
 
-/* The batch leaves at once unless others are in flight, behind which it can still fill up. */
-static ORIEL_OUT_OF_LINE oriel_dev_request_t *add_request(oriel_stream_t *stream, bool must_send)
+/* For an operation whose last record is in the open batch. That leaves at once unless others are
+ * in flight, behind which it can still fill up. */
+static ORIEL_OUT_OF_LINE oriel_dev_request_t *
+add_request(oriel_stream_t *stream, const oriel_operation_t *operation, bool may_be_refused)
 {
+    const oriel_range_t *range = &operation->range;
+    bool is_long = operation->access->bytes > stream->limit / 2;
     oriel_engine_lock();
-    uint64_t number = stream->result_bytes > 0 ? stream->written : stream->fetching;
     oriel_dev_request_t *request =
-        oriel_sequence_has_reached(&stream->replies, number)
-            ? NULL
-            : oriel_sequence_add_request(&stream->replies, stream->target->rank, number);
-    if (must_send || oriel_sequence_has_reached(&stream->replies, stream->requested))
+        oriel_sequence_add_request(&stream->replies, stream->target->rank, stream->written);
+    request->fetched = stream->expected;
+    if (may_be_refused) {
+        request->target = stream->target;
+        request->error = (oriel_range_error_t){range->low, range->high - range->low,
+                                               UINT64_C(1) << operation->thread};
+    }
+    if (operation->counter == ORIEL_NO_COUNTER &&
+        (is_long || oriel_sequence_has_reached(&stream->replies, stream->requested)))
         oriel_stream_send(stream, 0, NULL);
     oriel_engine_unlock();
     return request;
@@ -244,34 +255,43 @@ static oriel_outcome_t start(oriel_target_t *target, oriel_operation_t *operatio
     }
     access->route = locality == ORIEL_PRIVATE ? ORIEL_ROUTE_PRIVATE_MESSAGE : ORIEL_ROUTE_MESSAGE;
     bool is_notified = operation->counter != ORIEL_NO_COUNTER;
-    bool has_request = access->request != NULL && oriel_action_fetches(action);
-    /* A later accumulate on a mapped part would overtake this one. And a request cannot fail. */
-    bool must_await = locality == ORIEL_SCATTERED || (locality == ORIEL_UNCHECKED && has_request);
+    bool awaits_reply =
+        access->request != NULL && oriel_action_fetches(action) && access->bytes > 0;
+    bool may_be_refused = awaits_reply && locality == ORIEL_UNCHECKED;
+    /* A later accumulate on a mapped part would overtake this one. */
+    bool must_await = locality == ORIEL_SCATTERED;
+    stream->may_hold = access->request != NULL && !is_notified && !must_await;
     oriel_record_t record = {
         .action = (uint8_t)action,
         .op = (uint8_t)oriel_action_op(action, access),
         .type = action >= ORIEL_ACTION_ACCUMULATE ? (uint8_t)access->type : ORIEL_TYPE_UINT8,
-        .thread = must_await ? ORIEL_THREAD_AWAITING : operation->thread,
+        .thread = must_await       ? ORIEL_THREAD_AWAITING
+                  : may_be_refused ? ORIEL_THREAD_REQUEST
+                                   : operation->thread,
         .is_first = true,
     };
+    bool lends = false;
     if (ORIEL_UNLIKELY(access->bytes > ONE_RECORD_MAX ||
                        !oriel_access_is_contiguous(action, access)))
-        write_long(stream, operation, record);
+        lends = write_long(stream, operation, record);
     else if (ORIEL_LIKELY(access->bytes > 0))
         write_short(stream, operation, record);
+    /* What is held has not left, so it is no more complete than what UCX is still reading. */
+    if (ORIEL_UNLIKELY(stream->may_hold) && (lends || oriel_stream_lacks_credit(stream)))
+        awaits_reply = stream->is_lent = true;
+    if (ORIEL_UNLIKELY(awaits_reply && !must_await))
+        *access->request = add_request(stream, operation, may_be_refused);
     if (ORIEL_UNLIKELY(is_notified))
         write_increment(stream, operation);
 
     if (ORIEL_UNLIKELY(must_await))
         return await_verdict(stream, &operation->wait);
-    if (has_request)
-        *access->request = add_request(stream, is_notified);
-    else if (is_notified)
+    if (is_notified)
         send(stream, 0, NULL);
     return ORIEL_STARTED;
 }
 
-/* What is sent has been copied, so local completion waits only for fetches. A notice travels behind
+/* Local completion waits only for what fetches, or has lent its buffer. A notice travels behind
  * the data, so ordering needs no reply either, unless that could be a refusal. */
 static oriel_due_t flush(oriel_target_t *target, oriel_flush_t *flush)
 {

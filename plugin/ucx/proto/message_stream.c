@@ -11,7 +11,12 @@
  * the credit fits the target's inbox. */
 enum { CREDIT_SHM = 192 << 10, CREDIT_NETWORK = 2 << 20, BATCH_CHARGE = 1024 };
 
+/* A call with a request does not wait for credit. Its batches are held, and leave as replies come,
+ * until the process holds this much. */
+enum { HELD_MAX = 16 << 20 };
+
 static UCS_LIST_HEAD(unsent);
+static int64_t held_bytes;
 
 /* The progress thread cannot tell whether the application is still adding to a batch, so it leaves
  * each for one whole tick. An application that polls has stopped adding. */
@@ -33,6 +38,14 @@ static int send_unsent(oriel_poll_mode_t mode)
 
 static oriel_callback_t sending = {.poll = send_unsent};
 
+static void update_needs(void)
+{
+    oriel_callback_set_needs(&sending, !ucs_list_is_empty(&unsent)
+                                           ? ORIEL_NEED_POLLS | ORIEL_NEED_TICKS
+                                       : held_bytes > 0 ? ORIEL_NEED_TICKS
+                                                        : 0);
+}
+
 void oriel_message_init(void)
 {
     oriel_callback_register(&sending);
@@ -49,6 +62,7 @@ void oriel_message_prepare(oriel_target_t *target)
     stream->limit =
         target->process->is_neighbour ? ORIEL_INBOX_MESSAGE_MAX : ORIEL_NETWORK_MESSAGE_MAX;
     ucs_list_head_init(&stream->replies.requests);
+    ucs_list_head_init(&stream->held);
 }
 
 bool oriel_message_is_quiet(const oriel_target_t *target)
@@ -61,6 +75,48 @@ bool oriel_message_is_quiet(const oriel_target_t *target)
 static uint64_t credit_of(const oriel_stream_t *stream)
 {
     return oriel_target_is(stream->target, ORIEL_TARGET_SHM) ? CREDIT_SHM : CREDIT_NETWORK;
+}
+
+static bool has_credit_after(const oriel_stream_t *stream, uint64_t number)
+{
+    return number <= oriel_load_acquire(&stream->replies.completed) + credit_of(stream);
+}
+
+bool oriel_stream_lacks_credit(const oriel_stream_t *stream)
+{
+    return !has_credit_after(stream, stream->sent);
+}
+
+ORIEL_INLINE void transmit(oriel_stream_t *stream, oriel_header_t header, oriel_message_t *batch,
+                           oriel_completion_t *completion)
+{
+    oriel_target_t *target = stream->target;
+    stream->transmitted = header.value;
+    oriel_win_send_message(target->win, target->rank, target->process, header, batch, completion);
+}
+
+static ORIEL_OUT_OF_LINE void hold(oriel_stream_t *stream, oriel_header_t header,
+                                   oriel_message_t *batch, oriel_completion_t *completion)
+{
+    memcpy(batch->data, &header, sizeof header);
+    batch->completion = completion;
+    oriel_message_queue(&stream->held, batch);
+    held_bytes += batch->length + BATCH_CHARGE;
+}
+
+static ORIEL_OUT_OF_LINE void transmit_held(oriel_stream_t *stream)
+{
+    for (oriel_message_t *batch; has_credit_after(stream, stream->transmitted) &&
+                                 (batch = oriel_message_pop(&stream->held)) != NULL;) {
+        oriel_header_t header;
+        oriel_completion_t *completion = batch->completion;
+        memcpy(&header, batch->data, sizeof header);
+        held_bytes -= batch->length + BATCH_CHARGE;
+        transmit(stream, header, batch, completion);
+        if (completion != NULL)
+            atomic_fetch_sub(&completion->pending, 1);
+    }
+    update_needs();
 }
 
 static void expect_reply(oriel_stream_t *stream, bool expects)
@@ -76,22 +132,21 @@ static void open_batch(oriel_stream_t *stream)
     stream->batch->length = sizeof(oriel_header_t);
     stream->written += BATCH_CHARGE;
     stream->result_bytes = 0;
-    stream->is_stale = false;
+    stream->is_stale = stream->is_lent = false;
     oriel_store_relaxed(&stream->unconfirmed, UINT64_MAX);
     ucs_list_add_tail(&unsent, &stream->unsent);
-    oriel_callback_set_needs(&sending, ORIEL_NEED_POLLS | ORIEL_NEED_TICKS);
+    update_needs();
     oriel_target_set_pending(stream->target);
 }
 
 void oriel_stream_send(oriel_stream_t *stream, unsigned flags, oriel_completion_t *completion)
 {
-    oriel_target_t *target = stream->target;
-    ORIEL_ASSERT_LOCKED(&target->lock);
+    ORIEL_ASSERT_LOCKED(&stream->target->lock);
     if (stream->batch == NULL)
         open_batch(stream);
-    if (stream->written - stream->requested >= credit_of(stream) / 4)
+    if (stream->written - stream->requested >= credit_of(stream) / 4 || stream->is_lent)
         flags |= ORIEL_BATCH_ACK;
-    if (stream->result_bytes > 0)
+    if (stream->result_bytes > 0 || stream->is_lent)
         stream->fetching = stream->written;
     if ((flags & ORIEL_BATCH_ACK) != 0 || stream->result_bytes > 0) {
         stream->requested = stream->written;
@@ -99,20 +154,27 @@ void oriel_stream_send(oriel_stream_t *stream, unsigned flags, oriel_completion_
     }
     oriel_message_t *batch = stream->batch;
     assert(batch->length + (int64_t)batch->parts[1].iov_len <= stream->limit);
+    bool must_hold = oriel_stream_lacks_credit(stream);
     stream->batch = NULL;
     stream->sent = stream->written;
     stream->destinations_sent = stream->destinations_end;
     oriel_store_relaxed(&stream->unconfirmed, stream->sent);
-    oriel_win_send_message(
-        target->win, target->rank, target->process,
-        (oriel_header_t){.value = stream->sent,
-                         .kind = ORIEL_MSG_BATCH,
-                         .flags = (uint8_t)flags,
-                         .extra = (uint16_t)(stream->result_bytes / ORIEL_WIRE_UNIT)},
-        batch, completion);
+    oriel_header_t header = {.value = stream->sent,
+                             .kind = ORIEL_MSG_BATCH,
+                             .flags = (uint8_t)flags,
+                             .extra = (uint16_t)(stream->result_bytes / ORIEL_WIRE_UNIT)};
+    if (ORIEL_UNLIKELY(must_hold))
+        hold(stream, header, batch, completion);
+    else
+        transmit(stream, header, batch, completion);
     ucs_list_del(&stream->unsent);
     if (ucs_list_is_empty(&unsent))
-        oriel_callback_set_needs(&sending, 0);
+        update_needs();
+}
+
+static bool must_wait(const oriel_stream_t *stream)
+{
+    return oriel_stream_lacks_credit(stream) && (!stream->may_hold || held_bytes >= HELD_MAX);
 }
 
 void oriel_stream_renew(oriel_wait_t *wait, oriel_stream_t *stream)
@@ -120,9 +182,8 @@ void oriel_stream_renew(oriel_wait_t *wait, oriel_stream_t *stream)
     oriel_engine_lock();
     if (stream->batch != NULL)
         oriel_stream_send(stream, 0, NULL);
-    uint64_t credit = credit_of(stream), due = stream->sent > credit ? stream->sent - credit : 0;
-    stream->target->win->stats.round_trips += !oriel_sequence_has_reached(&stream->replies, due);
-    while (!oriel_sequence_has_reached(&stream->replies, due))
+    stream->target->win->stats.round_trips += must_wait(stream);
+    while (must_wait(stream))
         oriel_wait_step_locked(wait, "earlier operations to be served", stream->target->rank);
     open_batch(stream);
     oriel_engine_unlock();
@@ -188,14 +249,28 @@ static void add_error(oriel_range_error_t *error, const char *data)
 {
     oriel_range_error_t added;
     memcpy(&added, data, sizeof added);
-    if (error->threads == 0)
-        *error = added;
-    error->threads |= added.threads;
+    oriel_range_error_add(error, added);
+}
+
+/* A refusal lasts to the end of its operation, so a request is refused if its last result was
+ * skipped. The search goes on from `link`, and returns where it has got to. */
+static ORIEL_OUT_OF_LINE ucs_list_link_t *refuse_request(oriel_stream_t *stream,
+                                                         ucs_list_link_t *link)
+{
+    for (; link != &stream->replies.requests; link = link->next) {
+        oriel_dev_request_t *request = ucs_container_of(link, oriel_dev_request_t, link);
+        if (request->fetched == stream->delivered && request->target != NULL)
+            request->is_refused = true;
+        if (request->fetched >= stream->delivered)
+            break;
+    }
+    return link;
 }
 
 static bool read_results(oriel_stream_t *stream, const char *next, int64_t length)
 {
     oriel_result_t result;
+    ucs_list_link_t *request = stream->replies.requests.next;
     while (length >= (int64_t)sizeof result) {
         memcpy(&result, next, sizeof result);
         const char *data = result.kind == ORIEL_RESULT_SKIPPED ? NULL : next + sizeof result;
@@ -206,6 +281,9 @@ static bool read_results(oriel_stream_t *stream, const char *next, int64_t lengt
         if (result.kind != ORIEL_RESULT_ERROR) {
             if (!deliver(stream, data, result.length))
                 return false;
+            stream->delivered += result.length;
+            if (ORIEL_UNLIKELY(data == NULL))
+                request = refuse_request(stream, request);
         } else if (result.length == sizeof(oriel_range_error_t)) {
             add_error(&stream->target->error, data);
         }
@@ -220,19 +298,21 @@ bool oriel_message_receive_reply(oriel_dev_win_t *win, const oriel_received_t *m
     oriel_target_t *target = oriel_target_find(win, message->header.rank);
     oriel_stream_t *stream = target != NULL ? oriel_stream_of(target) : NULL;
     uint64_t number = message->header.value;
-    if (stream == NULL || number > stream->sent ||
+    if (stream == NULL || number > stream->transmitted ||
         oriel_sequence_has_reached(&stream->replies, number) ||
         !read_results(stream, message->payload, message->length))
         return false;
     if (number >= stream->requested)
         expect_reply(stream, false);
     oriel_sequence_complete(&stream->replies, number);
+    if (ORIEL_UNLIKELY(!ucs_list_is_empty(&stream->held)))
+        transmit_held(stream);
     return true;
 }
 
 void oriel_stream_cleanup(oriel_stream_t *stream)
 {
-    assert(stream->batch == NULL);
+    assert(stream->batch == NULL && ucs_list_is_empty(&stream->held));
     expect_reply(stream, false);
     free(stream->destinations);
 }

@@ -20,13 +20,16 @@ typedef struct oriel_stream {
     /* Under the target's lock. */
     uint64_t written;     /* the open batch's sequence number so far */
     int64_t result_bytes; /* that its reply will hold */
+    uint64_t expected;    /* the bytes of all results so far */
     uint32_t destinations_end;
+    bool may_hold; /* the operation that is being written has a request, and must not wait */
+    bool is_lent;  /* its buffer stays in use until the open batch has had a reply */
 
     /* These change only under both locks. */
     oriel_message_t *batch;            /* being filled, or NULL */
     oriel_destination_t *destinations; /* a ring, oldest first */
     uint32_t destinations_capacity, destinations_sent;
-    uint64_t sent;      /* the last batch that has left */
+    uint64_t sent;      /* the last batch that was closed */
     uint64_t requested; /* the last that will get a reply */
     uint64_t fetching;  /* the last that fetches */
 
@@ -35,6 +38,9 @@ typedef struct oriel_stream {
         unconfirmed;    /* the last that a flush must wait for; UINT64_MAX if one is open */
     uint64_t unawaited; /* the last with operations that only MPI_Win_wait is to wait for */
     oriel_sequence_t replies;
+    uint64_t delivered;   /* how much of `expected` they have brought */
+    ucs_list_link_t held; /* closed batches that wait for credit */
+    uint64_t transmitted; /* the last before those */
     _Atomic(uint32_t) destinations_first;
     bool expects_reply;
     ucs_list_link_t unsent; /* among all streams with an open batch */
@@ -58,8 +64,10 @@ void oriel_stream_send(oriel_stream_t *stream, unsigned flags, oriel_completion_
 /* The rest are called under the target's lock alone. */
 
 /* Sends the open batch, if there is one, and opens another. In between it waits if the stream has
- * run too far ahead of the target. */
+ * run too far ahead of the target, unless batches may be held and there is room for more. */
 void oriel_stream_renew(oriel_wait_t *wait, oriel_stream_t *stream);
+/* Whether the open batch would be held if it were sent now. */
+bool oriel_stream_lacks_credit(const oriel_stream_t *stream);
 /* A batch starts in a small buffer. This moves it to one that holds the limit. */
 void oriel_stream_grow_batch(oriel_stream_t *stream);
 /* The destinations of one record must add up to its result. */

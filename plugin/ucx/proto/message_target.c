@@ -168,7 +168,8 @@ static bool apply(const oriel_dev_win_t *win, reader_t reader, bool *is_refused,
         if (!*is_refused && !oriel_exposure_holds(exposure, &decoded.vector) &&
             !admit_unattached(win, &decoded)) {
             *is_refused = true;
-            add_error(reply, &decoded);
+            if (decoded.record.thread != ORIEL_THREAD_REQUEST) /* its result will tell */
+                add_error(reply, &decoded);
         }
         oriel_result_kind_t kind = *is_refused ? ORIEL_RESULT_SKIPPED : ORIEL_RESULT_DATA;
         char *result = decoded.fetched > 0 ? add_result(reply, kind, decoded.fetched) : NULL;

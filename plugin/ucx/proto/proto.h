@@ -81,8 +81,9 @@ extern ORIEL_HIDDEN const oriel_proto_t oriel_proto_mapped, oriel_proto_copy, or
     oriel_proto_message;
 
 /* Threads are numbered as they come, so that a target's refusal reaches the one that earned it. A
- * later thread shares an earlier one's number, and the last number is left to the protocols. */
-enum { ORIEL_THREAD_NUMBERS = 64, ORIEL_THREAD_AWAITING = ORIEL_THREAD_NUMBERS - 1 };
+ * later thread shares an earlier one's number, and the last two are the message protocol's: for a
+ * refusal that goes to a request, and for one that the operation itself waits for. */
+enum { ORIEL_THREAD_REQUEST = 62, ORIEL_THREAD_AWAITING, ORIEL_THREAD_NUMBERS };
 
 /* Both under the engine's lock. The first gives a request that completes with `number`, which is
  * not below that of an earlier one. */

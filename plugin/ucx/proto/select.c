@@ -48,7 +48,7 @@ int oriel_thread_number(const oriel_dev_win_t *win)
         return 0;
     if (ORIEL_UNLIKELY(ordinal == 0))
         ordinal = atomic_fetch_add(&threads, 1) + 1;
-    return (int)((ordinal - 1) % ORIEL_THREAD_AWAITING);
+    return (int)((ordinal - 1) % ORIEL_THREAD_REQUEST);
 }
 
 ORIEL_INLINE unsigned facts_of(oriel_target_t *target, const oriel_operation_t *operation)

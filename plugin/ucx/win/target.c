@@ -4,6 +4,7 @@
 #include "transport/transport.h"
 #include "wireup/local.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* Fills empty slots, so that the fast path needs no test for NULL. */
@@ -136,6 +137,7 @@ static oriel_target_t *add(oriel_dev_win_t *win, int rank, oriel_process_t *proc
                                .size = info.extent.size,
                                .win = win,
                                .process = process};
+    ucs_list_head_init(&target->refused_requests);
     map_target(win, target, info.control);
     note_mapping_failure(target->process);
     target->flags = flags_of(target);
@@ -258,4 +260,19 @@ void oriel_targets_destroy(oriel_dev_win_t *win)
         next = (void *)table->slots[table->mask + 1];
         free(table);
     }
+}
+
+void oriel_range_error_add(oriel_range_error_t *error, oriel_range_error_t added)
+{
+    if (error->threads == 0)
+        *error = added;
+    error->threads |= added.threads;
+}
+
+oriel_status_t oriel_range_error_fail(const oriel_range_error_t *error, int rank)
+{
+    return oriel_fail(ORIEL_ERR_RMA_RANGE,
+                      "rank %d refused an operation on %" PRId64 " bytes at %#" PRIx64
+                      ", which are not all attached there",
+                      rank, error->length, error->start);
 }

@@ -19,6 +19,10 @@ typedef struct oriel_range_error {
     uint64_t threads;
 } oriel_range_error_t;
 
+void oriel_range_error_add(oriel_range_error_t *error, oriel_range_error_t added);
+/* Describes it, and returns ORIEL_ERR_RMA_RANGE. */
+oriel_status_t oriel_range_error_fail(const oriel_range_error_t *error, int rank);
+
 typedef struct oriel_target {
     oriel_view_t view;        /* its size is 0 unless loads and stores reach all of the window */
     oriel_control_t *control; /* NULL unless it is mapped */
@@ -38,7 +42,8 @@ typedef struct oriel_target {
 
     /* Under the engine's lock. */
     ucs_list_link_t pending;
-    oriel_range_error_t error; /* not yet reported */
+    oriel_range_error_t error;        /* not yet reported */
+    ucs_list_link_t refused_requests; /* likewise; see request.h */
 } oriel_target_t;
 
 /* The targets lie in the window's table of views, with open addressing. Threads read it without a

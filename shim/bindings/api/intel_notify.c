@@ -83,6 +83,7 @@ int oriel_MPIX_Win_get_notify_request(MPI_Win handle, int index, MPI_Count due,
         return finish(call, win, status);
     if (pending == NULL)
         return oriel_request_issue(win, NULL, request);
-    return oriel_request_start(pending, request) ? MPI_SUCCESS
-                                                 : oriel_raise(call, win, oriel_refuse_memory());
+    return oriel_request_start(win, pending, request)
+               ? MPI_SUCCESS
+               : oriel_raise(call, win, oriel_refuse_memory());
 }

@@ -145,6 +145,14 @@ typedef struct oriel_mpi {
     int (*Comm_delete_attr)(MPI_Comm, int);
     int (*Errhandler_free)(MPI_Errhandler *);
     int (*Error_string)(int, char *, int *);
+    int (*Wait)(MPI_Request *, MPI_Status *);
+    int (*Waitany)(int, MPI_Request *, int *, MPI_Status *);
+    int (*Waitsome)(int, MPI_Request *, int *, int *, MPI_Status *);
+    int (*Waitall)(int, MPI_Request *, MPI_Status *);
+    int (*Test)(MPI_Request *, int *, MPI_Status *);
+    int (*Testany)(int, MPI_Request *, int *, int *, MPI_Status *);
+    int (*Testsome)(int, MPI_Request *, int *, int *, MPI_Status *);
+    int (*Testall)(int, MPI_Request *, int *, MPI_Status *);
     int (*Request_get_status)(MPI_Request, int *, MPI_Status *);
     int (*Comm_spawn)(const char *, char **, int, MPI_Info, int, MPI_Comm, MPI_Comm *, int *);
     int (*Comm_spawn_multiple)(int, char **, char ***, const int *, const MPI_Info *, int, MPI_Comm,
@@ -161,7 +169,6 @@ typedef struct oriel_mpi {
                                int *);
     int (*Type_get_contents_c)(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count, MPI_Count, int *,
                                MPI_Aint *, MPI_Count *, MPI_Datatype *);
-    int (*Request_get_status_all)(int, const MPI_Request *, int *, MPI_Status *);
     int (*T_event_handle_alloc)(int, void *, MPI_Info, void *);
     int (*T_event_get_info)(int, char *, int *, int *, MPI_Datatype *, MPI_Aint *, int *,
                             MPI_T_enum *, MPI_Info *, char *, int *, int *);

@@ -51,7 +51,7 @@ static bool has_finished(void *context)
 {
     oriel_gather_t *gather = context;
     int finished;
-    if (PMPI_Test(&gather->request, &finished, MPI_STATUS_IGNORE) != MPI_SUCCESS)
+    if (oriel_mpi.Test(&gather->request, &finished, MPI_STATUS_IGNORE) != MPI_SUCCESS)
         oriel_stop("a collective of the host failed; does every rank run under Oriel?");
     return finished;
 }

@@ -42,7 +42,7 @@ static void cancel_receive(void)
     if (standing_receive == MPI_REQUEST_NULL)
         return;
     PMPI_Cancel(&standing_receive);
-    PMPI_Wait(&standing_receive, MPI_STATUS_IGNORE);
+    oriel_mpi.Wait(&standing_receive, MPI_STATUS_IGNORE);
 }
 
 /* Only testing an unfinished request makes every host advance. Nothing is ever sent to this one. */
@@ -53,7 +53,7 @@ static void test_receive(void)
         return;
     if (standing_receive == MPI_REQUEST_NULL)
         PMPI_Irecv(NULL, 0, MPI_BYTE, 0, 0, oriel_private_comm, &standing_receive);
-    PMPI_Test(&standing_receive, &finished, MPI_STATUS_IGNORE);
+    oriel_mpi.Test(&standing_receive, &finished, MPI_STATUS_IGNORE);
 }
 
 void oriel_progress_drive(void)

@@ -19,6 +19,14 @@ void oriel_runtime_find_routines(void *host)
     FIND_STANDARD(Comm_delete_attr);
     FIND_STANDARD(Errhandler_free);
     FIND_STANDARD(Error_string);
+    FIND_STANDARD(Wait);
+    FIND_STANDARD(Waitany);
+    FIND_STANDARD(Waitsome);
+    FIND_STANDARD(Waitall);
+    FIND_STANDARD(Test);
+    FIND_STANDARD(Testany);
+    FIND_STANDARD(Testsome);
+    FIND_STANDARD(Testall);
     FIND_STANDARD(Request_get_status);
     FIND_STANDARD(Comm_spawn);
     FIND_STANDARD(Comm_spawn_multiple);
@@ -33,10 +41,11 @@ void oriel_runtime_find_routines(void *host)
     FIND_STANDARD(Comm_create_from_group);
     FIND_STANDARD(Type_get_envelope_c);
     FIND_STANDARD(Type_get_contents_c);
-    FIND_STANDARD(Request_get_status_all);
 #if defined(ORIEL_ABI_MPICH)
     FIND(polled_request_start, "PMPIX_Grequest_start");
     FIND(async_start, "PMPIX_Async_start");
+#elif defined(ORIEL_ABI_STANDARD)
+    FIND(polled_request_start, "MPIX_Grequest_start");
 #elif defined(ORIEL_ABI_OMPI)
     FIND(progress_register, "opal_progress_register");
     FIND(progress_unregister, "opal_progress_unregister");

@@ -7,36 +7,95 @@
 #include <stdlib.h>
 
 /* A generalized request. The host holds one reference, the queue of pending requests another, and
- * the device's callback a third. */
+ * the device's callback a third. So does a list of completed ones. */
 typedef struct oriel_pending {
     TAILQ_ENTRY(oriel_pending) link;
     struct oriel_pending *next_reported;
     oriel_dev_request_t *operation; /* NULL once it is off the queue */
     MPI_Request request;
     int references;
+
+    /* The same operation if it may be refused, until the device has been told to release it. */
+    oriel_dev_request_t *held;
+    MPI_Win win;
+    struct oriel_pending *next_completed;
+    bool is_listed;
 } pending_t;
 
 typedef TAILQ_HEAD(pending_queue, oriel_pending) queue_t;
 
 bool oriel_has_pending_requests;
+int oriel_request_count, oriel_refusable_request_count;
+static ORIEL_PER_THREAD oriel_completed_t *completing;
 static queue_t queue = TAILQ_HEAD_INITIALIZER(queue);
 static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
 /* A stack of those that the device has reported complete. Any thread may push, with no lock. */
 static pending_t *reported;
 static MPI_Request permanent_request = MPI_REQUEST_NULL;
 
-static int release(void *state)
+static oriel_status_t release_operation(pending_t *pending, bool reports)
 {
-    pending_t *pending = state;
-    if (__atomic_sub_fetch(&pending->references, 1, __ATOMIC_ACQ_REL) == 0)
-        free(pending);
+    oriel_dev_request_t *held = pending->held;
+    if (held == NULL)
+        return ORIEL_OK;
+    pending->held = NULL;
+    __atomic_sub_fetch(&oriel_refusable_request_count, 1, __ATOMIC_RELAXED);
+    return oriel_device.MPID_Request_release(held, reports);
+}
+
+static void release(pending_t *pending)
+{
+    if (__atomic_sub_fetch(&pending->references, 1, __ATOMIC_ACQ_REL) != 0)
+        return;
+    release_operation(pending, false);
+    free(pending);
+}
+
+static int release_for_host(void *state)
+{
+    __atomic_sub_fetch(&oriel_request_count, 1, __ATOMIC_RELAXED);
+    release(state);
     return MPI_SUCCESS;
+}
+
+void oriel_completed_begin(oriel_completed_t *completed)
+{
+    *completed = (oriel_completed_t){.outer = completing};
+    completing = completed;
+}
+
+void oriel_completed_end(const oriel_completed_t *completed)
+{
+    completing = completed->outer;
+}
+
+oriel_status_t oriel_completed_next_refusal(oriel_completed_t *completed, bool reports,
+                                            MPI_Request *request, MPI_Win *win)
+{
+    oriel_status_t status = ORIEL_OK;
+    for (pending_t *pending; status == ORIEL_OK && (pending = completed->first) != NULL;) {
+        completed->first = pending->next_completed;
+        pending->is_listed = false;
+        *request = pending->request;
+        *win = pending->win;
+        if (reports)
+            status = release_operation(pending, true);
+        release(pending);
+    }
+    return status;
 }
 
 static int fill_status(void *state, MPI_Status *status)
 {
+    pending_t *pending = state;
     /* Orders the data of a get before its reader, by means that a race detector can see. */
-    (void)ORIEL_LOAD(((pending_t *)state)->operation);
+    (void)ORIEL_LOAD(pending->operation);
+    if (pending->held != NULL && completing != NULL && !pending->is_listed) {
+        __atomic_add_fetch(&pending->references, 1, __ATOMIC_RELAXED);
+        pending->is_listed = true;
+        pending->next_completed = completing->first;
+        completing->first = pending;
+    }
     status->MPI_SOURCE = MPI_ANY_SOURCE;
     status->MPI_TAG = MPI_ANY_TAG;
     status->MPI_ERROR = MPI_SUCCESS;
@@ -79,15 +138,20 @@ static bool join_queue(pending_t *pending)
     return will_report;
 }
 
+static void dequeue(pending_t *pending)
+{
+    ORIEL_STORE(pending->operation, NULL);
+    TAILQ_REMOVE(&queue, pending, link);
+    if (TAILQ_EMPTY(&queue))
+        note_whether_pending(false);
+}
+
 /* Under the lock: takes `pending` off the queue if its operation has finished. */
 static bool leave_queue(pending_t *pending)
 {
     if (pending->operation == NULL || !oriel_device.MPID_Request_test(pending->operation))
         return false;
-    ORIEL_STORE(pending->operation, NULL);
-    TAILQ_REMOVE(&queue, pending, link);
-    if (TAILQ_EMPTY(&queue))
-        note_whether_pending(false);
+    dequeue(pending);
     return true;
 }
 
@@ -148,6 +212,25 @@ int oriel_requests_advance(void)
     return complete_finished(true);
 }
 
+void oriel_request_await(const MPI_Request *request)
+{
+    if (request == NULL || !oriel_requests_are_pending())
+        return;
+    pthread_mutex_lock(&queue_lock);
+    pending_t *pending = TAILQ_FIRST(&queue);
+    if (pending != NULL && pending->request != *request)
+        pending = TAILQ_LAST(&queue, pending_queue);
+    oriel_dev_request_t *operation =
+        pending != NULL && pending->request == *request ? pending->operation : NULL;
+    if (operation != NULL)
+        dequeue(pending);
+    pthread_mutex_unlock(&queue_lock);
+    if (operation == NULL)
+        return;
+    oriel_device.MPID_Request_wait(operation);
+    complete(pending);
+}
+
 void oriel_requests_finish(void)
 {
     while (oriel_requests_are_pending()) {
@@ -191,7 +274,8 @@ bool oriel_requests_can_pend(void)
     return oriel_hook_may_call_mpi() || oriel_mpi.polled_request_start != NULL;
 }
 
-bool oriel_request_start(oriel_dev_request_t *operation, MPI_Request *request)
+bool oriel_request_start(const oriel_win_t *win, oriel_dev_request_t *operation,
+                         MPI_Request *request)
 {
     bool is_polled = oriel_mpi.polled_request_start != NULL;
     if (!oriel_requests_can_pend())
@@ -199,18 +283,23 @@ bool oriel_request_start(oriel_dev_request_t *operation, MPI_Request *request)
     pending_t *pending = malloc(sizeof *pending);
     if (pending == NULL)
         return false;
-    *pending = (pending_t){.operation = operation, .references = 3};
+    *pending = (pending_t){.operation = operation, .references = 3, .win = win->handle};
     int code =
         is_polled
-            ? oriel_mpi.polled_request_start(fill_status, release, ignore_cancel, poll_request,
-                                             wait_for_requests, pending, request)
-            : PMPI_Grequest_start(fill_status, release, ignore_cancel, pending, request);
+            ? oriel_mpi.polled_request_start(fill_status, release_for_host, ignore_cancel,
+                                             poll_request, wait_for_requests, pending, request)
+            : PMPI_Grequest_start(fill_status, release_for_host, ignore_cancel, pending, request);
     if (code != MPI_SUCCESS) {
         free(pending);
         return false;
     }
     pending->request = *request;
-    /* A host without a hook never polls a request that the program has freed. Completing the old
+    __atomic_add_fetch(&oriel_request_count, 1, __ATOMIC_RELAXED);
+    if (oriel_device.MPID_Request_hold(operation)) {
+        pending->held = operation;
+        __atomic_add_fetch(&oriel_refusable_request_count, 1, __ATOMIC_RELAXED);
+    }
+    /* Some hosts never poll a request that the program has freed. Completing the old
      * ones here keeps them from piling up. */
     bool will_report = join_queue(pending);
     if (!will_report || ORIEL_LOAD(reported) != NULL)
@@ -226,10 +315,7 @@ int oriel_request_issue(const oriel_win_t *win, oriel_dev_request_t *operation,
     if (oriel_progress_is_due())
         oriel_progress_poll(ORIEL_PATIENCE_WORKING);
     if (operation != NULL) {
-        /* Without a hook, nothing says that the other forms of MPI_Request_get_status would poll.
-         */
-        if ((oriel_hook_may_call_mpi() || oriel_mpi.Request_get_status_all == NULL) &&
-            oriel_request_start(operation, request))
+        if (oriel_request_start(win, operation, request))
             return MPI_SUCCESS;
         oriel_device.MPID_Request_wait(operation);
     }
