@@ -91,7 +91,7 @@ def imb_program(nodes: int, sizes: list[int], scratch: Path) -> Program:
     # At most this many transfers and MiB for a size, and 100 transfers if each is completed alone.
     limits = f"{1000 if nodes == 1 else 300},16,100"
     words = [str(prefix_of("impi") / "bin/IMB-RMA"), "-msglen", str(lengths), "-iter", limits]
-    return Program("IMB-RMA", "impi", [*words, "-iter_policy", "multiple_np", *IMB], read_imb)
+    return Program("IMB-RMA", "impi", words + IMB, read_imb)
 
 
 def run_program(program: Program, stack: Stack, log: Journal) -> None:
