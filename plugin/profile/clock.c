@@ -62,13 +62,16 @@ void oriel_clock_stop(oriel_clock_t *clock)
         now - (start < clock->first_nanoseconds ? start : clock->first_nanoseconds);
 }
 
-void oriel_clock_convert(const oriel_clock_t *clock, oriel_tally_t *tally)
+static void convert(const oriel_clock_t *clock, oriel_usage_t *usages, int count)
 {
-    tally->first_window_time =
-        (uint64_t)((double)tally->first_window_time * clock->tick_nanoseconds);
-    for (int routine = 0; routine < ORIEL_CALL_COUNT; routine++) {
-        oriel_usage_t *usage = &tally->routines[routine];
+    for (oriel_usage_t *usage = usages; usage < usages + count; usage++) {
         double ticks = (double)usage->time - clock->reading_ticks * (double)usage->calls;
         usage->time = ticks > 0 ? (uint64_t)(ticks * clock->tick_nanoseconds) : 0;
     }
+}
+
+void oriel_clock_convert(const oriel_clock_t *clock, oriel_tally_t *tally)
+{
+    convert(clock, tally->routines, ORIEL_CALL_COUNT);
+    convert(clock, tally->paths, ORIEL_PATH_COUNT);
 }

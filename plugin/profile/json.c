@@ -1,4 +1,5 @@
 /* The report as JSON. Within one version, fields are only ever added. */
+#include "paths.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -37,42 +38,103 @@ static void write_routines(const oriel_tally_t *tally, int depth, FILE *out)
     fputc(']', out);
 }
 
-static void write_sizes(const oriel_tally_t *tally, int depth, FILE *out)
+static void write_sizes(const oriel_traffic_t *traffic, int depth, FILE *out)
 {
     bool first = true;
     fprintf(out, ",\n%*s\"sizes\": [", 2 * depth, "");
     for (int size_class = 0; size_class < ORIEL_SIZE_CLASSES; size_class++) {
-        if (tally->sizes[size_class].operations == 0)
+        if (traffic->sizes[size_class].operations == 0)
             continue;
         begin_element(&first, depth + 1, out);
         if (size_class == ORIEL_SIZE_CLASSES - 1)
             fputs("\"up_to\": null", out);
         else
             fprintf(out, "\"up_to\": %" PRIu64, oriel_size_class_bound(size_class));
-        end_with_flow(tally->sizes[size_class], out);
+        end_with_flow(traffic->sizes[size_class], out);
     }
     fputc(']', out);
 }
 
-static void write_routes(const oriel_tally_t *tally, int depth, FILE *out)
+/* With `paths`, each route has its time too. */
+static void write_routes(const oriel_traffic_t *traffic, const oriel_usage_t *paths, int depth,
+                         FILE *out)
 {
     bool first = true;
     fprintf(out, ",\n%*s\"routes\": [", 2 * depth, "");
     for (int route = 0; route < ORIEL_ROUTE_COUNT; route++) {
-        if (tally->routes[route].operations == 0)
+        if (traffic->routes[route].operations == 0)
             continue;
         begin_element(&first, depth + 1, out);
         fprintf(out, "\"name\": \"%s\"", oriel_route_name(route));
-        end_with_flow(tally->routes[route], out);
+        if (paths != NULL)
+            fprintf(out, ", \"seconds\": %.9f", oriel_seconds(paths[route].time));
+        end_with_flow(traffic->routes[route], out);
     }
     fputc(']', out);
 }
 
-static void write_tally(const oriel_tally_t *tally, int depth, FILE *out)
+static void write_targets(const oriel_busiest_t *targets, int depth, FILE *out)
 {
+    bool first = true;
+    fprintf(out, ",\n%*s\"targets\": [", 2 * depth, "");
+    for (size_t i = 0; i < targets->count; i++) {
+        begin_element(&first, depth + 1, out);
+        fprintf(out, "\"rank\": %" PRIu64, targets->items[i].identity);
+        end_with_flow(targets->items[i].flow, out);
+    }
+    fputc(']', out);
+}
+
+static void write_traffic(const oriel_tally_t *tally, const oriel_busiest_t *targets, int depth,
+                          FILE *out)
+{
+    oriel_flow_t flow = oriel_traffic_flow(&tally->others);
+    fprintf(out, ",\n%*s\"traffic\": {\"operations\": %" PRIu64 ", \"bytes\": %" PRIu64, 2 * depth,
+            "", flow.operations, flow.bytes);
+    write_sizes(&tally->others, depth + 1, out);
+    write_routes(&tally->others, tally->paths, depth + 1, out);
+    if (targets != NULL)
+        write_targets(targets, depth + 1, out);
+    fputc('}', out);
+}
+
+static void write_own(const oriel_tally_t *tally, int depth, FILE *out)
+{
+    fprintf(out, ",\n%*s\"self\": {\"polling\": {\"seconds\": %.9f", 2 * depth, "",
+            oriel_seconds(tally->paths[ORIEL_PATH_POLL].time));
+    end_with_flow(oriel_tally_own_flow(tally, ORIEL_PATH_POLL), out);
+    fprintf(out, ",\n%*s\"other\": {\"seconds\": %.9f", 2 * depth + 2, "",
+            oriel_seconds(tally->paths[ORIEL_PATH_OWN].time));
+    end_with_flow(oriel_tally_own_flow(tally, ORIEL_PATH_OWN), out);
+    fputc('}', out);
+}
+
+static void write_slow_paths(const oriel_tally_t *tally, int depth, FILE *out)
+{
+    bool first = true;
+    oriel_slow_path_t paths[ORIEL_SLOW_PATHS];
+    size_t count = oriel_slow_paths(tally, paths);
+    fprintf(out, ",\n%*s\"slow_paths\": [", 2 * depth, "");
+    for (size_t i = 0; i < count; i++) {
+        begin_element(&first, depth + 1, out);
+        fprintf(out, "\"id\": \"%s\", ", paths[i].id);
+        write_usage(paths[i].usage, out);
+        fputc('}', out);
+    }
+    fputc(']', out);
+}
+
+/* Only the whole job has `traffic_targets`. */
+static void write_tally(const oriel_tally_t *tally, const oriel_busiest_t *traffic_targets,
+                        int depth, FILE *out)
+{
+    oriel_traffic_t all = oriel_tally_traffic(tally);
     write_routines(tally, depth, out);
-    write_sizes(tally, depth, out);
-    write_routes(tally, depth, out);
+    write_sizes(&all, depth, out);
+    write_routes(&all, NULL, depth, out);
+    write_traffic(tally, traffic_targets, depth, out);
+    write_own(tally, depth, out);
+    write_slow_paths(tally, depth, out);
 }
 
 static void write_text_or_null(const char *before, const char *text, FILE *out)
@@ -123,21 +185,8 @@ static void write_windows(const oriel_ledger_t *ledger, FILE *out)
         write_site(&row->site, out);
         fprintf(out, ", \"count\": %" PRIu64 ", ", row->windows);
         write_usage(oriel_tally_total(&row->tally), out);
-        write_tally(&row->tally, 3, out);
+        write_tally(&row->tally, NULL, 3, out);
         fputc('}', out);
-    }
-    fputc(']', out);
-}
-
-static void write_targets(const oriel_report_t *report, FILE *out)
-{
-    bool first = true;
-    fprintf(out, ",\n  \"targets_partial\": %s,\n  \"targets\": [",
-            report->targets_partial ? "true" : "false");
-    for (size_t i = 0; i < report->target_count; i++) {
-        begin_element(&first, 2, out);
-        fprintf(out, "\"rank\": %" PRIu64, report->targets[i].identity);
-        end_with_flow(report->targets[i].flow, out);
     }
     fputc(']', out);
 }
@@ -188,9 +237,10 @@ void oriel_report_write_json(const oriel_report_t *report, FILE *out)
             report->least_share);
     fprintf(out, "  \"most_share\": {\"rank\": %d, \"share\": %.6f}", report->most_share_rank,
             report->most_share);
-    write_tally(&report->total, 1, out);
+    write_tally(&report->total, &report->traffic_targets, 1, out);
     write_windows(&report->ledger, out);
-    write_targets(report, out);
+    fprintf(out, ",\n  \"targets_partial\": %s", report->targets_partial ? "true" : "false");
+    write_targets(&report->targets, 1, out);
     write_advice(report, out);
     write_declined(&report->declined, out);
     fputs("\n}\n", out);

@@ -18,13 +18,34 @@ static inline oriel_lane_t this_lane(void)
     return pthread_equal(pthread_self(), first_thread) ? ORIEL_LANE_OWN : ORIEL_LANE_SHARED;
 }
 
-static inline oriel_lane_t count_call(oriel_tally_t *lanes, oriel_routine_t routine, uint64_t start)
+static inline void charge(oriel_lane_t lane, oriel_usage_t *usage, uint64_t ticks, uint64_t bytes)
+{
+    oriel_counter_add(lane, &usage->calls, 1);
+    oriel_counter_add(lane, &usage->time, ticks);
+    if (bytes > 0)
+        oriel_counter_add(lane, &usage->bytes, bytes);
+}
+
+/* Returns the ticks that the call took. */
+static inline uint64_t count_call(oriel_tally_t *lanes, oriel_routine_t routine, uint64_t start)
 {
     uint64_t ticks = oriel_clock_since(start);
     oriel_lane_t lane = this_lane();
-    oriel_counter_add(lane, &lanes[lane].routines[routine].calls, 1);
-    oriel_counter_add(lane, &lanes[lane].routines[routine].time, ticks);
-    return lane;
+    charge(lane, &lanes[lane].routines[routine], ticks, 0);
+    return ticks;
+}
+
+static void count_completion(oriel_dev_win_t *win, unsigned completes, uint64_t ticks)
+{
+    oriel_lane_t lane = this_lane();
+    oriel_path_t path = oriel_pending_complete(&win->pending[lane], completes);
+    if (path != ORIEL_PATH_NONE)
+        charge(lane, &win->lanes[lane].paths[path], ticks, 0);
+}
+
+static unsigned completes_rank(const oriel_dev_win_t *win, int rank)
+{
+    return rank == win->rank ? ORIEL_COMPLETES_OWN : 0;
 }
 
 /* The status of `call`, which is timed as `routine`. It is a macro so that the clock is read
@@ -34,6 +55,15 @@ static inline oriel_lane_t count_call(oriel_tally_t *lanes, oriel_routine_t rout
         uint64_t start = oriel_clock_ticks();                                                      \
         oriel_status_t timed_status = (call);                                                      \
         count_call(lanes, routine, start);                                                         \
+        timed_status;                                                                              \
+    })
+
+/* The same for a call that completes operations, whose time also goes to their path. */
+#define COMPLETING(win, routine, completes, call)                                                  \
+    __extension__({                                                                                \
+        uint64_t start = oriel_clock_ticks();                                                      \
+        oriel_status_t timed_status = (call);                                                      \
+        count_completion(win, completes, count_call((win)->lanes, routine, start));                \
         timed_status;                                                                              \
     })
 
@@ -70,9 +100,10 @@ static oriel_status_t make_window(make_fn *make, oriel_routine_t routine, oriel_
         oriel_profile_discard(win);
         return status != ORIEL_OK ? status : params->refused;
     }
-    oriel_tally_t *tally = &win->lanes[count_call(win->lanes, routine, start)];
+    uint64_t ticks = count_call(win->lanes, routine, start);
     if (!__atomic_exchange_n(&has_made_a_window, true, __ATOMIC_RELAXED))
-        tally->first_window_time = tally->routines[routine].time;
+        charge(this_lane(), &win->lanes[this_lane()].paths[ORIEL_PATH_FIRST_WINDOW], ticks, 0);
+    win->rank = params->comm.rank;
     win->inner = beneath;
     oriel_profile_open(win, &params->comm);
     *made = win;
@@ -119,43 +150,64 @@ static void win_set_name(oriel_dev_win_t *win, const char *name)
 typedef struct outset {
     uint64_t bytes, start;
     int rank;
+    bool is_poll, is_irregular;
 } outset_t;
 
-static inline outset_t set_out(oriel_access_t *access)
+static inline outset_t set_out(oriel_routine_t routine, const oriel_dev_win_t *win,
+                               oriel_access_t *access)
 {
+    outset_t outset = {.bytes = (uint64_t)access->bytes, .rank = access->rank};
+    outset.is_poll = access->rank == win->rank && oriel_access_is_poll(routine, access);
+    outset.is_irregular = oriel_access_is_irregular(routine, access);
     access->route = ORIEL_ROUTE_UNKNOWN;
-    return (outset_t){(uint64_t)access->bytes, oriel_clock_ticks(), access->rank};
+    outset.start = oriel_clock_ticks();
+    return outset;
 }
 
 static inline oriel_status_t count_operation(oriel_routine_t routine, oriel_dev_win_t *win,
                                              const oriel_access_t *access, outset_t outset,
                                              oriel_status_t status)
 {
-    oriel_lane_t lane = count_call(win->lanes, routine, outset.start);
+    uint64_t ticks = count_call(win->lanes, routine, outset.start), bytes = outset.bytes;
     if (status != ORIEL_OK)
         return status;
+    oriel_lane_t lane = this_lane();
     oriel_tally_t *tally = &win->lanes[lane];
-    uint64_t bytes = outset.bytes;
-    unsigned route = access->route; /* a newer device may know more routes */
+    bool is_own = outset.rank == win->rank;
+    oriel_traffic_t *traffic = is_own ? &tally->own : &tally->others;
+    /* A newer device may know more routes. */
+    unsigned route =
+        (unsigned)access->route < ORIEL_ROUTE_COUNT ? access->route : ORIEL_ROUTE_UNKNOWN;
     oriel_counter_add(lane, &tally->routines[routine].bytes, bytes);
-    oriel_flow_add(lane, &tally->routes[route < ORIEL_ROUTE_COUNT ? route : ORIEL_ROUTE_UNKNOWN],
-                   bytes);
-    oriel_flow_add(lane, &tally->sizes[oriel_size_class(bytes)], bytes);
+    oriel_flow_add(lane, &traffic->routes[route], bytes);
+    oriel_flow_add(lane, &traffic->sizes[oriel_size_class(bytes)], bytes);
     oriel_flow_add(lane, &win->team->flows[outset.rank][lane], bytes);
+
+    oriel_path_t path = is_own ? ORIEL_PATH_OWN : (oriel_path_t)route;
+    if (outset.is_poll) {
+        path = ORIEL_PATH_POLL;
+        oriel_counter_add(lane, &tally->polls, 1);
+    }
+    charge(lane, &tally->paths[path], ticks, bytes);
+    oriel_pending_add(&win->pending[lane], path);
+    if (outset.is_irregular)
+        charge(lane, &tally->paths[ORIEL_PATH_IRREGULAR], ticks, bytes);
+    if (oriel_access_has_blocked(routine, access))
+        charge(lane, &tally->paths[ORIEL_PATH_BLOCKED], ticks, bytes);
     return ORIEL_OK;
 }
 
 static inline oriel_status_t operate(access_fn *entry, oriel_routine_t routine,
                                      oriel_dev_win_t *win, oriel_access_t *access)
 {
-    outset_t outset = set_out(access);
+    outset_t outset = set_out(routine, win, access);
     return count_operation(routine, win, access, outset, entry(win->inner, access));
 }
 
 static inline oriel_status_t notify(notified_fn *entry, oriel_routine_t routine,
                                     oriel_dev_win_t *win, oriel_access_t *access, int index)
 {
-    outset_t outset = set_out(access);
+    outset_t outset = set_out(routine, win, access);
     return count_operation(routine, win, access, outset, entry(win->inner, access, index));
 }
 
@@ -292,8 +344,10 @@ static oriel_status_t win_get_group(oriel_dev_win_t *win, int *members)
     return TIMED(win->lanes, ORIEL_CALL_GET_GROUP, inner.MPID_Win_get_group(win->inner, members));
 }
 
+/* A fence also waits for the slowest rank, so its time goes to no path. */
 static oriel_status_t win_fence(oriel_dev_win_t *win, int mode)
 {
+    oriel_pending_complete(&win->pending[this_lane()], ORIEL_COMPLETES_ALL);
     return TIMED(win->lanes, ORIEL_CALL_FENCE, inner.MPID_Win_fence(win->inner, mode));
 }
 
@@ -310,7 +364,8 @@ static oriel_status_t win_start(oriel_dev_win_t *win, const int *ranks, int coun
 
 static oriel_status_t win_complete(oriel_dev_win_t *win)
 {
-    return TIMED(win->lanes, ORIEL_CALL_COMPLETE, inner.MPID_Win_complete(win->inner));
+    return COMPLETING(win, ORIEL_CALL_COMPLETE, ORIEL_COMPLETES_ALL,
+                      inner.MPID_Win_complete(win->inner));
 }
 
 static oriel_status_t win_wait(oriel_dev_win_t *win)
@@ -330,7 +385,8 @@ static oriel_status_t win_lock(oriel_dev_win_t *win, oriel_lock_kind_t kind, int
 
 static oriel_status_t win_unlock(oriel_dev_win_t *win, int rank)
 {
-    return TIMED(win->lanes, ORIEL_CALL_UNLOCK, inner.MPID_Win_unlock(win->inner, rank));
+    return COMPLETING(win, ORIEL_CALL_UNLOCK, completes_rank(win, rank),
+                      inner.MPID_Win_unlock(win->inner, rank));
 }
 
 static oriel_status_t win_lock_all(oriel_dev_win_t *win, int mode)
@@ -340,33 +396,40 @@ static oriel_status_t win_lock_all(oriel_dev_win_t *win, int mode)
 
 static oriel_status_t win_unlock_all(oriel_dev_win_t *win)
 {
-    return TIMED(win->lanes, ORIEL_CALL_UNLOCK_ALL, inner.MPID_Win_unlock_all(win->inner));
+    return COMPLETING(win, ORIEL_CALL_UNLOCK_ALL, ORIEL_COMPLETES_ALL,
+                      inner.MPID_Win_unlock_all(win->inner));
 }
 
 static oriel_status_t win_flush(oriel_dev_win_t *win, int rank)
 {
-    return TIMED(win->lanes, ORIEL_CALL_FLUSH, inner.MPID_Win_flush(win->inner, rank));
+    return COMPLETING(win, ORIEL_CALL_FLUSH, completes_rank(win, rank),
+                      inner.MPID_Win_flush(win->inner, rank));
 }
 
 static oriel_status_t win_flush_all(oriel_dev_win_t *win)
 {
-    return TIMED(win->lanes, ORIEL_CALL_FLUSH_ALL, inner.MPID_Win_flush_all(win->inner));
+    return COMPLETING(win, ORIEL_CALL_FLUSH_ALL, ORIEL_COMPLETES_ALL,
+                      inner.MPID_Win_flush_all(win->inner));
 }
 
 static oriel_status_t win_flush_local(oriel_dev_win_t *win, int rank)
 {
-    return TIMED(win->lanes, ORIEL_CALL_FLUSH_LOCAL, inner.MPID_Win_flush_local(win->inner, rank));
+    return COMPLETING(win, ORIEL_CALL_FLUSH_LOCAL,
+                      ORIEL_COMPLETES_LOCALLY | completes_rank(win, rank),
+                      inner.MPID_Win_flush_local(win->inner, rank));
 }
 
 static oriel_status_t win_flush_local_all(oriel_dev_win_t *win)
 {
-    return TIMED(win->lanes, ORIEL_CALL_FLUSH_LOCAL_ALL,
-                 inner.MPID_Win_flush_local_all(win->inner));
+    return COMPLETING(win, ORIEL_CALL_FLUSH_LOCAL_ALL,
+                      ORIEL_COMPLETES_LOCALLY | ORIEL_COMPLETES_ALL,
+                      inner.MPID_Win_flush_local_all(win->inner));
 }
 
 static oriel_status_t win_drain(oriel_dev_win_t *win)
 {
-    return TIMED(win->lanes, ORIEL_CALL_FLUSH_ALL, inner.MPID_Win_drain(win->inner));
+    return COMPLETING(win, ORIEL_CALL_FLUSH_ALL, ORIEL_COMPLETES_ALL,
+                      inner.MPID_Win_drain(win->inner));
 }
 
 static oriel_status_t win_sync(oriel_dev_win_t *win)

@@ -38,6 +38,7 @@ typedef struct records {
 
 typedef struct header {
     uint64_t identity, run_time, rma_time, records, targets_partial, declined_windows;
+    oriel_flow_t own; /* the rank's operations on itself */
 } header_t;
 
 typedef struct merger {
@@ -104,6 +105,9 @@ static header_t encode(const oriel_figures_t *mine, records_t *records)
     append_words(records, UNATTACHED_WORD, 0, mine->unattached, ORIEL_TALLY_WORDS);
     for (size_t i = 0; i < mine->ledger->count; i++) {
         header.rma_time += oriel_tally_total(&mine->ledger->rows[i].tally).time;
+        oriel_flow_t own = oriel_traffic_flow(&mine->ledger->rows[i].tally.own);
+        header.own.operations += own.operations;
+        header.own.bytes += own.bytes;
         append_row(records, &mine->ledger->rows[i]);
     }
     header.targets_partial = !append_targets(records, mine->targets);
@@ -226,6 +230,22 @@ static int slowest_row_first(const void *a, const void *b)
     return strcmp(left->name, right->name);
 }
 
+/* Sorts `targets`. */
+static void pick_busiest(oriel_target_t *targets, size_t count, oriel_busiest_t *busiest)
+{
+    qsort(targets, count, sizeof *targets, oriel_target_busiest_first);
+    for (size_t i = 0; i < count && i < ORIEL_REPORT_TARGETS; i++) {
+        if (targets[i].flow.operations > 0)
+            busiest->items[busiest->count++] = targets[i];
+    }
+}
+
+/* A rank with many targets may not have told of itself, so `part` can be the greater. */
+static uint64_t without(uint64_t whole, uint64_t part)
+{
+    return whole > part ? whole - part : 0;
+}
+
 static bool rank_results(const merger_t *merger, const header_t *headers)
 {
     oriel_report_t *report = merger->report;
@@ -234,11 +254,13 @@ static bool rank_results(const merger_t *merger, const header_t *headers)
         return false;
     for (size_t rank = 0; rank < merger->ranks; rank++)
         by_rank[rank] = (oriel_target_t){rank, find_target(merger, headers[rank].identity)->flow};
-    qsort(by_rank, merger->ranks, sizeof *by_rank, oriel_target_busiest_first);
-    for (size_t i = 0; i < merger->ranks && i < ORIEL_REPORT_TARGETS; i++) {
-        if (by_rank[i].flow.operations > 0)
-            report->targets[report->target_count++] = by_rank[i];
+    pick_busiest(by_rank, merger->ranks, &report->targets);
+    for (oriel_target_t *target = by_rank; target < by_rank + merger->ranks; target++) {
+        oriel_flow_t own = headers[target->identity].own;
+        target->flow.operations = without(target->flow.operations, own.operations);
+        target->flow.bytes = without(target->flow.bytes, own.bytes);
     }
+    pick_busiest(by_rank, merger->ranks, &report->traffic_targets);
     free(by_rank);
     oriel_symbols_resolve(&report->ledger);
     fold_rows(merger);

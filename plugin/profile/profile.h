@@ -3,11 +3,14 @@
 #define ORIEL_PROFILE_PROFILE_H
 
 #include "ledger.h"
+#include "paths.h"
 #include "targets.h"
 
 struct oriel_dev_win {
     oriel_dev_win_t *inner;
     oriel_team_t *team;
+    int rank; /* this process's, in the window */
+    oriel_pending_t pending[ORIEL_LANE_COUNT];
     oriel_tally_t lanes[ORIEL_LANE_COUNT];
     oriel_dev_win_t *next, *previous;
     oriel_win_kind_t kind;

@@ -28,6 +28,12 @@ typedef struct oriel_declined {
     char reason[ORIEL_REASON_BYTES]; /* for the first */
 } oriel_declined_t;
 
+/* The busiest targets, in order. */
+typedef struct oriel_busiest {
+    oriel_target_t items[ORIEL_REPORT_TARGETS];
+    size_t count;
+} oriel_busiest_t;
+
 /* Times are in nanoseconds, and summed over ranks unless a name says otherwise. */
 typedef struct oriel_report {
     int ranks;
@@ -35,10 +41,10 @@ typedef struct oriel_report {
     double least_share, most_share; /* of a rank's own run time spent in RMA */
     int least_share_rank, most_share_rank;
     oriel_tally_t total;
-    oriel_ledger_t ledger; /* the row with most time first */
-    oriel_target_t targets[ORIEL_REPORT_TARGETS];
-    size_t target_count;
-    bool targets_partial; /* the targets' figures are lower bounds */
+    oriel_ledger_t ledger;           /* the row with most time first */
+    oriel_busiest_t targets;         /* of all operations */
+    oriel_busiest_t traffic_targets; /* of other ranks' operations */
+    bool targets_partial;            /* the targets' figures are lower bounds */
     oriel_advice_t advice[ORIEL_REPORT_ADVICE];
     size_t advice_count;
     oriel_declined_t declined;

@@ -30,10 +30,25 @@ static double time_in(const oriel_tally_t *tally, oriel_routine_t first, oriel_r
     return (double)oriel_tally_sum(tally, first, last).time;
 }
 
+/* A rank's operations on itself are no traffic, so the rules leave out them and their time. */
+static uint64_t traffic_of(const oriel_tally_t *tally)
+{
+    return oriel_traffic_flow(&tally->others).operations;
+}
+
+/* The time in operations, and in the routines after them up to `last`. */
+static double traffic_time(const oriel_tally_t *tally, oriel_routine_t last)
+{
+    double all = time_in(tally, ORIEL_CALL_PUT, last);
+    uint64_t own = tally->paths[ORIEL_PATH_POLL].time + tally->paths[ORIEL_PATH_OWN].time;
+    return all - lesser(all, (double)own);
+}
+
 static oriel_flow_t on_routes(const oriel_tally_t *tally, oriel_route_t one, oriel_route_t other)
 {
-    return (oriel_flow_t){tally->routes[one].operations + tally->routes[other].operations,
-                          tally->routes[one].bytes + tally->routes[other].bytes};
+    return (oriel_flow_t){tally->others.routes[one].operations +
+                              tally->others.routes[other].operations,
+                          tally->others.routes[one].bytes + tally->others.routes[other].bytes};
 }
 
 static oriel_flow_t unmapped_flow(const oriel_tally_t *tally)
@@ -60,8 +75,8 @@ static double mapping_saves(const oriel_tally_t *tally)
     oriel_flow_t slow = unmapped_flow(tally);
     if (slow.operations < SOME && slow.bytes < BULK_BYTES)
         return 0;
-    double moving = time_in(tally, ORIEL_CALL_PUT, ORIEL_CALL_UNLOCK_ALL) + moving_in_epochs(tally);
-    double all = deferred_cost(tally) + cost(tally->routes[ORIEL_ROUTE_MAPPED], mapped);
+    double moving = traffic_time(tally, ORIEL_CALL_UNLOCK_ALL) + moving_in_epochs(tally);
+    double all = deferred_cost(tally) + cost(tally->others.routes[ORIEL_ROUTE_MAPPED], mapped);
     return moving * (cost(slow, neighbour) - cost(slow, mapped)) / all;
 }
 
@@ -78,8 +93,7 @@ static double private_memory(const oriel_subject_t *subject, char *text)
     snprintf(text, ORIEL_ADVICE_BYTES,
              "the memory is private: %s%s. %" PRIu64 " of %" PRIu64 " operations reached a "
              "neighbour by a message or a kernel copy.",
-             heap, remedy, unmapped_flow(subject->tally).operations,
-             oriel_tally_flow(subject->tally).operations);
+             heap, remedy, unmapped_flow(subject->tally).operations, traffic_of(subject->tally));
     return mapping_saves(subject->tally);
 }
 
@@ -88,7 +102,7 @@ static double unmapped_memory(const oriel_subject_t *subject, char *text)
     snprintf(text, ORIEL_ADVICE_BYTES,
              "neighbours could not map allocated memory, so %" PRIu64 " of %" PRIu64 " operations "
              "went by a message or a kernel copy. Run oriel --info on the node for the cause.",
-             unmapped_flow(subject->tally).operations, oriel_tally_flow(subject->tally).operations);
+             unmapped_flow(subject->tally).operations, traffic_of(subject->tally));
     return mapping_saves(subject->tally);
 }
 
@@ -96,13 +110,13 @@ static double unmapped_memory(const oriel_subject_t *subject, char *text)
 static double batch_updates(const oriel_subject_t *subject, char *text)
 {
     const oriel_tally_t *tally = subject->tally;
-    uint64_t operations = oriel_tally_flow(tally).operations, small = 0;
+    uint64_t operations = traffic_of(tally), small = 0;
     uint64_t updates = oriel_tally_sum(tally, ORIEL_CALL_PUT, ORIEL_CALL_RACCUMULATE).calls;
     uint64_t messages =
         on_routes(tally, ORIEL_ROUTE_MESSAGE, ORIEL_ROUTE_PRIVATE_MESSAGE).operations;
     oriel_usage_t completions = oriel_tally_sum(tally, ORIEL_CALL_FLUSH, ORIEL_CALL_UNLOCK_ALL);
     for (int size_class = 0; size_class < SMALL_CLASSES; size_class++)
-        small += tally->sizes[size_class].operations;
+        small += tally->others.sizes[size_class].operations;
     if (updates < MANY || 2 * updates <= operations || 2 * small <= operations ||
         2 * messages <= operations || 2 * completions.calls <= updates)
         return 0;
@@ -110,7 +124,7 @@ static double batch_updates(const oriel_subject_t *subject, char *text)
              "%" PRIu64 " flushes and unlocks completed %" PRIu64 " mostly small puts and "
              "accumulates. Each waits for a round trip: issue many updates before one flush.",
              completions.calls, updates);
-    return (double)completions.time * oriel_share(updates, operations);
+    return (double)completions.time * lesser(1, oriel_share(updates, operations));
 }
 
 /* Of this wait and the next, half is taken to be inherent. */
@@ -144,7 +158,7 @@ static double window_churn(const oriel_subject_t *subject, char *text)
     snprintf(text, ORIEL_ADVICE_BYTES,
              "each rank made and freed %" PRIu64 " windows. Keep them for reuse.", each);
     double making = time_in(subject->tally, ORIEL_CALL_CREATE, ORIEL_CALL_FREE);
-    making -= lesser(making, (double)subject->tally->first_window_time);
+    making -= lesser(making, (double)subject->tally->paths[ORIEL_PATH_FIRST_WINDOW].time);
     return lesser(making, (double)frees * window_price);
 }
 
@@ -153,7 +167,8 @@ static double idle_flushes(const oriel_subject_t *subject, char *text)
 {
     oriel_usage_t flushes =
         oriel_tally_sum(subject->tally, ORIEL_CALL_FLUSH_LOCAL, ORIEL_CALL_FLUSH_ALL);
-    uint64_t operations = oriel_tally_flow(subject->tally).operations;
+    uint64_t operations =
+        traffic_of(subject->tally) + oriel_traffic_flow(&subject->tally->own).operations;
     if (flushes.calls < MANY || flushes.calls / 10 < operations)
         return 0;
     snprintf(text, ORIEL_ADVICE_BYTES,
@@ -166,16 +181,15 @@ static double idle_flushes(const oriel_subject_t *subject, char *text)
 static double hot_target(const oriel_subject_t *subject, char *text)
 {
     const oriel_report_t *report = subject->report;
-    uint64_t operations = oriel_tally_flow(&report->total).operations;
-    double part = oriel_share(report->targets[0].flow.operations, operations);
+    uint64_t operations = traffic_of(&report->total);
+    double part = oriel_share(report->traffic_targets.items[0].flow.operations, operations);
     if (report->ranks < CROWD || operations < MANY || part <= 0.5)
         return 0;
     snprintf(text, ORIEL_ADVICE_BYTES,
-             "rank %" PRIu64 " is the target of %.0f%% of all operations among %d ranks. Spread "
+             "rank %" PRIu64 " is the target of %.0f%% of the traffic among %d ranks. Spread "
              "its counters or data over more ranks.",
-             report->targets[0].identity, 100 * part, report->ranks);
-    return time_in(subject->tally, ORIEL_CALL_PUT, ORIEL_CALL_LOCK_ALL) *
-           (part - 1.0 / report->ranks);
+             report->traffic_targets.items[0].identity, 100 * part, report->ranks);
+    return traffic_time(subject->tally, ORIEL_CALL_LOCK_ALL) * (part - 1.0 / report->ranks);
 }
 
 const oriel_rule_t oriel_rules[] = {

@@ -23,14 +23,34 @@ oriel_usage_t oriel_tally_total(const oriel_tally_t *tally)
     return oriel_tally_sum(tally, 0, ORIEL_CALL_COUNT - 1);
 }
 
-oriel_flow_t oriel_tally_flow(const oriel_tally_t *tally)
+static void add_flows(oriel_flow_t *sums, const oriel_flow_t *parts, int count)
+{
+    for (int i = 0; i < count; i++) {
+        sums[i].operations += parts[i].operations;
+        sums[i].bytes += parts[i].bytes;
+    }
+}
+
+oriel_traffic_t oriel_tally_traffic(const oriel_tally_t *tally)
+{
+    oriel_traffic_t sum = tally->others;
+    add_flows(sum.routes, tally->own.routes, ORIEL_ROUTE_COUNT);
+    add_flows(sum.sizes, tally->own.sizes, ORIEL_SIZE_CLASSES);
+    return sum;
+}
+
+oriel_flow_t oriel_traffic_flow(const oriel_traffic_t *traffic)
 {
     oriel_flow_t sum = {0};
-    for (int route = 0; route < ORIEL_ROUTE_COUNT; route++) {
-        sum.operations += tally->routes[route].operations;
-        sum.bytes += tally->routes[route].bytes;
-    }
+    for (int route = 0; route < ORIEL_ROUTE_COUNT; route++)
+        add_flows(&sum, &traffic->routes[route], 1);
     return sum;
+}
+
+oriel_flow_t oriel_tally_own_flow(const oriel_tally_t *tally, oriel_path_t path)
+{
+    uint64_t rest = oriel_traffic_flow(&tally->own).operations - tally->polls;
+    return (oriel_flow_t){path == ORIEL_PATH_POLL ? tally->polls : rest, tally->paths[path].bytes};
 }
 
 const char *oriel_routine_name(oriel_routine_t routine)

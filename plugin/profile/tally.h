@@ -79,16 +79,36 @@ typedef struct oriel_flow {
     uint64_t operations, bytes;
 } oriel_flow_t;
 
+/* What time is spent on, whatever the routine. A value below ORIEL_ROUTE_COUNT is that route to
+ * another rank. A route, and each path to the rank itself, has its operations and the calls that
+ * complete them. */
+typedef enum oriel_path {
+    ORIEL_PATH_NONE = -1,
+    ORIEL_PATH_POLL = ORIEL_ROUTE_COUNT, /* a rank reads one word of its own */
+    ORIEL_PATH_OWN,                      /* its other operations on itself */
+    ORIEL_PATH_IRREGULAR, /* these two hold operations that are on another path too */
+    ORIEL_PATH_BLOCKED,
+    ORIEL_PATH_FIRST_WINDOW, /* mostly the start of the device */
+    ORIEL_PATH_COUNT
+} oriel_path_t;
+
+/* The same operations in two breakdowns. */
+typedef struct oriel_traffic {
+    oriel_flow_t routes[ORIEL_ROUTE_COUNT];
+    oriel_flow_t sizes[ORIEL_SIZE_CLASSES];
+} oriel_traffic_t;
+
 enum {
-    ORIEL_TALLY_WORDS = 3 * ORIEL_CALL_COUNT + 2 * (ORIEL_ROUTE_COUNT + ORIEL_SIZE_CLASSES) + 1
+    ORIEL_TALLY_WORDS =
+        3 * (ORIEL_CALL_COUNT + ORIEL_PATH_COUNT) + 4 * (ORIEL_ROUTE_COUNT + ORIEL_SIZE_CLASSES) + 1
 };
 
 typedef union oriel_tally {
     struct {
         oriel_usage_t routines[ORIEL_CALL_COUNT];
-        oriel_flow_t routes[ORIEL_ROUTE_COUNT];
-        oriel_flow_t sizes[ORIEL_SIZE_CLASSES];
-        uint64_t first_window_time; /* also under its routine; mostly the start of the device */
+        oriel_usage_t paths[ORIEL_PATH_COUNT];
+        oriel_traffic_t others, own; /* operations on other ranks, and on the rank itself */
+        uint64_t polls;              /* among those on itself */
     };
     uint64_t words[ORIEL_TALLY_WORDS];
 } oriel_tally_t;
@@ -130,8 +150,14 @@ oriel_usage_t oriel_tally_sum(const oriel_tally_t *tally, oriel_routine_t first,
                               oriel_routine_t last);
 oriel_usage_t oriel_tally_total(const oriel_tally_t *tally);
 
-/* The operations that succeeded, on all routes together. */
-oriel_flow_t oriel_tally_flow(const oriel_tally_t *tally);
+/* The operations that succeeded, on other ranks and on the rank itself together. */
+oriel_traffic_t oriel_tally_traffic(const oriel_tally_t *tally);
+
+/* All routes together. */
+oriel_flow_t oriel_traffic_flow(const oriel_traffic_t *traffic);
+
+/* The operations of ORIEL_PATH_POLL or ORIEL_PATH_OWN, without the calls that completed them. */
+oriel_flow_t oriel_tally_own_flow(const oriel_tally_t *tally, oriel_path_t path);
 
 const char *oriel_routine_name(oriel_routine_t routine);
 const char *oriel_route_name(oriel_route_t route);

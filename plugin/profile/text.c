@@ -1,4 +1,5 @@
 /* The report as tables for a person to read. */
+#include "paths.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -23,9 +24,9 @@ static label_t bytes_label(uint64_t bytes)
     return label;
 }
 
-static void write_usage_heading(const char *title, FILE *out)
+static void write_usage_heading(const char *title, const char *counted, FILE *out)
 {
-    fprintf(out, "\n%-26s %13s %11s %11s %8s", title, "calls", "bytes", "seconds", "of run");
+    fprintf(out, "\n%-26s %13s %11s %11s %8s", title, counted, "bytes", "seconds", "of run");
 }
 
 static void write_usage(const oriel_report_t *report, const char *title, oriel_usage_t usage,
@@ -36,18 +37,27 @@ static void write_usage(const oriel_report_t *report, const char *title, oriel_u
             100 * oriel_share(usage.time, report->run_time));
 }
 
-static void write_flow_heading(const char *title, FILE *out)
+static void write_flow_heading(const char *title, bool timed, FILE *out)
 {
-    fprintf(out, "\n%-26s %13s %11s %11s\n", title, "operations", "bytes", "of all");
+    fprintf(out, "\n%-26s %13s %11s %11s", title, "operations", "bytes", "of all");
+    if (timed)
+        fprintf(out, " %11s %8s %9s", "seconds", "of run", "ns each");
+    fputc('\n', out);
 }
 
+/* A line of traffic between ranks. With `path`, it has their time too. */
 static void write_flow(const oriel_report_t *report, const char *title, oriel_flow_t flow,
-                       FILE *out)
+                       const oriel_usage_t *path, FILE *out)
 {
-    uint64_t all = oriel_tally_flow(&report->total).operations;
-    if (flow.operations > 0)
-        fprintf(out, "%-26s %13" PRIu64 " %11s %10.1f%%\n", title, flow.operations,
-                bytes_label(flow.bytes).text, 100 * oriel_share(flow.operations, all));
+    uint64_t all = oriel_traffic_flow(&report->total.others).operations;
+    if (flow.operations == 0)
+        return;
+    fprintf(out, "%-26s %13" PRIu64 " %11s %10.1f%%", title, flow.operations,
+            bytes_label(flow.bytes).text, 100 * oriel_share(flow.operations, all));
+    if (path != NULL)
+        fprintf(out, " %11.6f %7.1f%% %9" PRIu64, oriel_seconds(path->time),
+                100 * oriel_share(path->time, report->run_time), path->time / flow.operations);
+    fputc('\n', out);
 }
 
 /* FUNCTION (FILE:LINE), or as much of it as is known, with OBJECT+OFFSET for want of a line. */
@@ -87,7 +97,7 @@ static void write_routines(const oriel_report_t *report, FILE *out)
             order[at] = order[at - 1];
         order[at] = routine;
     }
-    write_usage_heading("Routine", out);
+    write_usage_heading("Routine", "calls", out);
     fprintf(out, " %12s\n", "ns per call");
     for (int i = 0; i < ORIEL_CALL_COUNT; i++) {
         oriel_usage_t usage = usages[order[i]];
@@ -102,7 +112,7 @@ static void write_routines(const oriel_report_t *report, FILE *out)
 static void write_windows(const oriel_report_t *report, FILE *out)
 {
     const oriel_ledger_t *ledger = &report->ledger;
-    write_usage_heading("Windows", out);
+    write_usage_heading("Windows", "calls", out);
     fputs("  name and place\n", out);
     for (size_t i = 0; i < ledger->count && i < WINDOWS_SHOWN; i++) {
         const oriel_row_t *row = &ledger->rows[i];
@@ -119,24 +129,56 @@ static void write_windows(const oriel_report_t *report, FILE *out)
                 ledger->count - WINDOWS_SHOWN);
 }
 
+static void write_slow_paths(const oriel_report_t *report, FILE *out)
+{
+    oriel_slow_path_t paths[ORIEL_SLOW_PATHS];
+    size_t count = oriel_slow_paths(&report->total, paths);
+    if (count == 0)
+        return;
+    write_usage_heading("Oriel's slow paths", "calls", out);
+    fputc('\n', out);
+    for (size_t i = 0; i < count; i++) {
+        write_usage(report, paths[i].id, paths[i].usage, out);
+        fprintf(out, "  %s\n", paths[i].meaning);
+    }
+}
+
+static void write_own(const oriel_report_t *report, FILE *out)
+{
+    write_usage_heading("A rank on itself", "operations", out);
+    fputc('\n', out);
+    for (oriel_path_t path = ORIEL_PATH_POLL; path <= ORIEL_PATH_OWN; path++) {
+        oriel_flow_t flow = oriel_tally_own_flow(&report->total, path);
+        oriel_usage_t usage = {flow.operations, flow.bytes, report->total.paths[path].time};
+        if (flow.operations > 0) {
+            write_usage(report, path == ORIEL_PATH_POLL ? "polling" : "other", usage, out);
+            fputc('\n', out);
+        }
+    }
+}
+
 static void write_traffic(const oriel_report_t *report, FILE *out)
 {
     char title[64];
-    write_flow_heading("Size", out);
+    const oriel_traffic_t *traffic = &report->total.others;
+    const oriel_busiest_t *targets = &report->traffic_targets;
+    fputs("\nTraffic between ranks:\n", out);
+    write_flow_heading("Size", false, out);
     for (int size_class = 0; size_class < ORIEL_SIZE_CLASSES; size_class++) {
         bool last = size_class == ORIEL_SIZE_CLASSES - 1;
         snprintf(title, sizeof title, "%s %s", last ? "over" : "up to",
                  bytes_label(oriel_size_class_bound(size_class - last)).text);
-        write_flow(report, title, report->total.sizes[size_class], out);
+        write_flow(report, title, traffic->sizes[size_class], NULL, out);
     }
-    write_flow_heading("Route", out);
+    write_flow_heading("Route", true, out);
     for (int route = 0; route < ORIEL_ROUTE_COUNT; route++)
-        write_flow(report, oriel_route_name(route), report->total.routes[route], out);
+        write_flow(report, oriel_route_name(route), traffic->routes[route],
+                   &report->total.paths[route], out);
     write_flow_heading(report->targets_partial ? "Busiest targets (at least)" : "Busiest targets",
-                       out);
-    for (size_t i = 0; i < report->target_count && i < TARGETS_SHOWN; i++) {
-        snprintf(title, sizeof title, "rank %" PRIu64, report->targets[i].identity);
-        write_flow(report, title, report->targets[i].flow, out);
+                       false, out);
+    for (size_t i = 0; i < targets->count && i < TARGETS_SHOWN; i++) {
+        snprintf(title, sizeof title, "rank %" PRIu64, targets->items[i].identity);
+        write_flow(report, title, targets->items[i].flow, NULL, out);
     }
 }
 
@@ -199,7 +241,10 @@ void oriel_report_write_text(const oriel_report_t *report, FILE *out)
     write_routines(report, out);
     if (report->ledger.count > 0)
         write_windows(report, out);
-    if (oriel_tally_flow(&report->total).operations > 0)
+    write_slow_paths(report, out);
+    if (oriel_traffic_flow(&report->total.own).operations > 0)
+        write_own(report, out);
+    if (oriel_traffic_flow(&report->total.others).operations > 0)
         write_traffic(report, out);
     write_advice(report, out);
 }

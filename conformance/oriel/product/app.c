@@ -205,6 +205,27 @@ static void hammer(void)
     MPI_Win_free(&win);
 }
 
+/* The real traffic is one scatter to the next rank. All else is a rank polling its own window. */
+static void polling(void)
+{
+    static const int places[] = {1, 3, 8, 9, 20};
+    long sent[] = {1, 2, 3, 4, 5}, flag;
+    MPI_Datatype scattered;
+    MPI_Type_create_indexed_block(5, 1, places, MPI_LONG, &scattered);
+    MPI_Type_commit(&scattered);
+    MPI_Win win = open_window(MPI_COMM_WORLD, true, "flags");
+    MPI_Win_lock_all(0, win);
+    MPI_Put(sent, 5, MPI_LONG, (rank + 1) % ranks, 0, 1, scattered, win);
+    for (int i = 0; i < ROUNDS; i++) {
+        MPI_Fetch_and_op(NULL, &flag, MPI_LONG, rank, 0, MPI_NO_OP, win);
+        MPI_Win_flush_local(rank, win);
+        require(flag == 0, "nobody sets the flag");
+    }
+    MPI_Win_unlock_all(win);
+    MPI_Win_free(&win);
+    MPI_Type_free(&scattered);
+}
+
 static void nothing(void) {}
 
 int main(int argc, char **argv)
@@ -212,8 +233,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"ring", ring},       {"alone", alone}, {"traffic", traffic}, {"stall", stall},
-                 {"threads", threads}, {"pool", pool},   {"nothing", nothing}, {"hammer", hammer}};
+    } modes[] = {{"ring", ring},       {"alone", alone},     {"traffic", traffic},
+                 {"stall", stall},     {"threads", threads}, {"pool", pool},
+                 {"nothing", nothing}, {"hammer", hammer},   {"polling", polling}};
     size_t mode = 0, count = sizeof modes / sizeof *modes;
     setlocale(LC_ALL, "");
     struct timespec before, after;

@@ -58,8 +58,34 @@ class Report(ScratchTest):
         self.assertEqual(sizes, {8: fetches, BLOCK: ORIGINS})
         targets = {row["rank"]: row["operations"] for row in report["targets"]}
         self.assertEqual(targets, {ORIGINS: fetches + ORIGINS})
+        self.assertEqual(report["self"]["other"]["operations"], ROUNDS + 1)
+        traffic = {row["name"]: row["operations"] for row in report["traffic"]["routes"]}
+        self.assertEqual(traffic, {"mapped": 1, "private-message": ROUNDS})
+        self.assertEqual(report["traffic"]["targets"][0]["operations"], ROUNDS + 1)
         for advice in report["advice"]:
             self.assertGreaterEqual(advice["saving"], 0.1)
+
+    def test_polling_of_oneself_is_no_traffic(self) -> None:
+        text, report = self.report(HOSTS[0], "polling", 2)
+        self.assertRegex(text, r"(?m)^private-message +2 +80 B +100.0% ")
+        self.assertRegex(text, rf"(?m)^polling +{2 * ROUNDS} ")
+        self.assertRegex(text, r"(?m)^rank 1 +1 +40 B +50.0%")
+        self.assertNotRegex(text, r"(?m)^mapped ")
+        for part in (report, report["windows"][0]):
+            self.assertEqual(part["self"]["polling"]["operations"], 2 * ROUNDS)
+            self.assertEqual(
+                part["traffic"]["sizes"], [{"up_to": 64, "operations": 2, "bytes": 80}]
+            )
+            self.assertEqual(by_name(part["routes"])["mapped"]["operations"], 2 * ROUNDS)
+        self.assertEqual([row["operations"] for row in report["targets"]], [ROUNDS + 1] * 2)
+
+    def test_slow_paths_are_named(self) -> None:
+        text, report = self.report(HOSTS[0], "polling", 2)
+        paths = {row["id"]: (row["calls"], row["bytes"]) for row in report["slow_paths"]}
+        # On each rank, the put and the unlock that completes it wait for private memory.
+        expected = {"private-memory": (4, 80), "irregular-types": (2, 80), "first-window": (2, 0)}
+        self.assertEqual(paths, expected)
+        self.assertRegex(text, r"(?m)^irregular-types +2 +80 B .*block by block")
 
     def test_private_memory_that_takes_the_run_is_advised_against(self) -> None:
         text, report = self.report(HOSTS[0], "hammer", 2)

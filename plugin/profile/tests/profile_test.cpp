@@ -11,6 +11,7 @@
 
 extern "C" {
 #include "merge.h"
+#include "paths.h"
 }
 
 namespace
@@ -54,6 +55,83 @@ TEST(Tally, SizeClassesEndAtTheirBounds)
         EXPECT_EQ(oriel_size_class(oriel_size_class_bound(size_class) + 1), size_class + 1);
     }
     EXPECT_EQ(oriel_size_class(INT64_MAX), ORIEL_SIZE_CLASSES - 1);
+}
+
+TEST(Tally, WordsCoverEveryCounter)
+{
+    EXPECT_EQ(offsetof(oriel_tally_t, polls), (ORIEL_TALLY_WORDS - 1) * sizeof(uint64_t));
+}
+
+TEST(Paths, AFlushGoesToTheSlowestPendingRoute)
+{
+    const auto mapped = oriel_path_t(ORIEL_ROUTE_MAPPED),
+               message = oriel_path_t(ORIEL_ROUTE_MESSAGE);
+    const unsigned all_locally = ORIEL_COMPLETES_ALL | ORIEL_COMPLETES_LOCALLY;
+    oriel_pending_t pending = {};
+    EXPECT_EQ(oriel_pending_complete(&pending, 0), ORIEL_PATH_NONE);
+    for (oriel_path_t path : {message, mapped, ORIEL_PATH_POLL})
+        oriel_pending_add(&pending, path);
+    EXPECT_EQ(oriel_pending_complete(&pending, ORIEL_COMPLETES_OWN), ORIEL_PATH_POLL);
+    EXPECT_EQ(oriel_pending_complete(&pending, all_locally), message);
+    EXPECT_EQ(oriel_pending_complete(&pending, all_locally), ORIEL_PATH_NONE);
+    for (oriel_path_t path : {message, message, ORIEL_PATH_NONE})
+        EXPECT_EQ(oriel_pending_complete(&pending, 0), path) << "one flush for each target";
+    oriel_pending_add(&pending, mapped);
+    EXPECT_EQ(oriel_pending_complete(&pending, ORIEL_COMPLETES_ALL), mapped);
+}
+
+TEST(Paths, APollReadsOneWordAndChangesNothing)
+{
+    oriel_access_t access = {};
+    access.bytes = 8;
+    EXPECT_TRUE(oriel_access_is_poll(ORIEL_CALL_GET, &access));
+    EXPECT_FALSE(oriel_access_is_poll(ORIEL_CALL_FETCH_AND_OP, &access));
+    access.op = ORIEL_OP_NO_OP;
+    EXPECT_TRUE(oriel_access_is_poll(ORIEL_CALL_FETCH_AND_OP, &access));
+    EXPECT_FALSE(oriel_access_is_poll(ORIEL_CALL_PUT, &access));
+    access.bytes = 16;
+    EXPECT_FALSE(oriel_access_is_poll(ORIEL_CALL_GET_ACCUMULATE, &access));
+}
+
+TEST(Paths, OnlyAListOnASideInUseIsIrregular)
+{
+    oriel_layout_t child = {}, vector = {};
+    vector.kind = ORIEL_LAYOUT_STRIDE;
+    vector.child = &child;
+    oriel_access_t access = {};
+    access.bytes = 64;
+    access.origin.layout = &vector;
+    EXPECT_FALSE(oriel_access_is_irregular(ORIEL_CALL_PUT, &access));
+    child.kind = ORIEL_LAYOUT_LIST;
+    EXPECT_TRUE(oriel_access_is_irregular(ORIEL_CALL_PUT, &access));
+    EXPECT_FALSE(oriel_access_is_irregular(ORIEL_CALL_GET, &access));
+}
+
+TEST(Paths, AFetchByMessageWithoutARequestHasBlocked)
+{
+    oriel_dev_request_t *request = nullptr;
+    oriel_access_t access = {};
+    access.request = &request;
+    access.route = ORIEL_ROUTE_MAPPED;
+    EXPECT_FALSE(oriel_access_has_blocked(ORIEL_CALL_RGET, &access));
+    access.route = ORIEL_ROUTE_MESSAGE;
+    EXPECT_TRUE(oriel_access_has_blocked(ORIEL_CALL_RGET, &access));
+    EXPECT_FALSE(oriel_access_has_blocked(ORIEL_CALL_RPUT, &access));
+    request = reinterpret_cast<oriel_dev_request_t *>(&access);
+    EXPECT_FALSE(oriel_access_has_blocked(ORIEL_CALL_RGET, &access));
+}
+
+TEST(Paths, SlowOnesComeInOrderOfTime)
+{
+    oriel_tally_t tally = {};
+    tally.paths[ORIEL_ROUTE_MAPPED] = tally.paths[ORIEL_PATH_POLL] = {1, 8, 900};
+    tally.paths[ORIEL_ROUTE_COPY] = tally.paths[ORIEL_ROUTE_PRIVATE_MESSAGE] = {1, 8, 20};
+    tally.paths[ORIEL_ROUTE_MESSAGE] = {1, 8, 30};
+    oriel_slow_path_t paths[ORIEL_SLOW_PATHS];
+    ASSERT_EQ(oriel_slow_paths(&tally, paths), 2U);
+    EXPECT_STREQ(paths[0].id, "private-memory");
+    EXPECT_EQ(paths[0].usage.time, 40U);
+    EXPECT_STREQ(paths[1].id, "messages");
 }
 
 TEST(Ledger, MergesByNameAndKindAndStaysBounded)
@@ -169,9 +247,9 @@ TEST(Merge, LosesNoCountInBoundedRounds)
     EXPECT_EQ(report->ledger.rows[0].windows, uint64_t{OWN_NAMES});
     EXPECT_EQ(report->ledger.rows[1].name, std::string(ORIEL_NAME_BYTES, 'x'));
     EXPECT_EQ(report->ledger.rows[1].tally.routines[ORIEL_CALL_PUT].calls, per_name);
-    ASSERT_EQ(report->target_count, 1U);
-    EXPECT_EQ(report->targets[0].identity, 5U);
-    EXPECT_EQ(report->targets[0].flow.bytes, 24U * RANKS);
+    ASSERT_EQ(report->targets.count, 1U);
+    EXPECT_EQ(report->targets.items[0].identity, 5U);
+    EXPECT_EQ(report->targets.items[0].flow.bytes, 24U * RANKS);
     EXPECT_EQ(report->most_share_rank, RANKS - 1);
 }
 
@@ -222,7 +300,7 @@ struct Advice : testing::Test {
     void put(oriel_route_t route, uint64_t count)
     {
         row.tally.routines[ORIEL_CALL_PUT].calls = count;
-        row.tally.routes[route] = row.tally.sizes[0] = {count, 8 * count};
+        row.tally.others.routes[route] = row.tally.others.sizes[0] = {count, 8 * count};
     }
 
     std::string given()
@@ -262,9 +340,21 @@ TEST_F(Advice, BatchingNeedsRoundTripsThatCostTime)
     EXPECT_EQ(given(), "");
     row.tally.routines[ORIEL_CALL_FLUSH].time = 500;
     EXPECT_EQ(given(), "batch-updates");
-    row.tally.routes[ORIEL_ROUTE_MESSAGE] = {};
+    row.tally.others.routes[ORIEL_ROUTE_MESSAGE] = {};
     put(ORIEL_ROUTE_MAPPED, 5000);
     EXPECT_EQ(given(), "");
+}
+
+TEST_F(Advice, PollingNeitherHidesTrafficNorCountsAsItsCost)
+{
+    put(ORIEL_ROUTE_PRIVATE_MESSAGE, 5000);
+    row.tally.own.routes[ORIEL_ROUTE_MAPPED] = row.tally.own.sizes[0] = {1000000, 8000000};
+    row.tally.routines[ORIEL_CALL_FETCH_AND_OP] =
+        row.tally.paths[ORIEL_PATH_POLL] = {1000000, 0, 600};
+    EXPECT_EQ(given(), "");
+    row.kind = ORIEL_KIND_SHARED;
+    row.tally.routines[ORIEL_CALL_FLUSH] = {5000, 0, 300};
+    EXPECT_EQ(given(), "batch-updates");
 }
 
 TEST_F(Advice, WaitsNeedAShareOfTheRun)
@@ -286,9 +376,9 @@ TEST_F(Advice, AHotTargetTakesMostOperations)
 {
     put(ORIEL_ROUTE_MAPPED, 4000);
     row.tally.routines[ORIEL_CALL_PUT].time = 500;
-    report->targets[0].flow.operations = 1100;
+    report->traffic_targets.items[0].flow.operations = 1100;
     EXPECT_EQ(given(), "");
-    report->targets[0].flow.operations = 3000;
+    report->traffic_targets.items[0].flow.operations = 3000;
     EXPECT_EQ(given(), "hot-target");
     row.tally.routines[ORIEL_CALL_PUT].time = 50;
     EXPECT_EQ(given(), "");
@@ -298,7 +388,7 @@ TEST_F(Advice, StartingTheDeviceIsNoChurn)
 {
     row.tally.routines[ORIEL_CALL_CREATE] = row.tally.routines[ORIEL_CALL_FREE] = {400, 0, 150};
     EXPECT_EQ(given(), "window-churn");
-    row.tally.first_window_time = 140;
+    row.tally.paths[ORIEL_PATH_FIRST_WINDOW].time = 140;
     row.tally.routines[ORIEL_CALL_FREE].time = 10;
     EXPECT_EQ(given(), "");
 }
@@ -390,8 +480,9 @@ TEST(Layer, CountsEveryCallOfEveryThread)
     testing::internal::CaptureStderr();
     oriel_device_v1.MPID_Finalize(nullptr);
     std::string text = testing::internal::GetCapturedStderr();
-    for (const char *line : {"MPI_Put +300003 +2.3 MiB", "mapped +300000 ", "rank 0 +300000 ",
-                             "3000 created +6000 [^\n]*\"brief\"", "1 created +300004 "})
+    for (const char *line :
+         {"MPI_Put +300003 +2.3 MiB", "other +300000 +2.3 MiB", "first-window +1 ",
+          "3000 created +6000 [^\n]*\"brief\"", "1 created +300004 "})
         EXPECT_TRUE(testing::internal::RE::PartialMatch(text, line)) << line << " in\n" << text;
 }
 
