@@ -99,12 +99,17 @@ static oriel_status_t flush_entries(oriel_wait_t *wait, entry_t *entries, int co
     if (count == 0)
         return ORIEL_OK;
     uint64_t threads = threads_to_report(entries, count, flush.level);
-    bool has_rdma = false;
-    for (int i = 0; flush.notice != 0 && i < count; i++)
+    bool has_rdma = false, is_reading = false;
+    for (int i = 0; flush.notice != 0 && i < count; i++) {
         has_rdma |= oriel_target_is(entries[i].target, ORIEL_TARGET_RDMA);
+        is_reading |= oriel_message_may_be_reading(entries[i].target);
+    }
     /* A message can overtake what went by another protocol, and a notice must not. */
     if (has_rdma)
         flush_protocols(wait, entries, count, &flush, 0, LAST - 1);
+    if (ORIEL_UNLIKELY(is_reading))
+        flush_protocols(wait, entries, count, &(oriel_flush_t){ORIEL_LEVEL_LOCAL, 0, {0}}, LAST,
+                        LAST);
     bool has_waited = flush_protocols(wait, entries, count, &flush, 0, LAST);
     while (!oriel_completion_is_done(&flush.notices))
         oriel_wait_step(wait, "its notices to leave", -1);

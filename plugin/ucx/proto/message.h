@@ -28,6 +28,10 @@ void oriel_message_prepare_free(oriel_dev_win_t *win);
 /* Whether the target has confirmed all that was written for it. Needs no lock, so it is a hint. */
 bool oriel_message_is_quiet(const oriel_target_t *target);
 
+/* Whether the target may go on reading its window for a get after it has applied later batches. A
+ * notice must not be sent until then. Needs no lock. */
+bool oriel_message_may_be_reading(const oriel_target_t *target);
+
 /* The first leaves the batch's ORIEL_BATCH_UNLOCK and ORIEL_BATCH_COMPLETE to its caller. */
 oriel_handler_fn oriel_message_receive_batch, oriel_message_receive_reply;
 

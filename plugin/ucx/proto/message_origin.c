@@ -129,30 +129,59 @@ static void expect(oriel_stream_t *stream, oriel_cursor_t *result, oriel_kernel_
         oriel_stream_expect(stream, destination);
 }
 
-/* Sends the leading part of a contiguous put or accumulate straight from the origin's buffer, and
- * returns how much that was. The buffer is free again by then, unless there is a request. */
+/* Whether neither end need copy the data into a message. A region could be detached while a reply
+ * is still being sent from it, so a get from a dynamic window is copied. So is a notified one,
+ * whose counter must not rise before the data has been read. */
+static bool suits_zero_copy(const oriel_target_t *target, const oriel_operation_t *operation)
+{
+    if (operation->access->bytes < oriel_thresholds.zero_copy || target->process->is_neighbour ||
+        !oriel_access_is_contiguous(operation->action, operation->access))
+        return false;
+    return operation->action == ORIEL_ACTION_GET
+               ? target->win->flavor != ORIEL_DYNAMIC && operation->counter == ORIEL_NO_COUNTER
+               : !oriel_action_fetches(operation->action);
+}
+
+/* Adds a part to the open batch and sends that. The last asks for the reply that a flush needs. */
+static void send_part(oriel_stream_t *stream, const oriel_operation_t *operation,
+                      oriel_record_t record, int64_t done, int64_t bytes, bool is_last,
+                      oriel_completion_t *sends)
+{
+    const oriel_access_t *access = operation->access;
+    oriel_vector_t vector = {operation->range.offset + done, bytes, 1, 0};
+    if (operation->action == ORIEL_ACTION_GET) {
+        append(stream, record, &vector, 0, bytes);
+        vector.start = oriel_address(access->result.address) + done;
+        oriel_stream_expect(stream, (oriel_destination_t){vector, copier(record)});
+        send(stream, ORIEL_BATCH_ZERO_COPY, NULL);
+        return;
+    }
+    append(stream, record, &vector, 0, 0);
+    stream->batch->parts[1] = (struct iovec){(char *)access->origin.address + done, (size_t)bytes};
+    stream->written += (uint64_t)bytes;
+    stream->is_lent |= is_last && stream->may_hold;
+    send(stream, is_last ? ORIEL_BATCH_ACK : 0, stream->may_hold ? NULL : sends);
+}
+
+/* Sends the operation in even parts, but for a few bytes that would need padding, and returns how
+ * much it sent. The origin's buffer is free again by then, unless there is a request. */
 static int64_t send_zero_copy(oriel_stream_t *stream, oriel_operation_t *operation,
                               oriel_record_t *record)
 {
-    const oriel_access_t *access = operation->access;
     oriel_completion_t sends = {0};
-    int64_t done = 0, unit = ORIEL_WIRE_UNIT * oriel_type_sizes[record->type];
-    for (int64_t taken; access->bytes - done > ZERO_COPY_MIN; done += taken) {
-        int64_t room = make_room(&operation->wait, stream, ZERO_COPY_MIN);
-        /* Even parts, and always a remainder to share a batch with the flush. */
-        int64_t left = access->bytes - done - 1, parts = (left + room - 1) / room;
-        taken = left / parts / unit * unit;
-        append(stream, *record, &(oriel_vector_t){operation->range.offset + done, taken, 1, 0}, 0,
-               0);
-        stream->batch->parts[1] =
-            (struct iovec){(char *)access->origin.address + done, (size_t)taken};
-        stream->written += (uint64_t)taken;
-        record->is_first = false;
-        send(stream, 0, stream->may_hold ? NULL : &sends);
+    int64_t unit = ORIEL_WIRE_UNIT * oriel_type_sizes[record->type];
+    int64_t units = operation->access->bytes / unit;
+    if (operation->action == ORIEL_ACTION_GET)
+        oriel_stream_renew(&operation->wait, stream); /* each part is a batch by itself */
+    for (int64_t done = 0, taken; done < units; done += taken, record->is_first = false) {
+        int64_t room = make_room(&operation->wait, stream, ZERO_COPY_MIN) / unit;
+        int64_t left = units - done, parts = (left + room - 1) / room;
+        taken = (left + parts - 1) / parts;
+        send_part(stream, operation, *record, done * unit, taken * unit, parts == 1, &sends);
     }
     while (!oriel_completion_is_done(&sends))
         oriel_wait_step(&operation->wait, "its data to leave", stream->target->rank);
-    return done;
+    return units * unit;
 }
 
 /* Returns whether part of the data went without a copy. */
@@ -166,11 +195,10 @@ static ORIEL_OUT_OF_LINE bool write_long(oriel_stream_t *stream, oriel_operation
         write_checks(stream, operation, record.thread);
         record.is_first = false;
     }
-    int64_t done = !fetches && access->bytes >= oriel_thresholds.zero_copy &&
-                           !stream->target->process->is_neighbour &&
-                           oriel_access_is_contiguous(operation->action, access)
-                       ? send_zero_copy(stream, operation, &record)
-                       : 0;
+    int64_t done =
+        suits_zero_copy(stream->target, operation) ? send_zero_copy(stream, operation, &record) : 0;
+    if (done == access->bytes)
+        return true;
     int64_t bytes = access->bytes - done, element = oriel_type_sizes[record.type];
     oriel_cursor_t target, origin, result;
     oriel_cursor_open(&target, &access->target, operation->range.offset + done, bytes);
@@ -178,7 +206,8 @@ static ORIEL_OUT_OF_LINE bool write_long(oriel_stream_t *stream, oriel_operation
         oriel_cursor_open(&origin, &access->origin, oriel_address(access->origin.address) + done,
                           bytes);
     if (fetches)
-        oriel_cursor_open(&result, &access->result, oriel_address(access->result.address), bytes);
+        oriel_cursor_open(&result, &access->result, oriel_address(access->result.address) + done,
+                          bytes);
     for (int64_t taken; bytes > 0; bytes -= taken, record.is_first = false) {
         int64_t room = make_room(&operation->wait, stream, PART_MIN);
         oriel_vector_t vector;
@@ -218,14 +247,18 @@ static ORIEL_OUT_OF_LINE oriel_outcome_t await_verdict(oriel_stream_t *stream, o
     return is_refused ? ORIEL_REFUSED : ORIEL_STARTED;
 }
 
-/* For an operation whose last record is in the open batch. That leaves at once unless others are
- * in flight, behind which it can still fill up. */
+/* The open batch leaves at once unless others are in flight, behind which it can still fill up. An
+ * operation that may be refused has its last record there, so it cannot have had its reply. */
 static ORIEL_OUT_OF_LINE oriel_dev_request_t *
 add_request(oriel_stream_t *stream, const oriel_operation_t *operation, bool may_be_refused)
 {
     const oriel_range_t *range = &operation->range;
     bool is_long = operation->access->bytes > stream->limit / 2;
     oriel_engine_lock();
+    if (oriel_sequence_has_reached(&stream->replies, stream->written)) {
+        oriel_engine_unlock();
+        return NULL;
+    }
     oriel_dev_request_t *request =
         oriel_sequence_add_request(&stream->replies, stream->target->rank, stream->written);
     request->fetched = stream->expected;
@@ -234,7 +267,7 @@ add_request(oriel_stream_t *stream, const oriel_operation_t *operation, bool may
         request->error = (oriel_range_error_t){range->low, range->high - range->low,
                                                UINT64_C(1) << operation->thread};
     }
-    if (operation->counter == ORIEL_NO_COUNTER &&
+    if (stream->batch != NULL && operation->counter == ORIEL_NO_COUNTER &&
         (is_long || oriel_sequence_has_reached(&stream->replies, stream->requested)))
         oriel_stream_send(stream, 0, NULL);
     oriel_engine_unlock();
@@ -316,6 +349,13 @@ static oriel_due_t flush(oriel_target_t *target, oriel_flush_t *flush)
         oriel_stream_send(stream, 0, NULL);
     }
     return (oriel_due_t){&stream->replies, stream->fetching};
+}
+
+bool oriel_message_may_be_reading(const oriel_target_t *target)
+{
+    const oriel_stream_t *stream = oriel_stream_of(target);
+    return stream != NULL &&
+           !oriel_sequence_has_reached(&stream->replies, oriel_load_relaxed(&stream->reading));
 }
 
 void oriel_message_prepare_free(oriel_dev_win_t *win)

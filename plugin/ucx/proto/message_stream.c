@@ -152,6 +152,8 @@ void oriel_stream_send(oriel_stream_t *stream, unsigned flags, oriel_completion_
         stream->requested = stream->written;
         expect_reply(stream, true);
     }
+    if ((flags & ORIEL_BATCH_ZERO_COPY) != 0)
+        oriel_store_relaxed(&stream->reading, stream->written);
     oriel_message_t *batch = stream->batch;
     assert(batch->length + (int64_t)batch->parts[1].iov_len <= stream->limit);
     bool must_hold = oriel_stream_lacks_credit(stream);

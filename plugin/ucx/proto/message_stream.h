@@ -35,8 +35,9 @@ typedef struct oriel_stream {
 
     /* Under the engine's lock. */
     _Atomic(uint64_t)
-        unconfirmed;    /* the last that a flush must wait for; UINT64_MAX if one is open */
-    uint64_t unawaited; /* the last with operations that only MPI_Win_wait is to wait for */
+        unconfirmed;           /* the last that a flush must wait for; UINT64_MAX if one is open */
+    _Atomic(uint64_t) reading; /* the last whose reply may be sent straight from the window */
+    uint64_t unawaited;        /* the last with operations that only MPI_Win_wait is to wait for */
     oriel_sequence_t replies;
     uint64_t delivered;   /* how much of `expected` they have brought */
     ucs_list_link_t held; /* closed batches that wait for credit */

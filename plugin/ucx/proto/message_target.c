@@ -179,6 +179,32 @@ static bool apply(const oriel_dev_win_t *win, reader_t reader, bool *is_refused,
     return true;
 }
 
+/* Returns false, having done nothing, unless the batch is one contiguous get within the window. */
+static ORIEL_OUT_OF_LINE bool reply_from_window(oriel_dev_win_t *win, const oriel_received_t *batch,
+                                                oriel_process_t *origin)
+{
+    const oriel_header_t *header = &batch->header;
+    oriel_record_t record;
+    if (batch->length != sizeof record || win->flavor == ORIEL_DYNAMIC || origin->is_neighbour)
+        return false;
+    memcpy(&record, batch->payload, sizeof record);
+    oriel_result_t result = {ORIEL_RESULT_DATA, record.length};
+    if (record.action != ORIEL_ACTION_GET || record.length == 0 ||
+        record.length % ORIEL_WIRE_UNIT != 0 ||
+        record.length + sizeof result != (size_t)header->extra * ORIEL_WIRE_UNIT ||
+        !oriel_exposure_holds(&win->exposure, &(oriel_vector_t){record.start, record.length, 1, 0}))
+        return false;
+    oriel_message_t *message = oriel_message_new(sizeof *header + sizeof result);
+    message->length = sizeof *header + sizeof result;
+    memcpy(message->data + sizeof *header, &result, sizeof result);
+    message->parts[1] =
+        (struct iovec){oriel_pointer(win->exposure.memory.base + record.start), record.length};
+    oriel_win_send_message(win, header->rank, origin,
+                           (oriel_header_t){.value = header->value, .kind = ORIEL_MSG_BATCH_REPLY},
+                           message, NULL);
+    return true;
+}
+
 bool oriel_message_receive_batch(oriel_dev_win_t *win, const oriel_received_t *batch)
 {
     const oriel_header_t *header = &batch->header;
@@ -190,6 +216,9 @@ bool oriel_message_receive_batch(oriel_dev_win_t *win, const oriel_received_t *b
         return false;
     oriel_engine_note_request();
     oriel_exposure_begin_serving(&win->exposure);
+    if (ORIEL_UNLIKELY((header->flags & ORIEL_BATCH_ZERO_COPY) != 0) &&
+        reply_from_window(win, batch, origin))
+        return true;
     oriel_message_t *message = oriel_message_new(capacity);
     char *results = message->data + sizeof *header;
     reply_t reply = {results, results + result_bytes, NULL};

@@ -14,7 +14,7 @@
     X(notified, oriel_max(oriel_config.rkey_min, 128 << 10), "the same, if it is notified")   \
     X(rdma_short, 4, "shorter ones that go by rkey between two flushes")                           \
     X(registration, 1 << 20, "bytes from which an origin's buffer is registered")                  \
-    X(zero_copy, (128 << 10) + 1, "bytes from which messages leave from the origin's buffer")
+    X(zero_copy, 128 << 10, "bytes from which messages leave from the buffer or the window")
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name */
 #define ORIEL_THRESHOLD_FIELD(field, value, meaning) int64_t field;

@@ -7,7 +7,7 @@ typedef enum oriel_side { ORIEL_ORIGIN, ORIEL_SERVICE, ORIEL_SIDES } oriel_side_
 
 /* The longest message between nodes. UCX copies a message, put or get of up to this many bytes
  * through buffers of its own, and so registers none of the caller's. */
-enum { ORIEL_NETWORK_MESSAGE_MAX = 128 << 10 };
+enum { ORIEL_NETWORK_MESSAGE_MAX = (128 << 10) + 256 }; /* with room for headers */
 
 /* The bytes at the start of each of UCX's requests that its caller may use. */
 enum { ORIEL_UCP_REQUEST_SIZE = 64 };

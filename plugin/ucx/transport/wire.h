@@ -37,9 +37,10 @@ typedef struct oriel_header {
 
 /* A batch's flags. The target acts on the first two once it has applied the batch. */
 enum {
-    ORIEL_BATCH_UNLOCK = 3,   /* these bits are an oriel_hold_t to release */
-    ORIEL_BATCH_COMPLETE = 4, /* the origin has called MPI_Win_complete */
-    ORIEL_BATCH_ACK = 8       /* reply even if nothing is fetched */
+    ORIEL_BATCH_UNLOCK = 3,    /* these bits are an oriel_hold_t to release */
+    ORIEL_BATCH_COMPLETE = 4,  /* the origin has called MPI_Win_complete */
+    ORIEL_BATCH_ACK = 8,       /* reply even if nothing is fetched */
+    ORIEL_BATCH_ZERO_COPY = 16 /* it is one get, whose reply may be sent from the window itself */
 };
 
 /* A message that has arrived. The payload lasts only while it is being handled. */
