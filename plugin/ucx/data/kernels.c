@@ -22,12 +22,14 @@ ORIEL_INLINE void copy_burst(char *to, const char *from)
 
 /* When the destination lies just past the source modulo a page, each load looks as if it depended
  * on the last store, and on AMD the `rep movsb` in memcpy falls to a crawl. Going backwards avoids
- * that. On Intel it takes up to twice as long as memcpy. */
+ * that. On Intel it takes up to twice as long as memcpy, and so it does on AMD if the two are
+ * aligned alike. */
 static void copy_long(char *to, const char *from, int64_t length)
 {
     enum { PAGE = 4096, ALIASED = 512, CACHED = 16 << 20 };
-    if (!oriel_kernels_avoid_aliasing || length > CACHED ||
-        (uint64_t)(oriel_address(to) - oriel_address(from)) % PAGE >= ALIASED) {
+    uint64_t distance = (uint64_t)(oriel_address(to) - oriel_address(from)) % PAGE;
+    if (!oriel_kernels_avoid_aliasing || length > CACHED || distance >= ALIASED ||
+        distance % ORIEL_CACHE_LINE == 0) {
         memmove(to, from, (size_t)length);
         return;
     }
