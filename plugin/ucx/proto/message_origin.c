@@ -293,7 +293,8 @@ static oriel_outcome_t start(oriel_target_t *target, oriel_operation_t *operatio
     bool may_be_refused = awaits_reply && locality == ORIEL_UNCHECKED;
     /* A later accumulate on a mapped part would overtake this one. */
     bool must_await = locality == ORIEL_SCATTERED;
-    stream->may_hold = access->request != NULL && !is_notified && !must_await;
+    bool may_hold = access->request != NULL && !is_notified && !must_await;
+    stream->may_hold = may_hold;
     oriel_record_t record = {
         .action = (uint8_t)action,
         .op = (uint8_t)oriel_action_op(action, access),
@@ -310,7 +311,7 @@ static oriel_outcome_t start(oriel_target_t *target, oriel_operation_t *operatio
     else if (ORIEL_LIKELY(access->bytes > 0))
         write_short(stream, operation, record);
     /* What is held has not left, so it is no more complete than what UCX is still reading. */
-    if (ORIEL_UNLIKELY(stream->may_hold) && (lends || oriel_stream_lacks_credit(stream)))
+    if (ORIEL_UNLIKELY(may_hold) && (lends || oriel_stream_lacks_credit(stream)))
         awaits_reply = stream->is_lent = true;
     if (ORIEL_UNLIKELY(awaits_reply && !must_await))
         *access->request = add_request(stream, operation, may_be_refused);

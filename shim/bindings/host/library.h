@@ -1,5 +1,4 @@
-/* What the dynamic linker does not tell about a loaded library. `library` is a handle from dlopen.
- */
+/* What the dynamic linker does not tell about a library, given its handle from dlopen. */
 #ifndef ORIEL_BINDINGS_LIBRARY_H
 #define ORIEL_BINDINGS_LIBRARY_H
 
@@ -11,6 +10,7 @@ bool oriel_library_redirect(void *library, const char *name, void *replacement, 
 
 /* Sets each of `count` functions that the library need not export, from the symbol table in its
  * file. False if one is not there, or if the file is no longer the one that was loaded. */
-bool oriel_library_find_functions(void *library, const char *const *names, void **functions, int count);
+bool oriel_library_find_functions(void *library, const char *const *names, void **functions,
+                                  int count);
 
 #endif
