@@ -56,6 +56,7 @@ install(TARGETS oriel_ucx LIBRARY DESTINATION "${ORIEL_DEVICES_DIR}")
 
 if(ORIEL_TESTS)
     add_subdirectory(progress/tests)
+    add_subdirectory(data/tests)
     add_subdirectory(lock/tests)
     add_subdirectory(tests)
 endif()

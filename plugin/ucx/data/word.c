@@ -40,12 +40,13 @@ ORIEL_INLINE uint64_t add_floating(uint64_t old, uint64_t value, int64_t width)
 }
 
 /* For the holder of the lock, where no listed word overlaps this one. Gives the old bits. */
-ORIEL_INLINE uint64_t change_plainly(change_t change, int64_t width, char *word, uint64_t value,
-                                     uint64_t expected)
+ORIEL_INLINE uint64_t change_plainly(change_t change, int64_t width, char *word, const void *origin,
+                                     const void *compare)
 {
     uint64_t old = read_bits(word, width);
-    if (change == KEEP || (change == SWAP && old != expected))
+    if (change == KEEP || (change == SWAP && old != read_bits(compare, width)))
         return old;
+    uint64_t value = read_bits(origin, width);
     write_bits(word,
                change == ADD            ? old + value
                : change == ADD_FLOATING ? add_floating(old, value, width)
@@ -79,9 +80,10 @@ ORIEL_INLINE uint64_t swap_atomically(void *word, int64_t width, uint64_t value,
 }
 
 /* For a listed word. Gives the old bits. */
-ORIEL_INLINE uint64_t change_atomically(change_t change, int64_t width, void *word, uint64_t value,
-                                        uint64_t expected)
+ORIEL_INLINE uint64_t change_atomically(change_t change, int64_t width, void *word,
+                                        const void *origin, const void *compare)
 {
+    uint64_t value = change == KEEP ? 0 : read_bits(origin, width);
     switch (change) {
     case ADD:
         return ATOMIC(atomic_fetch_add, word, width, value);
@@ -94,7 +96,7 @@ ORIEL_INLINE uint64_t change_atomically(change_t change, int64_t width, void *wo
     case REPLACE:
         return ATOMIC(atomic_exchange, word, width, value);
     case SWAP:
-        return swap_atomically(word, width, value, expected);
+        return swap_atomically(word, width, value, read_bits(compare, width));
     default:
         break;
     }
@@ -193,10 +195,9 @@ static void update_element(oriel_acc_lock_t *lock, const element_t *element)
 ORIEL_INLINE bool update_at_once(change_t change, int64_t width, PARAMETERS)
 {
     oriel_acc_lock_t *lock = oriel_acc_lock_of(acc_locks, offset);
-    uint64_t value = change == KEEP ? 0 : read_bits(origin, width);
-    uint64_t expected = change == SWAP ? read_bits(compare, width) : 0, old;
+    uint64_t old;
     if (oriel_acc_lock_lists(lock, offset, width)) {
-        old = change_atomically(change, width, address, value, expected);
+        old = change_atomically(change, width, address, origin, compare);
     } else {
         if (ORIEL_UNLIKELY(!oriel_acc_lock_try(lock)))
             return false;
@@ -204,7 +205,7 @@ ORIEL_INLINE bool update_at_once(change_t change, int64_t width, PARAMETERS)
             oriel_acc_lock_release(lock);
             return false;
         }
-        old = change_plainly(change, width, address, value, expected);
+        old = change_plainly(change, width, address, origin, compare);
         oriel_acc_lock_release(lock);
     }
     if (result != NULL)
@@ -223,12 +224,14 @@ static void update_under_lock(change_t change, const element_t *element,
         if ((oriel_address(address) & (width - 1)) == 0)
             oriel_acc_lock_vote(lock, offset, width);
     }
-    if (oriel_acc_lock_next_word(lock, offset).start < offset + width) {
+    oriel_word_t word = oriel_acc_lock_next_word(lock, offset);
+    bool is_listed = word.start == offset && word.end == offset + width;
+    if (!is_listed && word.start < offset + width) {
         update_element(lock, element);
     } else {
-        uint64_t old = change_plainly(change, width, address,
-                                      change == KEEP ? 0 : read_bits(element->origin, width),
-                                      change == SWAP ? read_bits(element->compare, width) : 0);
+        const void *origin = element->origin, *compare = element->compare;
+        uint64_t old = is_listed ? change_atomically(change, width, address, origin, compare)
+                                 : change_plainly(change, width, address, origin, compare);
         if (element->result != NULL)
             write_bits(element->result, old, width);
     }
@@ -246,6 +249,7 @@ static void update_under_lock(change_t change, const element_t *element,
     }                                                                                              \
     static int name(PARAMETERS)                                                                    \
     {                                                                                              \
+        compare = (change) == SWAP ? compare : NULL; /* which frees a register */                  \
         return update_at_once(change, width, ARGUMENTS) ? 0 : name##_slowly(ARGUMENTS);            \
     }
 

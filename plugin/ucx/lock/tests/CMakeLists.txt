@@ -16,7 +16,8 @@ function(add_lock_test name)
     target_include_directories(${name} PRIVATE ../..)
     target_link_libraries(${name} PRIVATE oriel_headers)
     target_compile_options(${name} PRIVATE
-        -O1 -fno-sanitize=all -include "${CMAKE_CURRENT_SOURCE_DIR}/steps.h")
+        -O1 -fno-sanitize=all
+        -include "${CMAKE_CURRENT_SOURCE_DIR}/../../progress/tests/atomic_steps.h")
     target_link_options(${name} PRIVATE -fno-sanitize=all)
     add_test(NAME unit.${name} COMMAND ${name})
     set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 120)

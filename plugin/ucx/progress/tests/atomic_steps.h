@@ -1,7 +1,7 @@
-/* The locks' sources are compiled behind this header, which makes each of their atomic instructions
+/* Sources under test are compiled behind this header, which makes each of their atomic instructions
  * a place where the scheduler may switch threads. */
-#ifndef ORIEL_UCX_LOCK_TESTS_STEPS_H
-#define ORIEL_UCX_LOCK_TESTS_STEPS_H
+#ifndef ORIEL_UCX_PROGRESS_TESTS_ATOMIC_STEPS_H
+#define ORIEL_UCX_PROGRESS_TESTS_ATOMIC_STEPS_H
 
 #include "progress/tests/scheduler.h"
 
@@ -10,8 +10,10 @@
 #undef atomic_compare_exchange_weak
 #undef atomic_exchange
 #undef atomic_fetch_add
+#undef atomic_fetch_and
 #undef atomic_fetch_or
 #undef atomic_fetch_sub
+#undef atomic_fetch_xor
 
 #define STEP(call, ...) (sim_step(), call##_explicit(__VA_ARGS__, memory_order_seq_cst))
 #define oriel_load_acquire(object) STEP(atomic_load, object)
@@ -20,7 +22,9 @@
 #define atomic_compare_exchange_weak atomic_compare_exchange_strong
 #define atomic_exchange(object, value) STEP(atomic_exchange, object, value)
 #define atomic_fetch_add(object, value) STEP(atomic_fetch_add, object, value)
+#define atomic_fetch_and(object, value) STEP(atomic_fetch_and, object, value)
 #define atomic_fetch_or(object, value) STEP(atomic_fetch_or, object, value)
 #define atomic_fetch_sub(object, value) STEP(atomic_fetch_sub, object, value)
+#define atomic_fetch_xor(object, value) STEP(atomic_fetch_xor, object, value)
 
 #endif
