@@ -329,6 +329,13 @@ struct oriel_device_v1 {
      * comes from the next call that completes the operation. */
     bool (*MPID_Request_hold)(oriel_dev_request_t *request);
     oriel_status_t (*MPID_Request_release)(oriel_dev_request_t *request, bool reports);
+
+    /* For a window with views: the functions that update one element of the memory that they reach,
+     * or NULL. They last as long as the window. A layer without this sees every accumulate. */
+    const oriel_view_updates_t *(*MPID_Win_updates)(oriel_dev_win_t *win);
+    /* What MPID_Progress does, which is the default, for a thread that polls its own window. The
+     * request that it serves may end its wait, so this should not stay for more. */
+    int (*MPID_Progress_once)(void);
 };
 
 ORIEL_EXPORT extern const oriel_device_v1_t oriel_device_v1; /* a device's only export */

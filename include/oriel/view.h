@@ -1,5 +1,6 @@
 /* A device's own record of the memory that it has mapped, which it may let the shim read. The shim
  * then serves a plain put or get, or a flush with nothing to wait for, without calling the device.
+ * For an accumulate of one element it goes straight to the device's function for that update.
  *
  * The device changes these fields with release stores, and frees nothing here before the window. */
 #ifndef ORIEL_VIEW_H
@@ -40,6 +41,7 @@ typedef struct oriel_view {
     int64_t unit, size, base;
     bool is_pending; /* a flush needs more than a memory fence */
     oriel_view_region_t region;
+    void *context; /* for the updates, and never changes. Absent unless the window has those. */
 } oriel_view_t;
 
 /* The view of rank r is looked for in slot `r & mask` alone. No slot is NULL. */

@@ -14,7 +14,7 @@ set(sources
     api/absent_routines.c api/active.c api/attach.c api/attributes.c api/create.c api/errors.c
     api/flush.c api/fortran.c api/info.c api/intel_notify.c api/lifecycle.c api/memory.c
     api/operation.c api/passive.c api/properties.c api/completion.c api/rma.c api/spawn.c
-    api/tools.c api/notify.c api/notify_counters.c api/notify_fortran.c api/forward.c
+    api/tools.c api/notify.c api/notify_counters.c api/notify_fortran.c api/forward.c api/polling.c
     object/attribute.c object/epoch.c object/errhandler.c object/misuse.c object/raise.c
     object/declined.c object/request.c object/window.c
     datatype/cache.c datatype/decode.c

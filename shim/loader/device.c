@@ -109,6 +109,12 @@ static const oriel_views_t *show_nothing(oriel_dev_win_t *win)
     return NULL;
 }
 
+static const oriel_view_updates_t *update_nothing(oriel_dev_win_t *win)
+{
+    (void)win;
+    return NULL;
+}
+
 static bool decline_callback(oriel_dev_request_t *request, void (*callback)(void *), void *context)
 {
     (void)request, (void)callback, (void)context;
@@ -164,6 +170,10 @@ static void pad_table(oriel_device_v1_t *table, const oriel_device_v1_t *inner)
         table->MPID_Win_attach_nested = decline_nested;
     if (table->MPID_Request_hold == NULL || table->MPID_Request_release == NULL)
         table->MPID_Request_hold = decline_hold;
+    if (table->MPID_Win_updates == NULL)
+        table->MPID_Win_updates = update_nothing;
+    if (table->MPID_Progress_once == NULL)
+        table->MPID_Progress_once = table->MPID_Progress;
 }
 
 static oriel_status_t start_device(const char *path, const oriel_host_t *host,

@@ -57,3 +57,5 @@ oriel_test(device/requests_never_wait ONE_OF debian_hosts PROGRAM requests_never
 oriel_test(device/refused_requests.n2x2 HOSTS ${all_hosts} PROGRAM refused_requests NODES 2)
 oriel_test(device/refused_requests.reported ONE_OF debian_hosts PROGRAM refused_requests
            SETTINGS ORIEL_ROUTE=message OPTIONS --report)
+oriel_test(device/polling_oneself_serves_others ONE_OF debian_hosts
+           PROGRAM polling_oneself_serves_others SETTINGS ORIEL_AGENT=off)

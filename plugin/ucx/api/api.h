@@ -28,6 +28,7 @@ oriel_stall_fn oriel_stall_report;
 
 /* rma.c */
 const oriel_views_t *oriel_win_views(oriel_dev_win_t *win);
+const oriel_view_updates_t *oriel_win_updates(oriel_dev_win_t *win);
 oriel_status_t oriel_put(oriel_dev_win_t *win, oriel_access_t *access);
 oriel_status_t oriel_get(oriel_dev_win_t *win, oriel_access_t *access);
 oriel_status_t oriel_accumulate(oriel_dev_win_t *win, oriel_access_t *access);

@@ -65,6 +65,12 @@ const oriel_views_t *oriel_win_views(oriel_dev_win_t *win)
     return oriel_config.has_progress_thread ? &win->views : NULL;
 }
 
+const oriel_view_updates_t *oriel_win_updates(oriel_dev_win_t *win)
+{
+    (void)win;
+    return &oriel_word_updates;
+}
+
 oriel_status_t oriel_put(oriel_dev_win_t *win, oriel_access_t *access)
 {
     return move(win, access, ORIEL_ACTION_PUT, "MPI_Put");

@@ -20,19 +20,20 @@ ORIEL_INLINE bool oriel_mapped_find(oriel_dev_win_t *win, oriel_access_t *access
     return true;
 }
 
-/* An accumulate or compare-and-swap of one word, for an access with no layouts. */
+/* An accumulate or compare-and-swap, for an access with no layouts. */
 ORIEL_INLINE bool oriel_mapped_update(oriel_dev_win_t *win, oriel_access_t *access,
                                       oriel_action_t action)
 {
     int64_t offset;
     oriel_view_t *view;
     char *address;
-    if (access->bytes > 8 ||
-        !oriel_mapped_find(win, access, access->bytes, &view, &offset, &address))
+    if (!oriel_mapped_find(win, access, access->bytes, &view, &offset, &address))
         return false;
     oriel_memory_t memory = {oriel_address(address) - offset,
                              &((oriel_target_t *)view)->control->acc_locks};
-    return oriel_apply_word(memory, offset, action, access);
+    if (!oriel_apply_word(memory, offset, action, access))
+        oriel_apply(memory, offset, action, access);
+    return true;
 }
 
 /* A notification counter, if it exists and an increment from here would overtake none that is in a

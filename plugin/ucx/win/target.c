@@ -97,6 +97,7 @@ static void map_target(oriel_dev_win_t *win, oriel_target_t *target, oriel_place
     target->control = oriel_process_reach(target->process, control);
     if (target->control == NULL)
         return;
+    target->view.context = &target->control->acc_locks;
     if (win->flavor == ORIEL_SHARED)
         target->view.base = oriel_address(win->shared.base) + win->shared.offsets[target->rank];
     else if (target->size > 0)

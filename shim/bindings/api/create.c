@@ -50,7 +50,8 @@ static oriel_status_t new_window(const creation_t *creation, oriel_members_t *me
     oriel_win_t *win = malloc(sizeof *win);
     if (win == NULL)
         return oriel_fail(ORIEL_ERR_NO_MEM, "out of memory");
-    *win = (oriel_win_t){.nranks = (unsigned)members->size,
+    *win = (oriel_win_t){.rank = members->rank,
+                         .nranks = (unsigned)members->size,
                          .flavor = creation->flavor,
                          .targets = oriel_rankset_make(members->size),
                          .guard = PTHREAD_MUTEX_INITIALIZER,
@@ -145,7 +146,8 @@ static int create_among(const creation_t *creation, oriel_members_t *members)
     } else {
         win->base = params.base;
         oriel_finalize_barrier_note_window(creation->comm, members->size);
-        oriel_win_set_device(win, device, oriel_device.MPID_Win_views(device));
+        oriel_win_set_device(win, device, oriel_device.MPID_Win_views(device),
+                             oriel_device.MPID_Win_updates(device));
     }
     /* NOLINTBEGIN(clang-analyzer-core.NullDereference): check_arguments refused NULL */
     if (allocates(creation->flavor))

@@ -140,9 +140,11 @@ ORIEL_EXPORT int oriel_MPI_Win_unlock(int rank, MPI_Win handle)
     oriel_win_t *win = oriel_win_lookup(handle);
     if (win == NULL || !oriel_win_has_rank(win, rank) || !forget_lock(win, rank))
         return unlock_unusually(rank, handle);
-    return oriel_finish_polling("MPI_Win_unlock", win,
-                                oriel_device.MPID_Win_unlock(win->device, rank),
-                                ORIEL_PATIENCE_WORKING);
+    oriel_status_t status = oriel_device.MPID_Win_unlock(win->device, rank);
+    /* A program may poll with plain loads, between a lock and an unlock of itself. */
+    if (ORIEL_UNLIKELY(rank == win->rank) && status == ORIEL_OK)
+        oriel_device.MPID_Progress_once();
+    return oriel_finish_polling("MPI_Win_unlock", win, status, ORIEL_PATIENCE_WORKING);
 }
 
 ORIEL_EXPORT int oriel_MPI_Win_lock_all(int assertion, MPI_Win handle);

@@ -6,6 +6,7 @@
 #include "object/raise.h"
 #include "object/request.h"
 #include "operation.h"
+#include "polling.h"
 
 #include <string.h>
 
@@ -47,6 +48,10 @@ ORIEL_INLINE bool fill_element(const oriel_operation_t *operation, oriel_access_
     access->type = dense->type;
     if (operation->verb == ORIEL_VERB_COMPARE_AND_SWAP)
         return ORIEL_LIKELY(dense->ops & ORIEL_CAN_SWAP);
+    /* The commonest operation by far is spared the hash. */
+    access->op = ORIEL_OP_SUM;
+    if (ORIEL_LIKELY(operation->op == MPI_SUM))
+        return ORIEL_LIKELY(dense->ops & 1 << ORIEL_OP_SUM);
     const oriel_known_op_t *known = oriel_op_slot(operation->op);
     access->op = known->op;
     return ORIEL_LIKELY(known->handle == operation->op) && ORIEL_LIKELY(dense->ops & known->bit);
@@ -79,24 +84,28 @@ ORIEL_INLINE oriel_win_t *prepare(const oriel_operation_t *operation, oriel_acce
     return win;
 }
 
-/* Makes a put or get of one word through the device's view, and gives the window; or does nothing.
- */
-ORIEL_INLINE oriel_win_t *move_word(const oriel_operation_t *operation)
+/* Sets the target's view, and says whether it has one and the epoch allows the operation. */
+ORIEL_INLINE bool find_view(const oriel_operation_t *operation, oriel_win_t *win,
+                            oriel_view_t **view)
+{
+    return oriel_win_reaches(win, operation->rank) &&
+           oriel_view_find(win->views, operation->rank, view) &&
+           (!operation->has_request ||
+            ORIEL_LIKELY(operation->request != NULL && oriel_win_is_passive(win)));
+}
+
+/* Makes a put or get of one word through the device's view, or does nothing and says so. */
+ORIEL_INLINE bool move_word(const oriel_operation_t *operation, oriel_win_t *win)
 {
     const oriel_side_t *local =
         operation->verb == ORIEL_VERB_PUT ? &operation->origin : &operation->result;
-    oriel_win_t *win = oriel_win_lookup(operation->handle);
     oriel_view_t *view;
-    if (ORIEL_UNLIKELY(win == NULL) || !oriel_win_reaches(win, operation->rank) ||
-        !oriel_view_find(win->views, operation->rank, &view) || !is_like(local, &operation->target))
-        return NULL;
-    if (operation->has_request &&
-        ORIEL_UNLIKELY(operation->request == NULL || !oriel_win_is_passive(win)))
-        return NULL;
+    if (!find_view(operation, win, &view) || !is_like(local, &operation->target))
+        return false;
     const oriel_dense_t *dense = oriel_dense_slot(local->type);
     if (ORIEL_UNLIKELY(ORIEL_LOAD(dense->handle) != local->type) ||
         ORIEL_UNLIKELY(local->count != (int)local->count))
-        return NULL;
+        return false;
     int64_t bytes = local->count * dense->size, offset;
     char *window, *buffer = (char *)local->address;
     bool is_put = operation->verb == ORIEL_VERB_PUT;
@@ -105,8 +114,66 @@ ORIEL_INLINE oriel_win_t *move_word(const oriel_operation_t *operation)
     else if (bytes == 4 && oriel_view_locate(view, operation->disp, 4, &offset, &window))
         memmove(is_put ? window : buffer, is_put ? buffer : window, 4);
     else
-        return NULL;
-    return win;
+        return false;
+    return true;
+}
+
+/* A call of one of the device's functions for one element, but for the program's buffers. */
+typedef struct update {
+    oriel_view_update_fn *function;
+    char *address;
+    int64_t offset;
+    void *context;
+} update_t;
+
+/* Says whether the operation is on one mapped element, and the device has a function for it. */
+ORIEL_INLINE bool find_update(const oriel_operation_t *operation, oriel_win_t *win,
+                              update_t *update)
+{
+    oriel_access_t access;
+    oriel_view_t *view;
+    if (operation->target.count != 1 || !has_plain_sides(operation) ||
+        !fill_element(operation, &access))
+        return false;
+    bool is_swap = operation->verb == ORIEL_VERB_COMPARE_AND_SWAP;
+    update->function = win->updates->of[access.type][is_swap ? ORIEL_VIEW_SWAP : (int)access.op];
+    if (ORIEL_UNLIKELY(update->function == NULL) || !find_view(operation, win, &view) ||
+        !oriel_view_locate(view, operation->disp, access.bytes, &update->offset, &update->address))
+        return false;
+    update->context = view->context;
+    return true;
+}
+
+/* Serves an operation on one word, and sets what the routine returns; or does nothing and says so.
+ */
+ORIEL_INLINE bool serve_word(const oriel_operation_t *operation, oriel_win_t *win, int *code)
+{
+    _Static_assert(MPI_SUCCESS == 0, "an update's result is the routine's, which saves a return");
+    update_t update;
+    if (operation->verb <= ORIEL_VERB_GET && ORIEL_LIKELY(move_word(operation, win)))
+        *code = MPI_SUCCESS;
+    else if (operation->verb > ORIEL_VERB_GET && ORIEL_LIKELY(find_update(operation, win, &update)))
+        *code = update.function(operation->origin.address, (void *)operation->result.address,
+                                operation->compare, update.address, update.offset, update.context);
+    else
+        return false;
+    if (operation->has_request)
+        *code = oriel_request_issue(win, NULL, operation->request);
+    return true;
+}
+
+ORIEL_INLINE bool polls_own_window(const oriel_operation_t *operation, const oriel_win_t *win)
+{
+    return oriel_verb_fetches(operation->verb) && ORIEL_UNLIKELY(operation->rank == win->rank) &&
+           oriel_poll_is_repeated(win, operation->disp);
+}
+
+/* An operation that is repeated for its effect, such as adding to a counter, is not a wait. */
+ORIEL_INLINE oriel_patience_t patience_of(const oriel_operation_t *operation)
+{
+    return oriel_verb_takes_op(operation->verb) && operation->op != MPI_NO_OP
+               ? ORIEL_PATIENCE_WORKING
+               : ORIEL_PATIENCE_WAITING;
 }
 
 /* Only an operation that the device accepts opens a fence epoch. */
@@ -139,9 +206,9 @@ ORIEL_INLINE int perform(const oriel_operation_t *operation, oriel_win_t *win,
     return oriel_raise_status(operation->call, win, status);
 }
 
-/* A routine tries three paths in turn. Each has the routine's own signature, so that leaving for it
- * is a jump and the one before keeps nothing for its sake. `parameters` and `arguments` come in
- * parentheses. */
+/* A routine tries three paths in turn, and if it is polling, first serves other ranks. Each path
+ * has the routine's own signature, so that leaving for it is a jump and the one before keeps
+ * nothing for its sake. `parameters` and `arguments` come in parentheses. */
 #define DEFINE_ROUTINE(name, parameters, arguments, ...)                                           \
     static ORIEL_OUTLINE int name##_general parameters                                             \
     {                                                                                              \
@@ -160,16 +227,29 @@ ORIEL_INLINE int perform(const oriel_operation_t *operation, oriel_win_t *win,
         }                                                                                          \
         return name##_general arguments;                                                           \
     }                                                                                              \
-    ORIEL_EXPORT int oriel_##name parameters                                                       \
+    static ORIEL_OUTLINE int name##_polling parameters                                             \
     {                                                                                              \
         {                                                                                          \
             const oriel_operation_t operation = OPERATION(name, __VA_ARGS__);                      \
-            oriel_win_t *win = operation.verb <= ORIEL_VERB_GET ? move_word(&operation) : NULL;    \
-            if (ORIEL_LIKELY(win != NULL))                                                         \
-                return operation.has_request ? oriel_request_issue(win, NULL, operation.request)   \
-                                             : MPI_SUCCESS;                                        \
+            int code;                                                                              \
+            oriel_poll_own_window(patience_of(&operation));                                        \
+            if (serve_word(&operation, oriel_win_lookup(handle), &code))                           \
+                return code;                                                                       \
         }                                                                                          \
         return name##_plain arguments;                                                             \
+    }                                                                                              \
+    ORIEL_EXPORT int oriel_##name parameters                                                       \
+    {                                                                                              \
+        bool is_polling;                                                                           \
+        {                                                                                          \
+            const oriel_operation_t operation = OPERATION(name, __VA_ARGS__);                      \
+            oriel_win_t *win = oriel_win_lookup(handle);                                           \
+            int code;                                                                              \
+            is_polling = ORIEL_LIKELY(win != NULL) && polls_own_window(&operation, win);           \
+            if (ORIEL_LIKELY(win != NULL && !is_polling) && serve_word(&operation, win, &code))    \
+                return code;                                                                       \
+        }                                                                                          \
+        return is_polling ? name##_polling arguments : name##_plain arguments;                     \
     }
 
 #define OPERATION(name, ...)                                                                       \

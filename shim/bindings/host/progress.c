@@ -92,6 +92,10 @@ void oriel_progress_poll(oriel_patience_t patience)
     pace->countdown = pace->interval =
         (int)(interval < LONGEST_INTERVAL ? interval : LONGEST_INTERVAL);
 
+    if (pace->is_waiting)
+        patience = ORIEL_PATIENCE_WAITING;
+    pace->is_waiting = false;
+
     oriel_progress_drive();
     if (gap > SPIN_GAP_NS) {
         pace->spinning_since = now;

@@ -15,6 +15,7 @@ typedef enum oriel_patience {
 typedef struct oriel_pace {
     int countdown, interval; /* calls until the host is driven, and between two drives */
     int64_t last_drive, spinning_since;
+    bool is_waiting; /* since the last drive, a call has shown that the thread only waits */
 } oriel_pace_t;
 
 extern ORIEL_HIDDEN ORIEL_PER_THREAD oriel_pace_t oriel_pace;

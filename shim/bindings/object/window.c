@@ -15,12 +15,15 @@ static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t taken[WORDS];
 static unsigned first_with_room;
 
-void oriel_win_set_device(oriel_win_t *win, oriel_dev_win_t *device, const oriel_views_t *views)
+void oriel_win_set_device(oriel_win_t *win, oriel_dev_win_t *device, const oriel_views_t *views,
+                          const oriel_view_updates_t *updates)
 {
     static oriel_view_t closed;
     static oriel_view_table_t table = {0, {&closed}};
     static const oriel_views_t none = {&table, 1, true, true};
+    static oriel_view_updates_t no_updates;
     win->device = device;
+    win->updates = updates != NULL ? updates : &no_updates;
     win->views = views != NULL ? views : &none;
 }
 

@@ -21,8 +21,10 @@ typedef enum oriel_epoch {
 typedef struct oriel_win {
     /* What the fast paths read. */
     oriel_dev_win_t *device;
-    const oriel_views_t *views; /* never NULL, once there is a device window */
-    unsigned open_ranks;        /* `nranks` in a fence or lock-all epoch, and otherwise 0 */
+    const oriel_views_t *views;          /* never NULL, once there is a device window */
+    const oriel_view_updates_t *updates; /* likewise */
+    int rank;
+    unsigned open_ranks; /* `nranks` in a fence or lock-all epoch, and otherwise 0 */
     unsigned nranks;
     oriel_epoch_t epoch;
     int flavor;
@@ -83,8 +85,9 @@ ORIEL_INLINE bool oriel_win_is_passive(const oriel_win_t *win)
     return ORIEL_LOAD(win->epoch) >= ORIEL_EPOCH_LOCK;
 }
 
-/* Sets the device's window, and its views or else some that never serve. */
-void oriel_win_set_device(oriel_win_t *win, oriel_dev_win_t *device, const oriel_views_t *views);
+/* Sets the device's window, and its views and updates or else some that never serve. */
+void oriel_win_set_device(oriel_win_t *win, oriel_dev_win_t *device, const oriel_views_t *views,
+                          const oriel_view_updates_t *updates);
 
 /* Hides a registered window from oriel_win_lookup, and so from every fast path. */
 void oriel_win_set_declined(oriel_win_t *win);

@@ -1,0 +1,3 @@
+#include "polling.h"
+
+ORIEL_PER_THREAD oriel_watch_t oriel_watch;
