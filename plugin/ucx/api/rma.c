@@ -67,8 +67,7 @@ const oriel_views_t *oriel_win_views(oriel_dev_win_t *win)
 
 const oriel_view_updates_t *oriel_win_updates(oriel_dev_win_t *win)
 {
-    (void)win;
-    return &oriel_word_updates;
+    return win->has_card_atomics ? NULL : &oriel_word_updates;
 }
 
 oriel_status_t oriel_put(oriel_dev_win_t *win, oriel_access_t *access)

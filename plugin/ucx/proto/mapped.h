@@ -27,7 +27,8 @@ ORIEL_INLINE bool oriel_mapped_update(oriel_dev_win_t *win, oriel_access_t *acce
     int64_t offset;
     oriel_view_t *view;
     char *address;
-    if (!oriel_mapped_find(win, access, access->bytes, &view, &offset, &address))
+    if (win->has_card_atomics ||
+        !oriel_mapped_find(win, access, access->bytes, &view, &offset, &address))
         return false;
     oriel_memory_t memory = {oriel_address(address) - offset,
                              &((oriel_target_t *)view)->control->acc_locks};
