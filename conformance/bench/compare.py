@@ -46,13 +46,18 @@ def run_job(command: list[str], rows: list[str]) -> dict[str, float]:
 
 
 def measure(command: list[str], rows: list[str]) -> Iterator[dict[str, float]]:
-    """Runs the rows in one job, and starts again after the row that a job dies in."""
+    """Runs the rows in one job, and starts again after the row that a job dies in.
+
+    A job may die of the windows that it made before, so each kind is tried first in a job before
+    any of its rows is blamed.
+    """
     barren = 0
     while rows:
         times = run_job(command, rows)
+        first = memory_of(rows[0])
         rows = [row for row in rows if row not in times]
         barren = 0 if times else barren + 1
-        lost = rows[:1]
+        lost = [row for row in rows[:1] if memory_of(row) == first]
         if barren == BARREN_JOBS:
             lost, barren = [row for row in rows if memory_of(row) == memory_of(rows[0])], 0
         rows = rows[len(lost) :]

@@ -119,14 +119,23 @@ static double passive_step(const bench_case *c)
     return seconds;
 }
 
+/* Ranks that share a core leave a host's spinning collective whole time slices apart. An untimed
+ * step on each side keeps that out of the time. */
+static double time_in_step(const bench_case *c, long count)
+{
+    time_steps(c, 1);
+    double spent = time_steps(c, count);
+    time_steps(c, 1);
+    return slowest(spent);
+}
+
 /* All ranks make the same number of steps, which grows until they last long enough. */
 static double fenced_step(const bench_case *c)
 {
     double spent;
     long count = 2;
     MPI_Win_fence(MPI_MODE_NOPRECEDE, win);
-    time_steps(c, 1);
-    while ((spent = slowest(time_steps(c, count))) < stretch_seconds / 2) {
+    while ((spent = time_in_step(c, count)) < stretch_seconds / 2) {
         double growth = stretch_seconds / spent;
         count = (long)((double)count * (growth < 16 ? growth : 16));
     }
@@ -197,7 +206,7 @@ int main(int argc, char **argv)
         for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
             if (is_selected(&kind, cases[i].name))
                 run_case(&kind, &cases[i]);
-        MPI_Win_free(&win);
+        withdraw(&kind, exposed, &win);
     }
     free(bases);
     MPI_Finalize();

@@ -5,6 +5,7 @@ The last lists the rows in which Oriel is slower than a stock stack.
 """
 
 import argparse
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -73,30 +74,42 @@ def print_hardware(one: Series) -> None:
         print_table(["case", "hardware, ns", "Oriel, ns", "Oriel's share of that speed"], rows)
 
 
-def losses_of(row: Row, below: float) -> list[str]:
-    """The hosts that are faster without Oriel, and the best peer if it is faster than Oriel."""
-    own = {host: ratio for host in row.hosts() if (ratio := row.over_own(host)) is not None}
+def worst_ratio(row: Row) -> float:
+    """Against any host alone, or the best stock stack."""
+    ratios = [row.over_own(host) for host in row.hosts()]
+    ratios += [row.over_best()] if row.best_peer() != LIMIT else []
+    return min((ratio for ratio in ratios if ratio is not None), default=math.inf)
+
+
+def describe_losses(rows: list[Row], below: float) -> list[str]:
+    """The worst of these rows for each host that is faster alone, and against the best peer."""
+    own = {
+        host: min((ratio for ratio, _ in results.ratios_of(rows, host)), default=below)
+        for host in rows[0].hosts()
+    }
     hosts = ", ".join(f"{host} {ratio_cell(ratio)}" for host, ratio in own.items() if ratio < below)
-    ratio = row.over_best()
-    loses = ratio is not None and ratio < below and row.best_peer() != LIMIT
-    return [hosts, f"{row.best_peer()} {ratio_cell(ratio)}" if loses else ""]
+    ratio, row = min(results.ratios_of(rows), key=lambda pair: pair[0], default=(below, rows[0]))
+    return [hosts or "-", f"{row.best_peer()} {ratio_cell(ratio)}" if ratio < below else "-"]
 
 
-def print_losses(series: list[Series], below: float) -> None:
-    rows = [(one.source, row) for one in series for row in one.rows.values()]
-    losses = [
-        [source, row.memory, row.case, *(cell or "-" for cell in cells)]
-        for source, row in rows
-        if any(cells := losses_of(row, below))
-    ]
-    close = sum(any(losses_of(row, max(below, 1))) for _, row in rows) - len(losses)
+def print_losses(files: list[list[Series]], below: float) -> None:
+    """One line for each case of each file, whatever the kinds of window."""
+    table = []
+    for series in files:
+        for case in cases_of(series):
+            rows = [one.rows[case] for one in series if case in one.rows]
+            if slower := [row for row in rows if worst_ratio(row) < below]:
+                kinds = ", ".join(row.memory for row in slower)
+                kinds = "all" if len(slower) == len(rows) > 1 else kinds
+                table.append([series[0].source, case, kinds, *describe_losses(slower, below)])
+    worst = [worst_ratio(row) for series in files for one in series for row in one.rows.values()]
     print(
-        f"Where Oriel is slower: {len(losses)} of {len(rows)} rows are under {below:g}, "
-        f"and {close} more under 1\n"
+        f"Where Oriel is slower: {sum(ratio < below for ratio in worst)} of {len(worst)} rows are "
+        f"under {below:g}, and {sum(below <= ratio < 1 for ratio in worst)} more under 1\n"
     )
-    if losses:
-        headings = ["run", "memory", "case", "over the same host", "over the best peer"]
-        print_table(headings, losses, labels=len(headings))
+    if table:
+        headings = ["run", "case", "windows", "worst over the same host", "over the best peer"]
+        print_table(headings, table, labels=len(headings))
 
 
 def show(args: argparse.Namespace, _scratch: Path) -> None:
@@ -109,7 +122,7 @@ def show(args: argparse.Namespace, _scratch: Path) -> None:
     for one in everything:
         if one.memory == "allocate":
             print_hardware(one)
-    print_losses(everything, args.below)
+    print_losses(files, args.below)
     if args.chart:
         args.chart.write_text(draw_chart(everything))
 

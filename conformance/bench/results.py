@@ -114,7 +114,9 @@ def time_cell(time: float) -> str:
 def ratio_cell(ratio: float | None) -> str:
     if ratio is None:
         return "-"
-    return "fails" if ratio == 0 else f"{ratio:.0f}" if ratio >= 100 else f"{ratio:.2f}"
+    if ratio < 0.01:
+        return f"{ratio:.4f}" if ratio else "fails"
+    return f"{ratio:.0f}" if ratio >= 100 else f"{ratio:.2f}"
 
 
 def write_rows(rows: list[Row]) -> None:

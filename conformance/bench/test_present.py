@@ -36,7 +36,7 @@ class Show(unittest.TestCase):
         self.assertIn("| **mean, sizes** | **0.95** |", tables)
         self.assertIn("| put-8 | 2.5 | 10.0 | 0.25 |", tables)
         self.assertIn("1 of 5 rows are under 0.9, and 1 more under 1", tables)
-        self.assertIn("| allocate | cas | mpich4 0.50 | mpich4 0.50 |", tables)
+        self.assertIn("| cas | allocate | mpich4 0.50 | mpich4 0.50 |", tables)
 
     def test_each_host_is_compared_with_itself(self) -> None:
         tables = self.show(RESULTS)
@@ -46,7 +46,7 @@ class Show(unittest.TestCase):
     def test_a_failure_of_oriel_is_a_loss_even_if_every_peer_fails(self) -> None:
         tables = self.show(RESULTS.replace("\t900\t", "\tfails\t"))
         self.assertIn("| mpich4 | fails | 0.95 | fails (allocate create-free) |", tables)
-        self.assertIn("| allocate | create-free | mpich4 fails |", tables)
+        self.assertIn("| create-free | allocate | mpich4 fails |", tables)
 
     def test_chart_has_a_bar_for_each_ratio_and_keeps_names_as_text(self) -> None:
         self.show(RESULTS)

@@ -12,10 +12,11 @@ from jobs import BenchError
 from journal import FAILED, Journal
 
 # Stands in for rmabench. It dies in the case "dies", and cannot open the window "create-none".
+# The case "fresh" works only on a job's first window.
 PROGRAM = """
 import sys
 for word in sys.argv[1:]:
-    if word in ("dies", "create-none"):
+    if word in ("dies", "create-none") or (word == "fresh" and memory != sys.argv[1]):
         sys.exit(1)
     if word in ("allocate", "create-malloc"):
         memory = word
@@ -53,6 +54,9 @@ class Compare(unittest.TestCase):
     def test_only_the_case_that_a_job_dies_in_is_lost(self) -> None:
         rows = ["allocate a", "allocate dies", "allocate wrong", "create-malloc a"]
         self.assertEqual(measure(rows), [5, FAILED, FAILED, 5])
+
+    def test_a_row_is_not_blamed_for_earlier_windows(self) -> None:
+        self.assertEqual(measure(["allocate a", "create-malloc fresh"]), [5, 5])
 
     def test_a_kind_of_window_that_never_opens_is_given_up_alone(self) -> None:
         rows = [*(f"create-none {case}" for case in "abcde"), "allocate a"]

@@ -91,6 +91,13 @@ static inline void *expose(const window_kind *kind, MPI_Aint bytes, MPI_Aint *ba
     return memory;
 }
 
+static inline void withdraw(const window_kind *kind, void *memory, MPI_Win *win)
+{
+    if (kind->dynamic)
+        MPI_Win_detach(*win, memory);
+    MPI_Win_free(win);
+}
+
 /* Starts the clock of BENCH_PATIENCE afresh. */
 static inline void renew_patience(void)
 {
