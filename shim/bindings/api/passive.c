@@ -34,15 +34,11 @@ ORIEL_INLINE void count_unlock(oriel_win_t *win)
 /* Returns whether `rank`, which is a member, was locked. */
 ORIEL_INLINE bool forget_lock(oriel_win_t *win, int rank)
 {
-    oriel_epoch_enter(win);
-    bool was_locked =
-        win->epoch == ORIEL_EPOCH_LOCK && oriel_rankset_has(&win->targets, (unsigned)rank);
-    if (ORIEL_LIKELY(was_locked)) {
-        oriel_rankset_remove(&win->targets, (unsigned)rank);
-        count_unlock(win);
-    }
-    oriel_epoch_leave(win);
-    return was_locked;
+    if (ORIEL_UNLIKELY(win->epoch != ORIEL_EPOCH_LOCK) ||
+        !oriel_rankset_try_change(&win->targets, (unsigned)rank, false))
+        return false;
+    count_unlock(win);
+    return true;
 }
 
 /* A lock on MPI_PROC_NULL is counted only so that MPI_Win_flush_all and its kin may follow. */
@@ -93,14 +89,16 @@ static ORIEL_COLD int undo_lock(oriel_win_t *win, int rank, oriel_status_t statu
     return oriel_raise_status("MPI_Win_lock", win, status);
 }
 
-ORIEL_EXPORT int oriel_MPI_Win_lock(int type, int rank, int assertion, MPI_Win handle)
+ORIEL_INLINE int lock_in_device(int type, int rank, int assertion, oriel_win_t *win)
 {
-    static const char call[] = "MPI_Win_lock";
-    oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL || !oriel_win_has_rank(win, rank) || !is_lock_assertion(assertion) ||
-        (type != MPI_LOCK_SHARED && type != MPI_LOCK_EXCLUSIVE))
-        return lock_unusually(type, rank, assertion, handle);
+    oriel_lock_kind_t kind = type == MPI_LOCK_EXCLUSIVE ? ORIEL_LOCK_EXCLUSIVE : ORIEL_LOCK_SHARED;
+    oriel_status_t status =
+        oriel_device.MPID_Win_lock(win->device, kind, rank, lock_mode(assertion));
+    return ORIEL_LIKELY(status == ORIEL_OK) ? MPI_SUCCESS : undo_lock(win, rank, status);
+}
 
+static ORIEL_OUTLINE int lock_under_guard(int type, int rank, int assertion, oriel_win_t *win)
+{
     oriel_epoch_enter(win);
     bool is_allowed = may_lock(win) && !oriel_rankset_has(&win->targets, (unsigned)rank);
     bool is_noted = is_allowed && oriel_rankset_add(&win->targets, (unsigned)rank);
@@ -108,13 +106,22 @@ ORIEL_EXPORT int oriel_MPI_Win_lock(int type, int rank, int assertion, MPI_Win h
         count_lock(win);
     oriel_epoch_leave(win);
     if (ORIEL_UNLIKELY(!is_noted))
-        return is_allowed ? oriel_raise(call, win, oriel_refuse_memory())
+        return is_allowed ? oriel_raise("MPI_Win_lock", win, oriel_refuse_memory())
                           : lock_inside_epoch(type, rank, assertion, win);
+    return lock_in_device(type, rank, assertion, win);
+}
 
-    oriel_lock_kind_t kind = type == MPI_LOCK_EXCLUSIVE ? ORIEL_LOCK_EXCLUSIVE : ORIEL_LOCK_SHARED;
-    oriel_status_t status =
-        oriel_device.MPID_Win_lock(win->device, kind, rank, lock_mode(assertion));
-    return ORIEL_LIKELY(status == ORIEL_OK) ? MPI_SUCCESS : undo_lock(win, rank, status);
+ORIEL_EXPORT int oriel_MPI_Win_lock(int type, int rank, int assertion, MPI_Win handle)
+{
+    oriel_win_t *win = oriel_win_lookup(handle);
+    if (win == NULL || !oriel_win_has_rank(win, rank) || !is_lock_assertion(assertion) ||
+        (type != MPI_LOCK_SHARED && type != MPI_LOCK_EXCLUSIVE))
+        return lock_unusually(type, rank, assertion, handle);
+    if (ORIEL_UNLIKELY(ORIEL_LOAD(oriel_runtime.is_threaded)) || ORIEL_UNLIKELY(!may_lock(win)) ||
+        !oriel_rankset_try_change(&win->targets, (unsigned)rank, true))
+        return lock_under_guard(type, rank, assertion, win);
+    count_lock(win);
+    return lock_in_device(type, rank, assertion, win);
 }
 
 static ORIEL_COLD int unlock_unusually(int rank, MPI_Win handle)
@@ -135,11 +142,22 @@ static ORIEL_COLD int unlock_unusually(int rank, MPI_Win handle)
     return MPI_SUCCESS;
 }
 
+static ORIEL_OUTLINE bool forget_lock_under_guard(oriel_win_t *win, int rank)
+{
+    oriel_epoch_enter(win);
+    bool was_locked = forget_lock(win, rank);
+    oriel_epoch_leave(win);
+    return was_locked;
+}
+
 ORIEL_EXPORT int oriel_MPI_Win_unlock(int rank, MPI_Win handle)
 {
     oriel_win_t *win = oriel_win_lookup(handle);
-    if (win == NULL || !oriel_win_has_rank(win, rank) || !forget_lock(win, rank))
+    if (win == NULL || !oriel_win_has_rank(win, rank))
         return unlock_unusually(rank, handle);
+    if (ORIEL_UNLIKELY(ORIEL_LOAD(oriel_runtime.is_threaded)) ? !forget_lock_under_guard(win, rank)
+                                                              : !forget_lock(win, rank))
+        return unlock_unusually(rank, win->handle);
     oriel_status_t status = oriel_device.MPID_Win_unlock(win->device, rank);
     /* A program may poll with plain loads, between a lock and an unlock of itself. */
     if (ORIEL_UNLIKELY(rank == win->rank) && status == ORIEL_OK)

@@ -55,6 +55,16 @@ ORIEL_INLINE bool oriel_rankset_add(oriel_rankset_t *set, unsigned rank)
     return true;
 }
 
+/* Adds or removes `rank`, if that changes the set and takes no memory. Says whether it has. */
+ORIEL_INLINE bool oriel_rankset_try_change(oriel_rankset_t *set, unsigned rank, bool is_member)
+{
+    uint64_t *leaf = oriel_rankset_leaf(set, rank), bit = UINT64_C(1) << rank % ORIEL_RANKSET_FAN;
+    if (ORIEL_UNLIKELY(leaf == NULL) || ORIEL_UNLIKELY(((*leaf & bit) != 0) == is_member))
+        return false;
+    ORIEL_STORE(*leaf, *leaf ^ bit);
+    return true;
+}
+
 ORIEL_INLINE void oriel_rankset_remove(oriel_rankset_t *set, unsigned rank)
 {
     uint64_t *leaf = oriel_rankset_leaf(set, rank);
