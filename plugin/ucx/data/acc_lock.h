@@ -108,13 +108,10 @@ ORIEL_INLINE uint64_t oriel_acc_lock_key(int64_t offset, int64_t width)
 /* Whether exactly this word is listed. Needs no lock, but only the holder can rely on a no. */
 ORIEL_INLINE bool oriel_acc_lock_lists(oriel_acc_lock_t *lock, int64_t offset, int64_t width)
 {
-    _Atomic(uint64_t) *next = lock->words;
-    uint64_t key = oriel_load_acquire(next);
-    while (ORIEL_UNLIKELY(key != 0)) {
+    uint64_t key;
+    for (int i = 0; (key = oriel_load_acquire(&lock->words[i])) != 0; i++)
         if (key == oriel_acc_lock_key(offset, width))
             return true;
-        key = oriel_load_acquire(++next);
-    }
     return false;
 }
 

@@ -107,9 +107,10 @@ ORIEL_INLINE uint64_t change_atomically(change_t change, int64_t width, void *wo
     return old;
 }
 
-/* An operation on one element of any type. `op` is ORIEL_VIEW_SWAP or an oriel_op_t. */
+/* An operation on one element of any type. A compare-and-swap is a replacement that has `compare`.
+ */
 typedef struct element {
-    int op;
+    oriel_op_t op;
     oriel_type_t type;
     int64_t base, offset;
     const void *origin, *compare;
@@ -120,9 +121,8 @@ static void compute(const element_t *element, const char *old, char *new)
 {
     size_t size = oriel_type_sizes[element->type];
     memcpy(new, old, size);
-    if (element->op == ORIEL_VIEW_SWAP && memcmp(old, element->compare, size) == 0)
-        memcpy(new, element->origin, size);
-    else if (element->op != ORIEL_VIEW_SWAP && element->op != ORIEL_OP_NO_OP)
+    if (element->op != ORIEL_OP_NO_OP &&
+        (element->compare == NULL || memcmp(old, element->compare, size) == 0))
         oriel_kernels->reduce[element->type][element->op](new, 0, element->origin, 0, (int64_t)size,
                                                           1);
 }
@@ -196,7 +196,9 @@ ORIEL_INLINE bool update_at_once(change_t change, int64_t width, PARAMETERS)
 {
     oriel_acc_lock_t *lock = oriel_acc_lock_of(acc_locks, offset);
     uint64_t old;
-    if (oriel_acc_lock_lists(lock, offset, width)) {
+    if (oriel_load_relaxed(&lock->words[0]) != 0) {
+        if (!oriel_acc_lock_lists(lock, offset, width))
+            return false;
         old = change_atomically(change, width, address, origin, compare);
     } else {
         if (ORIEL_UNLIKELY(!oriel_acc_lock_try(lock)))
@@ -249,7 +251,7 @@ static void update_under_lock(change_t change, const element_t *element,
     }                                                                                              \
     static int name(PARAMETERS)                                                                    \
     {                                                                                              \
-        compare = (change) == SWAP ? compare : NULL; /* which frees a register */                  \
+        compare = (change) == SWAP ? compare : NULL; /* as element_t needs it */                   \
         return update_at_once(change, width, ARGUMENTS) ? 0 : name##_slowly(ARGUMENTS);            \
     }
 
@@ -261,7 +263,7 @@ static void update_under_lock(change_t change, const element_t *element,
     DEFINE_UPDATE(xor_##bits, XOR, ORIEL_OP_BXOR, integer, (bits) / 8)                             \
     DEFINE_UPDATE(replace_##bits, REPLACE, ORIEL_OP_REPLACE, integer, (bits) / 8)                  \
     DEFINE_UPDATE(keep_##bits, KEEP, ORIEL_OP_NO_OP, integer, (bits) / 8)                          \
-    DEFINE_UPDATE(swap_##bits, SWAP, ORIEL_VIEW_SWAP, integer, (bits) / 8)
+    DEFINE_UPDATE(swap_##bits, SWAP, ORIEL_OP_REPLACE, integer, (bits) / 8)
 
 DEFINE_UPDATES(32, ORIEL_TYPE_UINT32, ORIEL_TYPE_FLOAT)
 DEFINE_UPDATES(64, ORIEL_TYPE_UINT64, ORIEL_TYPE_DOUBLE)
@@ -294,7 +296,7 @@ void oriel_word_swap(oriel_memory_t memory, int64_t offset, oriel_type_t type, c
     oriel_acc_lock_t *lock = oriel_acc_lock_take(memory.acc_locks, offset);
     if (oriel_acc_lock_has_words(lock)) {
         update_element(
-            lock, &(element_t){ORIEL_VIEW_SWAP, type, memory.base, offset, value, expected, old});
+            lock, &(element_t){ORIEL_OP_REPLACE, type, memory.base, offset, value, expected, old});
     } else {
         memcpy(old, address, size);
         if (memcmp(old, expected, size) == 0)
@@ -324,6 +326,7 @@ void oriel_accumulate_around_words(oriel_memory_t memory, oriel_acc_lock_t *lock
                                    const oriel_vector_t *origin, const oriel_vector_t *result)
 {
     int64_t size = oriel_type_sizes[type], row = 0, column = 0;
+    assert(size > 0);
     while (row < target->rows) {
         int64_t offset = target->start + row * target->stride + column;
         int64_t length = target->length - column, rows = 1;

@@ -32,41 +32,47 @@ ORIEL_INLINE bool has_plain_sides(const oriel_operation_t *operation)
            !oriel_verb_sends(verb, operation->op);
 }
 
-/* Fills the fields that depend on the type and the operation, if those suit the fast path. */
-ORIEL_INLINE bool fill_element(const oriel_operation_t *operation, oriel_access_t *access)
+/* The fields of an access that depend on the type and the operation. */
+typedef struct data {
+    int64_t bytes;
+    oriel_type_t type;
+    oriel_op_t op;
+} data_t;
+
+/* Sets those that the verb has, if the type and the operation suit the fast path. */
+ORIEL_INLINE bool find_data(const oriel_operation_t *operation, data_t *data)
 {
     const oriel_dense_t *dense = oriel_dense_slot(operation->target.type);
     /* An unused slot matches a handle of 0, but then has no size and takes no operation. */
     if (ORIEL_UNLIKELY(ORIEL_LOAD(dense->handle) != operation->target.type) ||
         ORIEL_UNLIKELY(operation->target.count != (int)operation->target.count))
         return false;
-    access->bytes = operation->target.count * dense->size;
-    if (operation->verb < ORIEL_VERB_FETCH_AND_OP && ORIEL_UNLIKELY(access->bytes <= 0))
+    data->bytes = operation->target.count * dense->size;
+    if (operation->verb < ORIEL_VERB_FETCH_AND_OP && ORIEL_UNLIKELY(data->bytes <= 0))
         return false;
     if (operation->verb < ORIEL_VERB_ACCUMULATE)
         return true;
-    access->type = dense->type;
+    data->type = dense->type;
     if (operation->verb == ORIEL_VERB_COMPARE_AND_SWAP)
         return ORIEL_LIKELY(dense->ops & ORIEL_CAN_SWAP);
     /* The commonest operation by far is spared the hash. */
-    access->op = ORIEL_OP_SUM;
+    data->op = ORIEL_OP_SUM;
     if (ORIEL_LIKELY(operation->op == MPI_SUM))
         return ORIEL_LIKELY(dense->ops & 1 << ORIEL_OP_SUM);
     const oriel_known_op_t *known = oriel_op_slot(operation->op);
-    access->op = known->op;
+    data->op = known->op;
     return ORIEL_LIKELY(known->handle == operation->op) && ORIEL_LIKELY(dense->ops & known->bit);
 }
 
-/* Gives the window, with `access` filled as far as the device will read it, or else NULL. */
-ORIEL_INLINE oriel_win_t *prepare(const oriel_operation_t *operation, oriel_access_t *access)
+/* Fills `access` as far as the device will read it. */
+ORIEL_INLINE void fill_access(const oriel_operation_t *operation, const data_t *data,
+                              oriel_access_t *access)
 {
-    oriel_win_t *win = oriel_win_lookup(operation->handle);
-    if (ORIEL_UNLIKELY(win == NULL) || ORIEL_UNLIKELY(operation->disp < 0) ||
-        !has_plain_sides(operation) || !fill_element(operation, access))
-        return NULL;
-    if (operation->has_request &&
-        ORIEL_UNLIKELY(operation->request == NULL || !oriel_win_is_passive(win)))
-        return NULL;
+    access->bytes = data->bytes;
+    if (operation->verb >= ORIEL_VERB_ACCUMULATE)
+        access->type = data->type;
+    if (oriel_verb_takes_op(operation->verb))
+        access->op = data->op;
     access->rank = operation->rank;
     access->disp = operation->disp;
     access->target.layout = NULL;
@@ -81,17 +87,18 @@ ORIEL_INLINE oriel_win_t *prepare(const oriel_operation_t *operation, oriel_acce
     }
     if (operation->verb == ORIEL_VERB_COMPARE_AND_SWAP)
         access->compare = operation->compare;
-    return win;
 }
 
-/* Sets the target's view, and says whether it has one and the epoch allows the operation. */
-ORIEL_INLINE bool find_view(const oriel_operation_t *operation, oriel_win_t *win,
-                            oriel_view_t **view)
+ORIEL_INLINE bool allows_request(const oriel_operation_t *operation, const oriel_win_t *win)
 {
-    return oriel_win_reaches(win, operation->rank) &&
-           oriel_view_find(win->views, operation->rank, view) &&
-           (!operation->has_request ||
-            ORIEL_LIKELY(operation->request != NULL && oriel_win_is_passive(win)));
+    return !operation->has_request ||
+           ORIEL_LIKELY(operation->request != NULL && oriel_win_is_passive(win));
+}
+
+/* What the routine returns for an operation that is complete. */
+ORIEL_INLINE int finish_at_once(const oriel_operation_t *operation, oriel_win_t *win, int code)
+{
+    return operation->has_request ? oriel_request_issue(win, NULL, operation->request) : code;
 }
 
 /* Makes a put or get of one word through the device's view, or does nothing and says so. */
@@ -100,7 +107,9 @@ ORIEL_INLINE bool move_word(const oriel_operation_t *operation, oriel_win_t *win
     const oriel_side_t *local =
         operation->verb == ORIEL_VERB_PUT ? &operation->origin : &operation->result;
     oriel_view_t *view;
-    if (!find_view(operation, win, &view) || !is_like(local, &operation->target))
+    if (!oriel_win_reaches(win, operation->rank) ||
+        !oriel_view_find(win->views, operation->rank, &view) ||
+        !is_like(local, &operation->target) || !allows_request(operation, win))
         return false;
     const oriel_dense_t *dense = oriel_dense_slot(local->type);
     if (ORIEL_UNLIKELY(ORIEL_LOAD(dense->handle) != local->type) ||
@@ -118,47 +127,26 @@ ORIEL_INLINE bool move_word(const oriel_operation_t *operation, oriel_win_t *win
     return true;
 }
 
-/* A call of one of the device's functions for one element, but for the program's buffers. */
-typedef struct update {
-    oriel_view_update_fn *function;
-    char *address;
-    int64_t offset;
-    void *context;
-} update_t;
-
-/* Says whether the operation is on one mapped element, and the device has a function for it. */
-ORIEL_INLINE bool find_update(const oriel_operation_t *operation, oriel_win_t *win,
-                              update_t *update)
-{
-    oriel_access_t access;
-    oriel_view_t *view;
-    if (operation->target.count != 1 || !has_plain_sides(operation) ||
-        !fill_element(operation, &access))
-        return false;
-    bool is_swap = operation->verb == ORIEL_VERB_COMPARE_AND_SWAP;
-    update->function = win->updates->of[access.type][is_swap ? ORIEL_VIEW_SWAP : (int)access.op];
-    if (ORIEL_UNLIKELY(update->function == NULL) || !find_view(operation, win, &view) ||
-        !oriel_view_locate(view, operation->disp, access.bytes, &update->offset, &update->address))
-        return false;
-    update->context = view->context;
-    return true;
-}
-
-/* Serves an operation on one word, and sets what the routine returns; or does nothing and says so.
- */
-ORIEL_INLINE bool serve_word(const oriel_operation_t *operation, oriel_win_t *win, int *code)
+/* Has the device's own function update one mapped element, and sets what the routine returns; or
+ * does nothing and says so. */
+ORIEL_INLINE bool update_element(const oriel_operation_t *operation, oriel_win_t *win,
+                                 const data_t *data, int *code)
 {
     _Static_assert(MPI_SUCCESS == 0, "an update's result is the routine's, which saves a return");
-    update_t update;
-    if (operation->verb <= ORIEL_VERB_GET && ORIEL_LIKELY(move_word(operation, win)))
-        *code = MPI_SUCCESS;
-    else if (operation->verb > ORIEL_VERB_GET && ORIEL_LIKELY(find_update(operation, win, &update)))
-        *code = update.function(operation->origin.address, (void *)operation->result.address,
-                                operation->compare, update.address, update.offset, update.context);
-    else
+    oriel_view_t *view;
+    int64_t offset;
+    char *address;
+    if (operation->verb < ORIEL_VERB_ACCUMULATE || operation->target.count != 1 ||
+        !oriel_view_find(win->views, operation->rank, &view) ||
+        !oriel_view_locate(view, operation->disp, data->bytes, &offset, &address))
         return false;
-    if (operation->has_request)
-        *code = oriel_request_issue(win, NULL, operation->request);
+    int column = oriel_verb_takes_op(operation->verb) ? (int)data->op : ORIEL_VIEW_SWAP;
+    oriel_view_update_fn *update = win->updates->of[data->type][column];
+    if (ORIEL_UNLIKELY(update == NULL))
+        return false;
+    *code = finish_at_once(operation, win,
+                           update(operation->origin.address, (void *)operation->result.address,
+                                  operation->compare, address, offset, view->context));
     return true;
 }
 
@@ -206,9 +194,43 @@ ORIEL_INLINE int perform(const oriel_operation_t *operation, oriel_win_t *win,
     return oriel_raise_status(operation->call, win, status);
 }
 
-/* A routine tries three paths in turn, and if it is polling, first serves other ranks. Each path
- * has the routine's own signature, so that leaving for it is a jump and the one before keeps
- * nothing for its sake. `parameters` and `arguments` come in parentheses. */
+/* Both serve the operation and set what the routine returns, or do nothing and say so. */
+
+ORIEL_INLINE bool try_plain(const oriel_operation_t *operation, oriel_win_t *win, int *code)
+{
+    data_t data = {0};
+    if (ORIEL_UNLIKELY(win == NULL) || ORIEL_UNLIKELY(operation->disp < 0) ||
+        !has_plain_sides(operation) || !find_data(operation, &data) ||
+        !allows_request(operation, win))
+        return false;
+    bool is_open = oriel_win_reaches(win, operation->rank);
+    if (ORIEL_LIKELY(is_open) && update_element(operation, win, &data, code))
+        return true;
+    if (ORIEL_UNLIKELY(!is_open) &&
+        (operation->has_request || !is_first_after_fence(win, operation->rank)))
+        return false;
+    oriel_access_t access;
+    fill_access(operation, &data, &access);
+    *code = ORIEL_LIKELY(is_open)
+                ? perform(operation, win, &access)
+                : perform_after_fence(operation->call, operation->verb, win, &access);
+    return true;
+}
+
+ORIEL_INLINE bool try_first(const oriel_operation_t *operation, oriel_win_t *win, int *code)
+{
+    if (operation->verb >= ORIEL_VERB_ACCUMULATE)
+        return try_plain(operation, win, code);
+    if (ORIEL_UNLIKELY(win == NULL) || ORIEL_UNLIKELY(!move_word(operation, win)))
+        return false;
+    *code = finish_at_once(operation, win, MPI_SUCCESS);
+    return true;
+}
+
+/* A routine tries its paths in turn: one word if it is a put or get, then the plain one, then the
+ * general one. If it is polling, it first serves other ranks. Each path has the routine's own
+ * signature, so that leaving for it is a jump and the one before keeps nothing for its sake.
+ * `parameters` and `arguments` come in parentheses. */
 #define DEFINE_ROUTINE(name, parameters, arguments, ...)                                           \
     static ORIEL_OUTLINE int name##_general parameters                                             \
     {                                                                                              \
@@ -217,39 +239,32 @@ ORIEL_INLINE int perform(const oriel_operation_t *operation, oriel_win_t *win,
     static ORIEL_OUTLINE int name##_plain parameters                                               \
     {                                                                                              \
         {                                                                                          \
-            const oriel_operation_t operation = OPERATION(name, __VA_ARGS__);                      \
-            oriel_access_t access;                                                                 \
-            oriel_win_t *win = prepare(&operation, &access);                                       \
-            if (ORIEL_LIKELY(win != NULL) && ORIEL_LIKELY(oriel_win_reaches(win, rank)))           \
-                return perform(&operation, win, &access);                                          \
-            if (win != NULL && !operation.has_request && is_first_after_fence(win, rank))          \
-                return perform_after_fence(#name, operation.verb, win, &access);                   \
+            int code;                                                                              \
+            if (try_plain(&OPERATION(name, __VA_ARGS__), oriel_win_lookup(handle), &code))         \
+                return code;                                                                       \
         }                                                                                          \
         return name##_general arguments;                                                           \
     }                                                                                              \
     static ORIEL_OUTLINE int name##_polling parameters                                             \
     {                                                                                              \
-        {                                                                                          \
-            const oriel_operation_t operation = OPERATION(name, __VA_ARGS__);                      \
-            int code;                                                                              \
-            oriel_poll_own_window(patience_of(&operation));                                        \
-            if (serve_word(&operation, oriel_win_lookup(handle), &code))                           \
-                return code;                                                                       \
-        }                                                                                          \
+        oriel_poll_own_window(patience_of(&OPERATION(name, __VA_ARGS__)));                         \
         return name##_plain arguments;                                                             \
     }                                                                                              \
     ORIEL_EXPORT int oriel_##name parameters                                                       \
     {                                                                                              \
-        bool is_polling;                                                                           \
+        bool is_polling, is_move;                                                                  \
         {                                                                                          \
             const oriel_operation_t operation = OPERATION(name, __VA_ARGS__);                      \
             oriel_win_t *win = oriel_win_lookup(handle);                                           \
             int code;                                                                              \
             is_polling = ORIEL_LIKELY(win != NULL) && polls_own_window(&operation, win);           \
-            if (ORIEL_LIKELY(win != NULL && !is_polling) && serve_word(&operation, win, &code))    \
+            is_move = operation.verb < ORIEL_VERB_ACCUMULATE;                                      \
+            if (ORIEL_LIKELY(!is_polling) && ORIEL_LIKELY(try_first(&operation, win, &code)))      \
                 return code;                                                                       \
         }                                                                                          \
-        return is_polling ? name##_polling arguments : name##_plain arguments;                     \
+        return is_polling ? name##_polling arguments                                               \
+               : is_move  ? name##_plain arguments                                                 \
+                          : name##_general arguments;                                               \
     }
 
 #define OPERATION(name, ...)                                                                       \
