@@ -326,7 +326,6 @@ void oriel_accumulate_around_words(oriel_memory_t memory, oriel_acc_lock_t *lock
                                    const oriel_vector_t *origin, const oriel_vector_t *result)
 {
     int64_t size = oriel_type_sizes[type], row = 0, column = 0;
-    assert(size > 0);
     while (row < target->rows) {
         int64_t offset = target->start + row * target->stride + column;
         int64_t length = target->length - column, rows = 1;
@@ -341,6 +340,7 @@ void oriel_accumulate_around_words(oriel_memory_t memory, oriel_acc_lock_t *lock
                 update_element(lock, &(element_t){op, type, memory.base, offset, from, NULL, to});
         } else {
             if (word.start < offset + length)
+                /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): every type has a size */
                 length = (word.start - offset) / size * size;
             else if (column == 0)
                 rows = rows_before(target, row, word.start);

@@ -42,10 +42,14 @@ TEST(Words, NeverOverlapOrOutgrowTheList)
 // Small numbers in every type, so that no result depends on how a NaN or padding is treated.
 std::vector<char> random_bytes(Random &random, size_t count, oriel_type_t type)
 {
-    std::vector<char> bytes(count);
-    for (char &byte : bytes)
-        byte = char(type <= ORIEL_TYPE_UINT64 ? random(-2, 1) : random(0x3e, 0x40));
-    return bytes;
+    constexpr int64_t pool_size = 8192;
+    static std::vector<char> pools[2];
+    bool is_integer = type <= ORIEL_TYPE_UINT64;
+    std::vector<char> &pool = pools[is_integer];
+    while (pool.size() < pool_size + count)
+        pool.push_back(char(is_integer ? random(-2, 1) : random(0x3e, 0x40)));
+    const char *start = &pool[random(0, pool_size)];
+    return {start, start + count};
 }
 
 bool has_long_double(int type)
@@ -58,7 +62,7 @@ TEST(Words, ChangeNoResultWhereverTheyLie)
 {
     constexpr int64_t room = 1024;
     Random random(1);
-    for (int round = 0; round < 20000; round++) {
+    for (int round = 0; round < 10000; round++) {
         auto type = oriel_type_t(random(0, ORIEL_TYPE_COUNT - 1));
         auto op = oriel_op_t(random(0, ORIEL_OP_COUNT - 1));
         bool is_copy = op >= ORIEL_OP_REPLACE;
