@@ -73,6 +73,14 @@ typedef struct oriel_block {
     const oriel_layout_t *child; /* or NULL */
 } oriel_block_t;
 
+/* Runs of adjacent bytes, as a table that a tight loop can read. */
+typedef struct oriel_runs {
+    int64_t count;
+    int64_t length;         /* of every run, or 0 if they differ */
+    const int64_t *offsets; /* none is negative */
+    const int64_t *totals;  /* if they differ, run i has totals[i + 1] - totals[i] bytes */
+} oriel_runs_t;
+
 /* A sequence of bytes at offsets from an address, in the order of the type map. No node or block
  * is empty, no path holds more than ORIEL_LAYOUT_MAX_DEPTH nodes, and no offset overflows. In an
  * accumulate every run is a whole number of elements. */
@@ -84,7 +92,12 @@ struct oriel_layout {
     int64_t offset;
     int64_t count;
     int64_t stride;
-    const oriel_layout_t *child;
+    union {
+        const oriel_layout_t *child;
+        /* NULL, or a list's bytes once more: the runs of one copy, with offsets from `low` and
+         * totals from 0. A device may ignore it. */
+        const oriel_runs_t *runs;
+    };
     const oriel_block_t *blocks;
 };
 

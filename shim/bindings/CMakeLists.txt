@@ -2,8 +2,8 @@ include(FindAbis.cmake)
 
 # The parts that know no MPI are built once.
 add_library(oriel_neutral STATIC
-    object/rankset.c datatype/flatten.c datatype/shape.c host/child.c host/library.c
-    host/siblings.c)
+    object/rankset.c datatype/flatten.c datatype/shape.c datatype/tabulate.c host/child.c
+    host/library.c host/siblings.c)
 file(RELATIVE_PATH launcher /${ORIEL_DEVICES_DIR} /${ORIEL_BIN_DIR}/oriel)
 target_compile_definitions(oriel_neutral PRIVATE LAUNCHER_FROM_DEVICES="${launcher}")
 target_include_directories(oriel_neutral PUBLIC . ../include)

@@ -56,6 +56,11 @@ void oriel_apply_vector(oriel_memory_t memory, oriel_op_t op, oriel_type_t type,
                         const oriel_vector_t *target, const oriel_vector_t *origin,
                         const oriel_vector_t *result);
 
+/* The same for a piece, with its data in adjacent bytes. Its hull must not overflow. It may hold
+ * several locks until it returns, so the piece should be no longer than a batch. */
+void oriel_apply_piece(oriel_memory_t memory, oriel_op_t op, oriel_type_t type,
+                       const oriel_piece_t *target, const char *origin, char *result);
+
 ORIEL_INLINE void oriel_copy(void *to, const void *from, int64_t bytes)
 {
     if (ORIEL_LIKELY(bytes == 8))

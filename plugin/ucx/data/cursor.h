@@ -1,7 +1,10 @@
 /* Walks layouts. A cursor yields vectors, which are rows at a fixed stride, so that a regular type
- * costs one step and one record however many elements it has. */
+ * costs one step and one record however many elements it has. It can also yield pieces, whose rows
+ * may have gaps, and then the same holds for an indexed type or an array of structs. */
 #ifndef ORIEL_UCX_DATA_CURSOR_H
 #define ORIEL_UCX_DATA_CURSOR_H
+
+#include "data/kernels.h"
 
 #include <oriel/device.h>
 
@@ -10,16 +13,28 @@ typedef struct oriel_vector {
     int64_t start, length, rows, stride;
 } oriel_vector_t;
 
+/* A vector in which each row may be spread over several runs. Its length counts only data. */
+typedef struct oriel_piece {
+    oriel_vector_t vector;
+    oriel_runs_t runs; /* from the start of a row; a count of 0 means that rows have no gaps */
+    int64_t width;     /* with runs: they all end within this many bytes of that start */
+} oriel_piece_t;
+
 typedef struct oriel_frame {
     const oriel_block_t *block; /* the next block of a list; NULL while repeating `layout` */
     const oriel_layout_t *layout;
     int64_t base, left, stride;
 } oriel_frame_t;
 
+/* A stride of up to this many short runs, if it is repeated, is taken as one row of a piece. */
+enum { ORIEL_CURSOR_FEW_RUNS = 128 };
+
 typedef struct oriel_cursor {
-    oriel_vector_t vector; /* what is left of the current vector */
-    int64_t used;          /* bytes already taken from its first row */
+    oriel_piece_t front; /* what is left of the current piece */
+    int64_t used;        /* bytes already taken from its first row */
     int depth;
+    bool yields_runs;
+    int64_t few_offsets[ORIEL_CURSOR_FEW_RUNS];
     oriel_frame_t frames[2 * ORIEL_LAYOUT_MAX_DEPTH];
 } oriel_cursor_t;
 
@@ -27,10 +42,39 @@ typedef struct oriel_cursor {
 void oriel_cursor_open(oriel_cursor_t *cursor, const oriel_buffer_t *buffer, int64_t base,
                        int64_t bytes);
 
+/* The same, for a walk that takes pieces. */
+void oriel_cursor_open_pieces(oriel_cursor_t *cursor, const oriel_buffer_t *buffer, int64_t base,
+                              int64_t bytes);
+
+/* The piece that comes next, less the cursor's `used` bytes, or NULL at the end. */
+const oriel_piece_t *oriel_cursor_peek(oriel_cursor_t *cursor);
+
 /* Takes the same bytes, at most `limit`, from each of `count` cursors, as vectors of one shape.
- * Returns how many, or 0 once a cursor has run out. */
+ * Returns how many, or 0 once a cursor has run out. No cursor may have runs next. */
 int64_t oriel_cursor_take(oriel_cursor_t *cursors, int count, int64_t limit,
                           oriel_vector_t *vectors);
+
+/* Takes at most `limit` bytes, with at most `most_runs` in a row, and returns how many. The piece's
+ * table is valid until the next step. */
+int64_t oriel_cursor_take_piece(oriel_cursor_t *cursor, int64_t limit, int64_t most_runs,
+                                oriel_piece_t *piece);
+
+/* A vector that holds all of a piece, and the gaps in its rows. */
+static inline oriel_vector_t oriel_piece_hull(const oriel_piece_t *piece)
+{
+    oriel_vector_t hull = piece->vector;
+    hull.length = piece->runs.count > 0 ? piece->width : hull.length;
+    return hull;
+}
+
+/* Run `index` of every row. */
+static inline oriel_vector_t oriel_piece_column(const oriel_piece_t *piece, int64_t index)
+{
+    oriel_vector_t column = piece->vector;
+    column.start += piece->runs.offsets[index];
+    column.length = oriel_runs_length(&piece->runs, index);
+    return column;
+}
 
 /* The bounds [*low, *high) of a vector, or of a buffer at `base`. False if they overflow. */
 bool oriel_vector_span(const oriel_vector_t *vector, int64_t *low, int64_t *high);

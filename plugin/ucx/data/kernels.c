@@ -82,6 +82,88 @@ static void copy(char *to, int64_t to_stride, const char *from, int64_t from_str
     }
 }
 
+ORIEL_INLINE void copy_ends(char *to, const char *from, int64_t length, int64_t width)
+{
+    memcpy(to, from, (size_t)width);
+    memcpy(to + length - width, from + length - width, (size_t)width);
+}
+
+ORIEL_INLINE void copy_run(char *to, const char *from, int64_t length)
+{
+    if (ORIEL_LIKELY(length >= 8 && length <= 32)) {
+        /* Four words that may overlap cost less than a branch on lengths that vary. */
+        int64_t inner = length > 16 ? 8 : 0;
+        copy_ends(to, from, length, 8);
+        copy_ends(to + inner, from + inner, length - 2 * inner, 8);
+    } else if (length > 64) {
+        memmove(to, from, (size_t)length);
+    } else if (length > 32) {
+        copy_ends(to, from, length, 32);
+    } else if (length >= 4) {
+        copy_ends(to, from, length, 4);
+    } else {
+        to[0] = from[0], to[length / 2] = from[length / 2], to[length - 1] = from[length - 1];
+    }
+}
+
+/* Which sides of a copy are spread over runs. The bytes of any other are adjacent. */
+enum { TO_RUNS = 1, FROM_RUNS = 2 };
+
+/* Each run has `length` bytes, which is `width` or up to twice that. */
+ORIEL_INLINE void copy_even_runs(char *to, const char *from, oriel_runs_t runs, unsigned sides,
+                                 int64_t length, int64_t width)
+{
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < runs.count; i++) {
+        int64_t spread = runs.offsets[i], packed = i * length;
+        char *run_to = to + (sides & TO_RUNS ? spread : packed);
+        const char *run_from = from + (sides & FROM_RUNS ? spread : packed);
+        if (__builtin_constant_p(length))
+            memcpy(run_to, run_from, (size_t)length);
+        else
+            copy_ends(run_to, run_from, length, width);
+    }
+}
+
+ORIEL_INLINE void copy_runs(char *to, const char *from, oriel_runs_t runs, unsigned sides)
+{
+    if (runs.length == 8) {
+        copy_even_runs(to, from, runs, sides, 8, 8);
+    } else if (runs.length == 4) {
+        copy_even_runs(to, from, runs, sides, 4, 4);
+    } else if (runs.length == 16) {
+        copy_even_runs(to, from, runs, sides, 16, 16);
+    } else if (runs.length > 16 && runs.length <= 32) {
+        copy_even_runs(to, from, runs, sides, runs.length, 16);
+    } else if (runs.length > 0) {
+        for (int64_t i = 0; i < runs.count; i++)
+            copy_run(to + (sides & TO_RUNS ? runs.offsets[i] : i * runs.length),
+                     from + (sides & FROM_RUNS ? runs.offsets[i] : i * runs.length), runs.length);
+    } else {
+        for (int64_t i = 0, packed = 0, first = runs.totals[0], end; i < runs.count;
+             i++, packed = end) {
+            end = runs.totals[i + 1] - first;
+            copy_run(to + (sides & TO_RUNS ? runs.offsets[i] : packed),
+                     from + (sides & FROM_RUNS ? runs.offsets[i] : packed), end - packed);
+        }
+    }
+}
+
+static void gather(char *to, const oriel_runs_t *runs, const char *from)
+{
+    copy_runs(to, from, *runs, FROM_RUNS);
+}
+
+static void scatter_copy(char *to, const oriel_runs_t *runs, const char *from)
+{
+    copy_runs(to, from, *runs, TO_RUNS);
+}
+
+static void mirror(char *to, const oriel_runs_t *runs, const char *from)
+{
+    copy_runs(to, from, *runs, TO_RUNS | FROM_RUNS);
+}
+
 /* The arguments below are types and statements, which take no parentheses. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 
@@ -91,8 +173,9 @@ static void copy(char *to, int64_t to_stride, const char *from, int64_t from_str
     {                                                                                              \
         statement;                                                                                 \
     }                                                                                              \
-    static void name(char *restrict to, int64_t to_stride, const char *restrict from,              \
-                     int64_t from_stride, int64_t length, int64_t rows)                            \
+    static ORIEL_OUT_OF_LINE void name(char *restrict to, int64_t to_stride,                       \
+                                       const char *restrict from, int64_t from_stride,             \
+                                       int64_t length, int64_t rows)                               \
     {                                                                                              \
         size_t count = (size_t)length / sizeof(type);                                              \
         for (int64_t row = 0; count == 1 && row < rows; row++)                                     \
@@ -101,6 +184,27 @@ static void copy(char *to, int64_t to_stride, const char *from, int64_t from_str
             type *a = (type *)(to + row * to_stride);                                              \
             const type *b = (const type *)(from + row * from_stride);                              \
             _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) name##_one(a + i, b + i);   \
+        }                                                                                          \
+    }                                                                                              \
+    SCATTER(name, type)
+
+/* Runs of a few elements are not worth a call to the kernel. */
+#define SCATTER(name, type)                                                                        \
+    static void scatter_##name(char *to, const oriel_runs_t *table, const char *from)              \
+    {                                                                                              \
+        const oriel_runs_t runs = *table;                                                          \
+        const type *b = (const type *)from;                                                        \
+        for (int64_t i = 0; runs.length == sizeof(type) && i < runs.count; i++)                    \
+            name##_one((type *)(to + runs.offsets[i]), b + i);                                     \
+        for (int64_t i = 0; runs.length != sizeof(type) && i < runs.count; i++) {                  \
+            type *a = (type *)(to + runs.offsets[i]);                                              \
+            int64_t length = oriel_runs_length(&runs, i);                                          \
+            size_t count = (size_t)length / sizeof(type);                                          \
+            if (count > 4)                                                                         \
+                name((char *)a, 0, (const char *)b, 0, length, 1);                                 \
+            for (size_t j = 0; count <= 4 && j < count; j++)                                       \
+                name##_one(a + j, b + j);                                                          \
+            b += count;                                                                            \
         }                                                                                          \
     }
 
@@ -187,17 +291,50 @@ KERNEL(maxloc_short_int, short_int_t, LOCATION(>))
 KERNEL(minloc_short_int, short_int_t, LOCATION(<))
 KERNEL(replace_short_int, short_int_t, (a->value = b->value, a->index = b->index))
 
-#define ARITHMETIC_OPS(name)                                                                       \
-    [ORIEL_OP_REPLACE] = copy, [ORIEL_OP_SUM] = sum_##name, [ORIEL_OP_PROD] = prod_##name
-#define ORDERED_OPS(name) [ORIEL_OP_MAX] = max_##name, [ORIEL_OP_MIN] = min_##name
-#define INTEGER_OPS(sign, bits)                                                                    \
-    ARITHMETIC_OPS(u##bits),                                                                       \
-        ORDERED_OPS(sign##bits), [ORIEL_OP_LAND] = land_u##bits, [ORIEL_OP_LOR] = lor_u##bits,     \
-                                 [ORIEL_OP_LXOR] = lxor_u##bits, [ORIEL_OP_BAND] = band_u##bits,   \
-                                 [ORIEL_OP_BOR] = bor_u##bits, [ORIEL_OP_BXOR] = bxor_u##bits
-#define PAIR_OPS(name, replace)                                                                    \
-    [ORIEL_OP_REPLACE] = (replace), [ORIEL_OP_MAXLOC] = maxloc_##name,                             \
-    [ORIEL_OP_MINLOC] = minloc_##name
+/* The same list fills both tables. `prefix` is put before the name of each function. */
+#define ARITHMETIC_OPS(prefix, name)                                                               \
+    [ORIEL_OP_REPLACE] = prefix##copy, [ORIEL_OP_SUM] = prefix##sum_##name,                        \
+    [ORIEL_OP_PROD] = prefix##prod_##name
+#define ORDERED_OPS(prefix, name)                                                                  \
+    [ORIEL_OP_MAX] = prefix##max_##name, [ORIEL_OP_MIN] = prefix##min_##name
+#define LOGICAL_OPS(prefix, name)                                                                  \
+    [ORIEL_OP_LAND] = prefix##land_##name, [ORIEL_OP_LOR] = prefix##lor_##name,                    \
+    [ORIEL_OP_LXOR] = prefix##lxor_##name, [ORIEL_OP_BAND] = prefix##band_##name,                  \
+    [ORIEL_OP_BOR] = prefix##bor_##name, [ORIEL_OP_BXOR] = prefix##bxor_##name
+#define INTEGER_OPS(prefix, sign, bits)                                                            \
+    ARITHMETIC_OPS(prefix, u##bits), ORDERED_OPS(prefix, sign##bits), LOGICAL_OPS(prefix, u##bits)
+#define PAIR_OPS(prefix, name, replace)                                                            \
+    [ORIEL_OP_REPLACE] = prefix##replace, [ORIEL_OP_MAXLOC] = prefix##maxloc_##name,               \
+    [ORIEL_OP_MINLOC] = prefix##minloc_##name
+/* clang-format off */
+#define EVERY_TYPE(prefix) { \
+    [ORIEL_TYPE_INT8] = {INTEGER_OPS(prefix, i, 8)}, \
+    [ORIEL_TYPE_INT16] = {INTEGER_OPS(prefix, i, 16)}, \
+    [ORIEL_TYPE_INT32] = {INTEGER_OPS(prefix, i, 32)}, \
+    [ORIEL_TYPE_INT64] = {INTEGER_OPS(prefix, i, 64)}, \
+    [ORIEL_TYPE_INT128] = {INTEGER_OPS(prefix, i, 128)}, \
+    [ORIEL_TYPE_UINT8] = {INTEGER_OPS(prefix, u, 8)}, \
+    [ORIEL_TYPE_UINT16] = {INTEGER_OPS(prefix, u, 16)}, \
+    [ORIEL_TYPE_UINT32] = {INTEGER_OPS(prefix, u, 32)}, \
+    [ORIEL_TYPE_UINT64] = {INTEGER_OPS(prefix, u, 64)}, \
+    [ORIEL_TYPE_FLOAT] = {ARITHMETIC_OPS(prefix, f32), ORDERED_OPS(prefix, f32)}, \
+    [ORIEL_TYPE_DOUBLE] = {ARITHMETIC_OPS(prefix, f64), ORDERED_OPS(prefix, f64)}, \
+    [ORIEL_TYPE_LONG_DOUBLE] = {ARITHMETIC_OPS(prefix, extended), ORDERED_OPS(prefix, extended)}, \
+    [ORIEL_TYPE_FLOAT128] = {ARITHMETIC_OPS(prefix, f128), ORDERED_OPS(prefix, f128)}, \
+    [ORIEL_TYPE_FLOAT_COMPLEX] = {ARITHMETIC_OPS(prefix, c32)}, \
+    [ORIEL_TYPE_DOUBLE_COMPLEX] = {ARITHMETIC_OPS(prefix, c64)}, \
+    [ORIEL_TYPE_LONG_DOUBLE_COMPLEX] = {ARITHMETIC_OPS(prefix, extended_complex)}, \
+    [ORIEL_TYPE_FLOAT128_COMPLEX] = {ARITHMETIC_OPS(prefix, c128)}, \
+    [ORIEL_TYPE_SHORT_INT] = {PAIR_OPS(prefix, short_int, replace_short_int)}, \
+    [ORIEL_TYPE_INT_INT] = {PAIR_OPS(prefix, int_int, copy)}, \
+    [ORIEL_TYPE_LONG_INT] = {PAIR_OPS(prefix, long_int, copy)}, \
+    [ORIEL_TYPE_FLOAT_INT] = {PAIR_OPS(prefix, float_int, copy)}, \
+    [ORIEL_TYPE_DOUBLE_INT] = {PAIR_OPS(prefix, double_int, copy)}, \
+    [ORIEL_TYPE_LONG_DOUBLE_INT] = {PAIR_OPS(prefix, extended_int, copy)}, \
+    [ORIEL_TYPE_FLOAT_FLOAT] = {PAIR_OPS(prefix, float_float, copy)}, \
+    [ORIEL_TYPE_DOUBLE_DOUBLE] = {PAIR_OPS(prefix, double_double, copy)}, \
+}
+/* clang-format on */
 
 #ifdef ORIEL_KERNELS_AVX2
 #define TABLE oriel_kernels_avx2
@@ -207,34 +344,4 @@ KERNEL(replace_short_int, short_int_t, (a->value = b->value, a->index = b->index
 #define NAME "baseline"
 #endif
 
-const oriel_kernels_t TABLE = {
-    NAME,
-    copy,
-    {
-        [ORIEL_TYPE_INT8] = {INTEGER_OPS(i, 8)},
-        [ORIEL_TYPE_INT16] = {INTEGER_OPS(i, 16)},
-        [ORIEL_TYPE_INT32] = {INTEGER_OPS(i, 32)},
-        [ORIEL_TYPE_INT64] = {INTEGER_OPS(i, 64)},
-        [ORIEL_TYPE_INT128] = {INTEGER_OPS(i, 128)},
-        [ORIEL_TYPE_UINT8] = {INTEGER_OPS(u, 8)},
-        [ORIEL_TYPE_UINT16] = {INTEGER_OPS(u, 16)},
-        [ORIEL_TYPE_UINT32] = {INTEGER_OPS(u, 32)},
-        [ORIEL_TYPE_UINT64] = {INTEGER_OPS(u, 64)},
-        [ORIEL_TYPE_FLOAT] = {ARITHMETIC_OPS(f32), ORDERED_OPS(f32)},
-        [ORIEL_TYPE_DOUBLE] = {ARITHMETIC_OPS(f64), ORDERED_OPS(f64)},
-        [ORIEL_TYPE_LONG_DOUBLE] = {ARITHMETIC_OPS(extended), ORDERED_OPS(extended)},
-        [ORIEL_TYPE_FLOAT128] = {ARITHMETIC_OPS(f128), ORDERED_OPS(f128)},
-        [ORIEL_TYPE_FLOAT_COMPLEX] = {ARITHMETIC_OPS(c32)},
-        [ORIEL_TYPE_DOUBLE_COMPLEX] = {ARITHMETIC_OPS(c64)},
-        [ORIEL_TYPE_LONG_DOUBLE_COMPLEX] = {ARITHMETIC_OPS(extended_complex)},
-        [ORIEL_TYPE_FLOAT128_COMPLEX] = {ARITHMETIC_OPS(c128)},
-        [ORIEL_TYPE_SHORT_INT] = {PAIR_OPS(short_int, replace_short_int)},
-        [ORIEL_TYPE_INT_INT] = {PAIR_OPS(int_int, copy)},
-        [ORIEL_TYPE_LONG_INT] = {PAIR_OPS(long_int, copy)},
-        [ORIEL_TYPE_FLOAT_INT] = {PAIR_OPS(float_int, copy)},
-        [ORIEL_TYPE_DOUBLE_INT] = {PAIR_OPS(double_int, copy)},
-        [ORIEL_TYPE_LONG_DOUBLE_INT] = {PAIR_OPS(extended_int, copy)},
-        [ORIEL_TYPE_FLOAT_FLOAT] = {PAIR_OPS(float_float, copy)},
-        [ORIEL_TYPE_DOUBLE_DOUBLE] = {PAIR_OPS(double_double, copy)},
-    },
-};
+const oriel_kernels_t TABLE = {NAME, copy, EVERY_TYPE(), EVERY_TYPE(scatter_), gather, mirror};

@@ -11,12 +11,31 @@
 typedef void oriel_kernel_fn(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                              int64_t length, int64_t rows);
 
+/* Combines or copies adjacent bytes into the runs at `to`, in their order. */
+typedef void oriel_scatter_fn(char *to, const oriel_runs_t *runs, const char *from);
+
 typedef struct oriel_kernels {
     const char *name;
     oriel_kernel_fn *copy;
     /* NULL for NO_OP, and where the operation is not defined on the type. */
     oriel_kernel_fn *reduce[ORIEL_TYPE_COUNT][ORIEL_OP_COUNT];
+    oriel_scatter_fn *scatter[ORIEL_TYPE_COUNT][ORIEL_OP_COUNT];
+    /* Copies the runs at `from` to adjacent bytes. */
+    void (*gather)(char *to, const oriel_runs_t *runs, const char *from);
+    /* Copies the runs at `from` to the same runs at `to`. */
+    void (*mirror)(char *to, const oriel_runs_t *runs, const char *from);
 } oriel_kernels_t;
+
+/* The bytes that come before run `index`, which may be the count. */
+static inline int64_t oriel_runs_before(const oriel_runs_t *runs, int64_t index)
+{
+    return runs->length > 0 ? index * runs->length : runs->totals[index] - runs->totals[0];
+}
+
+static inline int64_t oriel_runs_length(const oriel_runs_t *runs, int64_t index)
+{
+    return runs->length > 0 ? runs->length : runs->totals[index + 1] - runs->totals[index];
+}
 
 extern const oriel_kernels_t oriel_kernels_baseline, oriel_kernels_avx2;
 /* Whether long copies keep away from memcpy at the alignments where this processor's is slow. */

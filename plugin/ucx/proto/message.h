@@ -7,6 +7,7 @@
  * too.
  *
  *   message_format.h   the bytes on the wire
+ *   message_runs.c     writes and reads a record's table of runs
  *   message_origin.c   writes operations as records, and flushes
  *   message_stream.c   opens and sends batches, with flow control, and takes the replies
  *   message_target.c   checks and applies a batch */

@@ -1,7 +1,9 @@
 /* The origin's side of the message protocol. An operation holds its target's lock until it is all
  * written, so the records of two operations never interleave. */
+#include "data/pack.h"
 #include "progress/engine.h"
 #include "proto/message.h"
+#include "proto/message_runs.h"
 #include "proto/message_stream.h"
 #include "proto/thresholds.h"
 
@@ -61,12 +63,6 @@ static void send(oriel_stream_t *stream, unsigned flags, oriel_completion_t *com
     oriel_engine_unlock();
 }
 
-/* Only an accumulate's elements can have padding that must not be written. */
-static oriel_kernel_fn *copier(oriel_record_t record)
-{
-    return oriel_kernels->reduce[record.type][ORIEL_OP_REPLACE];
-}
-
 ORIEL_INLINE void write_short(oriel_stream_t *stream, oriel_operation_t *operation,
                               oriel_record_t record)
 {
@@ -84,9 +80,37 @@ ORIEL_INLINE void write_short(oriel_stream_t *stream, oriel_operation_t *operati
     if (action == ORIEL_ACTION_SWAP)
         oriel_copy(data + bytes, access->compare, bytes);
     if (fetched > 0)
-        oriel_stream_expect(
-            stream, (oriel_destination_t){{oriel_address(access->result.address), fetched, 1, 0},
-                                          copier(record)});
+        oriel_stream_expect(stream,
+                            &(oriel_vector_t){oriel_address(access->result.address), fetched, 1, 0},
+                            record.type);
+}
+
+/* Takes a piece of at most `bytes` whose record fits in `room`. Its data is cut at a multiple of
+ * `unit`, which is 0 if the record carries and fetches none. */
+static int64_t take_for_record(oriel_cursor_t *target, int64_t bytes, int64_t room, int64_t unit,
+                               oriel_piece_t *piece)
+{
+    /* A run takes up to 12 bytes of a table, so at least half the room is left for data. */
+    int64_t most_runs = oriel_min(room / 32, ORIEL_RECORD_RUNS_MAX);
+    const oriel_piece_t *next = oriel_cursor_peek(target);
+    if (next != NULL && next->runs.count > 0) {
+        room -= oriel_runs_wire_size(next, oriel_min(next->runs.count, most_runs));
+        bytes = oriel_min(bytes, UINT32_MAX);
+    }
+    if (unit > 0 && bytes > room)
+        bytes = room - room % unit;
+    return oriel_cursor_take_piece(target, bytes, most_runs, piece);
+}
+
+static char *append_piece(oriel_stream_t *stream, oriel_record_t record, const oriel_piece_t *piece,
+                          int64_t sent, int64_t fetched)
+{
+    record.has_runs = piece->runs.count > 0;
+    int64_t table = record.has_runs ? oriel_runs_wire_size(piece, piece->runs.count) : 0;
+    char *data = append(stream, record, &piece->vector, table + sent, fetched);
+    if (record.has_runs)
+        oriel_runs_write(piece, data);
+    return data + table;
 }
 
 /* A refused operation must change no byte, so the target of a dynamic window hears of the whole
@@ -100,33 +124,23 @@ static void write_checks(oriel_stream_t *stream, oriel_operation_t *operation, i
                              .thread = thread,
                              .is_first = true};
     oriel_cursor_t target;
-    oriel_vector_t vector;
-    oriel_cursor_open(&target, &access->target, operation->range.offset, access->bytes);
-    for (int64_t left = access->bytes, taken;
-         left > 0 && (taken = oriel_cursor_take(&target, 1, left, &vector)) > 0; left -= taken) {
-        make_room(&operation->wait, stream, PART_MIN);
-        append(stream, record, &vector, 0, 0);
-        record.is_first = false;
+    oriel_piece_t piece;
+    oriel_cursor_open_pieces(&target, &access->target, operation->range.offset, access->bytes);
+    for (int64_t left = access->bytes, taken; left > 0; left -= taken, record.is_first = false) {
+        int64_t room = make_room(&operation->wait, stream, PART_MIN);
+        if ((taken = take_for_record(&target, left, room, 0, &piece)) == 0)
+            break;
+        append_piece(stream, record, &piece, 0, 0);
     }
 }
 
-static void pack(oriel_cursor_t *origin, char *data, int64_t bytes)
+static void expect(oriel_stream_t *stream, oriel_cursor_t *result, oriel_type_t type, int64_t bytes)
 {
-    oriel_vector_t from;
-    for (int64_t taken; bytes > 0 && (taken = oriel_cursor_take(origin, 1, bytes, &from)) > 0;
-         bytes -= taken, data += taken)
-        oriel_kernels->copy(data, from.length, oriel_pointer(from.start), from.stride, from.length,
-                            from.rows);
-}
-
-static void expect(oriel_stream_t *stream, oriel_cursor_t *result, oriel_kernel_fn *copy,
-                   int64_t bytes)
-{
-    oriel_destination_t destination = {.copy = copy};
+    oriel_piece_t piece;
     for (int64_t taken;
-         bytes > 0 && (taken = oriel_cursor_take(result, 1, bytes, &destination.vector)) > 0;
+         bytes > 0 && (taken = oriel_cursor_take_piece(result, bytes, INT64_MAX, &piece)) > 0;
          bytes -= taken)
-        oriel_stream_expect(stream, destination);
+        oriel_stream_expect_piece(stream, &piece, type);
 }
 
 /* Whether neither end need copy the data into a message. A region could be detached while a reply
@@ -152,7 +166,7 @@ static void send_part(oriel_stream_t *stream, const oriel_operation_t *operation
     if (operation->action == ORIEL_ACTION_GET) {
         append(stream, record, &vector, 0, bytes);
         vector.start = oriel_address(access->result.address) + done;
-        oriel_stream_expect(stream, (oriel_destination_t){vector, copier(record)});
+        oriel_stream_expect(stream, &vector, record.type);
         send(stream, ORIEL_BATCH_ZERO_COPY, NULL);
         return;
     }
@@ -201,25 +215,23 @@ static ORIEL_OUT_OF_LINE bool write_long(oriel_stream_t *stream, oriel_operation
         return true;
     int64_t bytes = access->bytes - done, element = oriel_type_sizes[record.type];
     oriel_cursor_t target, origin, result;
-    oriel_cursor_open(&target, &access->target, operation->range.offset + done, bytes);
+    oriel_cursor_open_pieces(&target, &access->target, operation->range.offset + done, bytes);
     if (sends)
-        oriel_cursor_open(&origin, &access->origin, oriel_address(access->origin.address) + done,
-                          bytes);
+        oriel_cursor_open_pieces(&origin, &access->origin,
+                                 oriel_address(access->origin.address) + done, bytes);
     if (fetches)
-        oriel_cursor_open(&result, &access->result, oriel_address(access->result.address) + done,
-                          bytes);
+        oriel_cursor_open_pieces(&result, &access->result,
+                                 oriel_address(access->result.address) + done, bytes);
     for (int64_t taken; bytes > 0; bytes -= taken, record.is_first = false) {
         int64_t room = make_room(&operation->wait, stream, PART_MIN);
-        oriel_vector_t vector;
-        taken =
-            oriel_cursor_take(&target, 1, bytes <= room ? bytes : room - room % element, &vector);
-        if (taken == 0)
+        oriel_piece_t piece;
+        if ((taken = take_for_record(&target, bytes, room, element, &piece)) == 0)
             break;
-        char *data = append(stream, record, &vector, sends ? taken : 0, fetches ? taken : 0);
+        char *data = append_piece(stream, record, &piece, sends ? taken : 0, fetches ? taken : 0);
         if (sends)
-            pack(&origin, data, taken);
+            oriel_pack(&origin, taken, data);
         if (fetches)
-            expect(stream, &result, copier(record), taken);
+            expect(stream, &result, record.type, taken);
     }
     return done > 0;
 }

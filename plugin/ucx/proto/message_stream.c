@@ -1,5 +1,6 @@
 #include "proto/message_stream.h"
 
+#include "data/pack.h"
 #include "progress/engine.h"
 #include "proto/message.h"
 #include "transport/transport.h"
@@ -218,7 +219,7 @@ static ORIEL_OUT_OF_LINE void grow_destinations(oriel_stream_t *stream)
     oriel_engine_unlock();
 }
 
-void oriel_stream_expect(oriel_stream_t *stream, oriel_destination_t destination)
+ORIEL_INLINE void add_destination(oriel_stream_t *stream, oriel_destination_t destination)
 {
     ORIEL_ASSERT_LOCKED(&stream->target->lock);
     if (ORIEL_UNLIKELY(stream->destinations_end - oriel_load_acquire(&stream->destinations_first) ==
@@ -227,23 +228,56 @@ void oriel_stream_expect(oriel_stream_t *stream, oriel_destination_t destination
     *destination_at(stream, stream->destinations_end++) = destination;
 }
 
+void oriel_stream_expect(oriel_stream_t *stream, const oriel_vector_t *vector, oriel_type_t type)
+{
+    add_destination(stream, (oriel_destination_t){*vector, NULL, type});
+}
+
+/* The program may free its datatype before the reply comes, so the table is copied. */
+static oriel_piece_t *copy_piece(const oriel_piece_t *piece)
+{
+    const oriel_runs_t *runs = &piece->runs;
+    size_t offsets = (size_t)runs->count * sizeof(int64_t);
+    size_t totals = runs->length > 0 ? 0 : offsets + sizeof(int64_t);
+    oriel_piece_t *copy = oriel_must(malloc(sizeof *copy + offsets + totals));
+    *copy = *piece;
+    copy->runs.offsets = memcpy(copy + 1, runs->offsets, offsets);
+    if (totals > 0)
+        copy->runs.totals = memcpy((char *)(copy + 1) + offsets, runs->totals, totals);
+    return copy;
+}
+
+void oriel_stream_expect_piece(oriel_stream_t *stream, const oriel_piece_t *piece,
+                               oriel_type_t type)
+{
+    oriel_piece_t *copy = piece->runs.count > 0 ? copy_piece(piece) : NULL;
+    add_destination(stream, (oriel_destination_t){piece->vector, copy, type});
+}
+
 /* With no `data`, passes over the destinations and leaves their bytes as they are. */
 static bool deliver(oriel_stream_t *stream, const char *data, int64_t length)
 {
     uint32_t position = oriel_load_relaxed(&stream->destinations_first);
-    for (int64_t done = 0; done < length; position++) {
+    for (int64_t done = 0; done < length;) {
         if (position == stream->destinations_sent)
             return false;
         const oriel_destination_t *destination = destination_at(stream, position);
         const oriel_vector_t *to = &destination->vector;
         if (to->length * to->rows > length - done)
             return false;
-        if (data != NULL)
-            destination->copy(oriel_pointer(to->start), to->stride, data + done, to->length,
-                              to->length, to->rows);
+        if (ORIEL_UNLIKELY(destination->piece != NULL)) {
+            if (data != NULL)
+                oriel_piece_scatter(destination->piece, 0, destination->type, ORIEL_OP_REPLACE,
+                                    data + done);
+            free(destination->piece);
+        } else if (data != NULL) {
+            oriel_kernels->reduce[destination->type][ORIEL_OP_REPLACE](
+                oriel_pointer(to->start), to->stride, data + done, to->length, to->length,
+                to->rows);
+        }
         done += to->length * to->rows;
+        oriel_store_release(&stream->destinations_first, ++position);
     }
-    oriel_store_release(&stream->destinations_first, position);
     return true;
 }
 
@@ -316,5 +350,8 @@ void oriel_stream_cleanup(oriel_stream_t *stream)
 {
     assert(stream->batch == NULL && ucs_list_is_empty(&stream->held));
     expect_reply(stream, false);
+    for (uint32_t position = oriel_load_relaxed(&stream->destinations_first);
+         position != stream->destinations_end; position++)
+        free(destination_at(stream, position)->piece);
     free(stream->destinations);
 }

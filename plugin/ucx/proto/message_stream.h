@@ -8,7 +8,8 @@
 /* Where some fetched bytes belong. */
 typedef struct oriel_destination {
     oriel_vector_t vector;
-    oriel_kernel_fn *copy;
+    oriel_piece_t *piece; /* NULL, or if the rows have gaps, a copy that owns its table */
+    oriel_type_t type;
 } oriel_destination_t;
 
 /* Sequence numbers grow by the bytes that a batch sends and fetches, so that the same numbers serve
@@ -71,8 +72,10 @@ void oriel_stream_renew(oriel_wait_t *wait, oriel_stream_t *stream);
 bool oriel_stream_lacks_credit(const oriel_stream_t *stream);
 /* A batch starts in a small buffer. This moves it to one that holds the limit. */
 void oriel_stream_grow_batch(oriel_stream_t *stream);
-/* The destinations of one record must add up to its result. */
-void oriel_stream_expect(oriel_stream_t *stream, oriel_destination_t destination);
+/* Each adds a destination. Those of one record must add up to its result. */
+void oriel_stream_expect(oriel_stream_t *stream, const oriel_vector_t *vector, oriel_type_t type);
+void oriel_stream_expect_piece(oriel_stream_t *stream, const oriel_piece_t *piece,
+                               oriel_type_t type);
 
 /* Under the engine's lock, for a window that is being freed. */
 void oriel_stream_cleanup(oriel_stream_t *stream);

@@ -1,12 +1,12 @@
 /* The target's side of the message protocol. It trusts nothing: no input reaches a byte outside the
  * window, unless that serves unattached memory. Its state for a window is a table of the origins
  * whose last operation was refused, since the rest of that operation may come in later batches. */
+#include "data/pack.h"
 #include "progress/engine.h"
 #include "proto/message.h"
-#include "proto/message_format.h"
+#include "proto/message_runs.h"
 #include "proto/proto.h"
 #include "transport/transport.h"
-#include "win/unattached.h"
 
 typedef struct reader {
     const char *next, *end;
@@ -14,9 +14,10 @@ typedef struct reader {
 
 typedef struct decoded {
     oriel_record_t record;
-    oriel_vector_t vector;
+    oriel_piece_t piece;
     int64_t bytes, fetched;
     const char *data; /* or NULL */
+    oriel_runs_room_t room;
 } decoded_t;
 
 /* Room for results: `next` advances towards `end`, and there is room for an error beyond it. */
@@ -34,11 +35,13 @@ static const char *take(reader_t *reader, int64_t bytes)
     return start;
 }
 
+_Static_assert(ORIEL_THREAD_NUMBERS == 1 << 6, "every thread that a record can name must exist");
+
 static bool is_valid(const decoded_t *decoded)
 {
     const oriel_record_t *record = &decoded->record;
-    const oriel_vector_t *vector = &decoded->vector;
-    if (record->thread >= ORIEL_THREAD_NUMBERS || record->action >= ORIEL_RECORD_ACTIONS)
+    const oriel_vector_t *vector = &decoded->piece.vector;
+    if (record->action >= ORIEL_RECORD_ACTIONS)
         return false;
     if (record->action < ORIEL_ACTION_ACCUMULATE || record->action >= ORIEL_ACTION_COUNT)
         return true;
@@ -53,6 +56,19 @@ static bool is_valid(const decoded_t *decoded)
                                         : oriel_kernels->reduce[record->type][record->op] != NULL;
 }
 
+static ORIEL_OUT_OF_LINE bool decode_runs(reader_t *reader, decoded_t *decoded)
+{
+    int action = decoded->record.action;
+    if (action == ORIEL_ACTION_SWAP || action == ORIEL_RECORD_INCREMENT)
+        return false;
+    bool has_type = action == ORIEL_ACTION_ACCUMULATE || action == ORIEL_ACTION_FETCH;
+    int64_t size = oriel_runs_read(reader->next, reader->end - reader->next,
+                                   has_type ? oriel_type_sizes[decoded->record.type] : 1,
+                                   &decoded->room, &decoded->piece);
+    reader->next += size;
+    return size > 0;
+}
+
 static bool decode(reader_t *reader, decoded_t *decoded)
 {
     const char *field = take(reader, sizeof decoded->record);
@@ -65,10 +81,13 @@ static bool decode(reader_t *reader, decoded_t *decoded)
             return false;
         memcpy(&rows, field, sizeof rows);
     }
-    decoded->vector = (oriel_vector_t){decoded->record.start, rows.length, rows.rows,
-                                       rows.rows == 1 ? 0 : rows.stride};
+    decoded->piece.vector = (oriel_vector_t){decoded->record.start, rows.length, rows.rows,
+                                             rows.rows == 1 ? 0 : rows.stride};
     if (rows.length <= 0 || rows.rows <= 0 ||
         __builtin_mul_overflow(rows.length, rows.rows, &decoded->bytes) || !is_valid(decoded))
+        return false;
+    decoded->piece.runs.count = 0;
+    if (ORIEL_UNLIKELY(decoded->record.has_runs) && !decode_runs(reader, decoded))
         return false;
     oriel_action_t action = decoded->record.action;
     decoded->fetched = oriel_action_fetches(action) ? decoded->bytes : 0;
@@ -79,9 +98,22 @@ static bool decode(reader_t *reader, decoded_t *decoded)
     return decoded->data != NULL;
 }
 
+static ORIEL_OUT_OF_LINE void execute_runs(oriel_memory_t memory, const decoded_t *decoded,
+                                           char *result)
+{
+    const oriel_record_t *record = &decoded->record;
+    if (record->action == ORIEL_ACTION_PUT)
+        oriel_piece_scatter(&decoded->piece, memory.base, ORIEL_TYPE_UINT8, ORIEL_OP_REPLACE,
+                            decoded->data);
+    else if (record->action == ORIEL_ACTION_GET)
+        oriel_piece_gather(&decoded->piece, memory.base, ORIEL_TYPE_UINT8, result);
+    else if (record->action != ORIEL_RECORD_CHECK)
+        oriel_apply_piece(memory, record->op, record->type, &decoded->piece, decoded->data, result);
+}
+
 static void execute(const oriel_exposure_t *exposure, const decoded_t *decoded, char *result)
 {
-    const oriel_vector_t *vector = &decoded->vector;
+    const oriel_vector_t *vector = &decoded->piece.vector;
     const char *data = decoded->data;
     char *window = oriel_pointer(exposure->memory.base + vector->start);
     oriel_vector_t from = {oriel_address(data), vector->length, vector->rows, vector->length};
@@ -122,28 +154,35 @@ static char *add_result(reply_t *reply, oriel_result_kind_t kind, int64_t length
     return data;
 }
 
-static void add_error(reply_t *reply, const decoded_t *decoded)
+static void add_error(reply_t *reply, const oriel_vector_t *missing, int thread)
 {
-    oriel_range_error_t error = {decoded->vector.start, decoded->vector.length, 0};
+    oriel_range_error_t error = {missing->start, missing->length, 0};
     int64_t low, high;
     if (reply->error != NULL) {
         memcpy(&error, reply->error, sizeof error);
     } else {
-        if (oriel_vector_span(&decoded->vector, &low, &high) && low >= 0)
+        if (oriel_vector_span(missing, &low, &high) && low >= 0)
             error = (oriel_range_error_t){low, high - low, 0};
         reply->end += ORIEL_RESULT_ERROR_BYTES;
         reply->error = add_result(reply, ORIEL_RESULT_ERROR, sizeof error);
     }
-    error.threads |= UINT64_C(1) << decoded->record.thread;
+    error.threads |= UINT64_C(1) << thread;
     memcpy(reply->error, &error, sizeof error);
 }
 
-static ORIEL_OUT_OF_LINE bool admit_unattached(const oriel_dev_win_t *win, const decoded_t *decoded)
+/* If not, gives a part that is missing. */
+ORIEL_INLINE bool is_in_range(const oriel_dev_win_t *win, const decoded_t *decoded,
+                              oriel_vector_t *missing)
 {
     const oriel_record_t *record = &decoded->record;
+    if (win->exposure.regions == NULL) {
+        *missing = oriel_piece_hull(&decoded->piece);
+        return oriel_exposure_holds(&win->exposure, missing);
+    }
     bool is_get = record->action == ORIEL_ACTION_GET ||
                   (record->action == ORIEL_RECORD_CHECK && record->op == ORIEL_OP_NO_OP);
-    return win->control->serves_unattached && oriel_unattached_admit(&decoded->vector, !is_get);
+    return oriel_range_cover(win->control, NULL, &decoded->piece, !is_get, missing) ==
+           ORIEL_LOOKUP_FOUND;
 }
 
 /* Returns false, having applied those before it, at a record that no origin would send. */
@@ -165,15 +204,19 @@ static bool apply(const oriel_dev_win_t *win, reader_t reader, bool *is_refused,
                 oriel_counter_increment(counter);
             continue;
         }
-        if (!*is_refused && !oriel_exposure_holds(exposure, &decoded.vector) &&
-            !admit_unattached(win, &decoded)) {
+        oriel_vector_t missing;
+        if (!*is_refused && !is_in_range(win, &decoded, &missing)) {
             *is_refused = true;
             if (decoded.record.thread != ORIEL_THREAD_REQUEST) /* its result will tell */
-                add_error(reply, &decoded);
+                add_error(reply, &missing, decoded.record.thread);
         }
         oriel_result_kind_t kind = *is_refused ? ORIEL_RESULT_SKIPPED : ORIEL_RESULT_DATA;
         char *result = decoded.fetched > 0 ? add_result(reply, kind, decoded.fetched) : NULL;
-        if (!*is_refused)
+        if (*is_refused)
+            continue;
+        if (ORIEL_UNLIKELY(decoded.record.has_runs))
+            execute_runs(exposure->memory, &decoded, result);
+        else
             execute(exposure, &decoded, result);
     }
     return true;
@@ -189,7 +232,7 @@ static ORIEL_OUT_OF_LINE bool reply_from_window(oriel_dev_win_t *win, const orie
         return false;
     memcpy(&record, batch->payload, sizeof record);
     oriel_result_t result = {ORIEL_RESULT_DATA, record.length};
-    if (record.action != ORIEL_ACTION_GET || record.length == 0 ||
+    if (record.action != ORIEL_ACTION_GET || record.has_runs || record.length == 0 ||
         record.length % ORIEL_WIRE_UNIT != 0 ||
         record.length + sizeof result != (size_t)header->extra * ORIEL_WIRE_UNIT ||
         !oriel_exposure_holds(&win->exposure, &(oriel_vector_t){record.start, record.length, 1, 0}))

@@ -5,11 +5,11 @@ target_compile_options(ucx_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 add_executable(ucx_tests
     apply_test.cpp capability_test.cpp cursor_test.cpp expose_test.cpp hints_test.cpp inbox_test.cpp
-    regions_test.cpp table_test.cpp targets_test.cpp word_test.cpp)
+    regions_test.cpp runs_test.cpp table_test.cpp targets_test.cpp word_test.cpp)
 target_link_libraries(ucx_tests PRIVATE ucx_test_support GTest::gtest_main)
 add_executable(ucx_pair_tests pair_test.cpp)
 target_link_libraries(ucx_pair_tests PRIVATE ucx_test_support)
-add_executable(ucx_protocol_tests protocol_test.cpp rig.c ../device.c)
+add_executable(ucx_protocol_tests irregular_test.cpp protocol_test.cpp rig.c ../device.c)
 target_link_libraries(ucx_protocol_tests PRIVATE oriel_ucx_core GTest::gtest_main)
 target_compile_options(ucx_protocol_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 add_executable(ucx_simulation simulation.c simulated_job.c ../device.c)

@@ -111,6 +111,35 @@ template <class V, class I = int> void check_pair(oriel_type_t type)
         });
 }
 
+// The runs have one length or several, and some overlap.
+TEST(Reductions, ScatteringIsReducingRunByRun)
+{
+    Random random(1);
+    for (const oriel_kernels_t *table : tables()) {
+        for (int pair = 0; pair < ORIEL_TYPE_COUNT * ORIEL_OP_COUNT; pair++) {
+            int type = pair / ORIEL_OP_COUNT, op = pair % ORIEL_OP_COUNT;
+            ASSERT_EQ(table->scatter[type][op] != nullptr, table->reduce[type][op] != nullptr);
+            for (int64_t same = 0; same < 7 && table->reduce[type][op] != nullptr; same++) {
+                // These bytes make ordinary numbers of every type.
+                std::vector<char> got(6000), from(6000);
+                for (size_t i = 0; i < got.size(); i++)
+                    got[i] = char(i % 16 == 7 ? 0xc0 : random(0x3f, 0x40)),
+                    from[i] = got[i] ^ (i % 4 == 0);
+                std::vector<char> wanted = got;
+                int64_t size = oriel_type_sizes[type], offsets[20], totals[21] = {0};
+                for (int i = 0; i < 20; i++) {
+                    int64_t length = size * (same > 0 ? same : random(1, 7));
+                    offsets[i] = size * random(0, 150), totals[i + 1] = totals[i] + length;
+                    table->reduce[type][op](&wanted[offsets[i]], 0, &from[totals[i]], 0, length, 1);
+                }
+                oriel_runs_t runs = {20, same * size, offsets, totals};
+                table->scatter[type][op](got.data(), &runs, from.data());
+                ASSERT_TRUE(got == wanted) << table->name << " type " << type << " op " << op;
+            }
+        }
+    }
+}
+
 TEST(Reductions, IntegersWrapAndKeepTheirSign)
 {
     check_integer<int8_t>(ORIEL_TYPE_INT8);
@@ -179,6 +208,54 @@ TEST(Stripes, SpreadPartsThatLieAPowerOfTwoApart)
     oriel_acc_locks_t acc_locks{};
     for (int64_t part = ORIEL_ACC_LOCK_BLOCK; part <= INT64_C(1) << 30; part *= 2)
         EXPECT_NE(oriel_acc_lock_of(&acc_locks, 0), oriel_acc_lock_of(&acc_locks, part)) << part;
+}
+
+TEST(Pieces, FetchingShortPairsSparesThePaddingOfTheResult)
+{
+    char window[] = "aaWWaaaa--------bbWWbbbb", result[] = "..PP......PP....";
+    const int64_t offsets[] = {16, 0};
+    oriel_piece_t piece = {{0, 16, 1, 0}, {2, 8, offsets, nullptr}, 24};
+    oriel_acc_locks_t acc_locks{};
+    oriel_apply_piece({oriel_address(window), &acc_locks}, ORIEL_OP_NO_OP, ORIEL_TYPE_SHORT_INT,
+                      &piece, nullptr, result);
+    EXPECT_STREQ(result, "bbPPbbbbaaPPaaaa");
+}
+
+// Two threads scatter in opposite orders, one over few runs and one over many, while a third
+// updates single cells. In the second half one of those is a lock-free word.
+TEST(ApplyConcurrency, ScatteredAndSingleUpdatesLoseNothing)
+{
+    constexpr int64_t cells = 64, apart = ORIEL_ACC_LOCK_BLOCK / 2, rounds = 20000, few = 4;
+    std::vector<int64_t> window(cells * apart / 8), ones(cells, 1), offsets[2];
+    for (int64_t i = 0; i < cells; i++) {
+        offsets[0].push_back((cells - 1 - i) * apart);
+        offsets[1].push_back(i * apart);
+    }
+    oriel_acc_locks_t acc_locks{};
+    oriel_memory_t memory = {oriel_address(window.data()), &acc_locks};
+    auto update = [&](int thread) {
+        int64_t count = thread == 0 ? cells : few;
+        oriel_piece_t piece = {
+            {0, 8 * count, 1, 0}, {count, 8, offsets[thread % 2].data(), nullptr}, cells * apart};
+        oriel_access_t one = {};
+        one.origin.address = ones.data(), one.type = ORIEL_TYPE_INT64, one.op = ORIEL_OP_SUM;
+        one.bytes = 8;
+        for (int round = 0; round < rounds; round++) {
+            if (thread < 2)
+                oriel_apply_piece(memory, ORIEL_OP_SUM, ORIEL_TYPE_INT64, &piece,
+                                  reinterpret_cast<char *>(ones.data()), nullptr);
+            else
+                oriel_apply(memory, round % few * apart, ORIEL_ACTION_ACCUMULATE, &one);
+        }
+    };
+    in_threads(3, update);
+    oriel_acc_lock_t *lock = oriel_acc_lock_of(&acc_locks, apart);
+    for (int vote = 0; vote < 2 * ORIEL_ACC_LOCK_VOTES; vote++)
+        oriel_acc_lock_vote(lock, apart, 8);
+    ASSERT_TRUE(oriel_acc_lock_lists(lock, apart, 8));
+    in_threads(3, update);
+    for (int64_t i = 0; i < cells; i++)
+        EXPECT_EQ(window[i * apart / 8], 2 * (i < few ? 2 * rounds + rounds / few : rounds)) << i;
 }
 
 // The cells start 4 bytes in, so one of them straddles each block's edge.

@@ -1,75 +1,8 @@
+#include "layouts.h"
 #include "support.h"
-
-#include <algorithm>
-#include <deque>
 
 namespace
 {
-
-using Offsets = std::vector<int64_t>;
-
-// A random layout, with the offset of each of its bytes.
-struct Model {
-    const oriel_layout_t *layout;
-    Offsets bytes;
-};
-
-void append(Offsets &to, const Offsets &from, int64_t base, int64_t copies, int64_t stride)
-{
-    for (int64_t copy = 0; copy < copies; copy++)
-        for (int64_t byte : from)
-            to.push_back(base + copy * stride + byte);
-}
-
-class Layouts
-{
-  public:
-    explicit Layouts(uint64_t seed) : random(seed) {}
-
-    Model make(int depth)
-    {
-        oriel_layout_t node = {};
-        Offsets bytes;
-        node.kind = static_cast<oriel_layout_kind_t>(depth == 0 ? 0 : random(0, 2));
-        node.offset = random(-20, 20);
-        node.count = random(1, 4);
-        if (node.kind == ORIEL_LAYOUT_RUN) {
-            append(bytes, {0}, node.offset, random(1, 12), 1);
-        } else if (node.kind == ORIEL_LAYOUT_STRIDE) {
-            Model child = make(depth - 1);
-            node.child = child.layout;
-            node.stride = random(0, 1) ? child.layout->size : random(-40, 40);
-            append(bytes, child.bytes, node.offset, node.count, node.stride);
-        } else {
-            node.blocks = make_blocks(node, depth, bytes);
-        }
-        node.size = static_cast<int64_t>(bytes.size());
-        node.low = *std::min_element(bytes.begin(), bytes.end());
-        node.high = *std::max_element(bytes.begin(), bytes.end()) + 1;
-        node.extent = random(0, 1) ? node.size : random(-50, 50);
-        return {&nodes.emplace_back(node), bytes};
-    }
-
-    Random random;
-
-  private:
-    const oriel_block_t *make_blocks(const oriel_layout_t &node, int depth, Offsets &bytes)
-    {
-        std::vector<oriel_block_t> blocks;
-        for (int64_t i = 0; i < node.count; i++) {
-            oriel_block_t block = {random(-60, 60), random(1, 3), nullptr};
-            Model child = random(0, 1) ? make(depth - 1) : Model{nullptr, {0}};
-            block.child = child.layout;
-            append(bytes, child.bytes, node.offset + block.offset, block.length,
-                   child.layout ? child.layout->extent : 1);
-            blocks.push_back(block);
-        }
-        return lists.emplace_back(std::move(blocks)).data();
-    }
-
-    std::deque<oriel_layout_t> nodes;
-    std::deque<std::vector<oriel_block_t>> lists;
-};
 
 void expand(Offsets &to, const oriel_vector_t &vector)
 {
@@ -112,10 +45,51 @@ TEST(Cursor, WalksAnyLayoutsInStepAndInTypeMapOrder)
     }
 }
 
+void expand(Offsets &to, const oriel_piece_t &piece)
+{
+    if (piece.runs.count == 0)
+        expand(to, piece.vector);
+    for (int64_t row = 0; row < piece.vector.rows; row++) {
+        for (int64_t i = 0; i < piece.runs.count; i++) {
+            oriel_vector_t column = oriel_piece_column(&piece, i);
+            EXPECT_GE(piece.runs.offsets[i], 0);
+            EXPECT_LE(piece.runs.offsets[i] + column.length, piece.width);
+            append(to, {0}, column.start + row * column.stride, column.length, 1);
+        }
+    }
+}
+
+TEST(Cursor, CutsPiecesAtAnyByteAndAnyNumberOfRuns)
+{
+    for (uint64_t seed = 0; seed < 1500; seed++) {
+        SCOPED_TRACE(seed);
+        Layouts layouts(seed);
+        Model model = layouts.make(2, 12);
+        oriel_buffer_t buffer = {nullptr, model.layout, layouts.random(1, 6)};
+        Offsets wanted, got;
+        append(wanted, model.bytes, 1000, buffer.count, model.layout->extent);
+        oriel_cursor_t cursor;
+        oriel_piece_t piece;
+        oriel_cursor_open_pieces(&cursor, &buffer, 1000, 0);
+        for (;;) {
+            int64_t limit = layouts.random(1, seed % 2 ? 40 : 900), most = layouts.random(1, 20);
+            size_t before = got.size();
+            int64_t taken = oriel_cursor_take_piece(&cursor, limit, most, &piece);
+            if (taken == 0)
+                break;
+            ASSERT_LE(taken, limit);
+            ASSERT_LE(piece.runs.count, most);
+            expand(got, piece);
+            ASSERT_EQ(got.size(), before + taken);
+        }
+        ASSERT_EQ(got, wanted);
+    }
+}
+
 TEST(Cursor, TakesAVectorAgainstAdjacentBytesInOneStep)
 {
     const int64_t rows = INT64_C(1) << 33;
-    oriel_layout_t run = {ORIEL_LAYOUT_RUN, 8, 24, 0, 8, 0, 0, 0, nullptr, nullptr};
+    oriel_layout_t run = {ORIEL_LAYOUT_RUN, 8, 24, 0, 8, 0, 0, 0, {}, nullptr};
     oriel_buffer_t strided = {nullptr, &run, rows}, flat = {};
     oriel_cursor_t cursors[2];
     oriel_vector_t vectors[2];
@@ -131,11 +105,11 @@ TEST(Cursor, HasRoomForTheDeepestLayout)
 {
     std::vector<oriel_layout_t> nodes(ORIEL_LAYOUT_MAX_DEPTH);
     std::vector<oriel_block_t> blocks(2 * nodes.size());
-    nodes[0] = {ORIEL_LAYOUT_RUN, 1, 2, 0, 1, 0, 0, 0, nullptr, nullptr};
+    nodes[0] = {ORIEL_LAYOUT_RUN, 1, 2, 0, 1, 0, 0, 0, {}, nullptr};
     for (size_t i = 1; i < nodes.size(); i++) {
         blocks[2 * i] = {1, 2, &nodes[i - 1]};
         blocks[2 * i + 1] = {0, 1, nullptr};
-        nodes[i] = {ORIEL_LAYOUT_LIST, 0, 0, 0, 0, 0, 2, 0, nullptr, &blocks[2 * i]};
+        nodes[i] = {ORIEL_LAYOUT_LIST, 0, 0, 0, 0, 0, 2, 0, {}, &blocks[2 * i]};
     }
     oriel_buffer_t buffer = {nullptr, &nodes.back(), 2};
     oriel_cursor_t cursor;

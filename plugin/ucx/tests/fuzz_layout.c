@@ -4,11 +4,13 @@
 
 #include "data/apply.h"
 
-enum { NODES = 8, BLOCKS = 3, BYTES = 4096, SIZE_MAX_TRIED = 1 << 14 };
+enum { NODES = 8, BLOCKS = 3, RUNS = 32, BYTES = 4096, SIZE_MAX_TRIED = 1 << 14 };
 
 typedef struct forest {
     oriel_layout_t nodes[NODES];
     oriel_block_t blocks[NODES][BLOCKS];
+    oriel_runs_t tables[NODES];
+    int64_t offsets[NODES][RUNS], totals[NODES][RUNS + 1];
 } forest_t;
 
 /* Mostly small, now and then enormous. */
@@ -55,15 +57,40 @@ static void build(fuzz_input_t *input, forest_t *forest, int index)
     }
 }
 
+/* Gives a list its table, unless it has too many runs. */
+static void tabulate(forest_t *forest, int index)
+{
+    oriel_layout_t *node = &forest->nodes[index];
+    oriel_runs_t runs = {.offsets = forest->offsets[index], .totals = forest->totals[index]};
+    oriel_cursor_t cursor;
+    oriel_vector_t vector;
+    oriel_cursor_open(&cursor, &(oriel_buffer_t){NULL, node, 1}, -node->low, 0);
+    forest->totals[index][0] = 0;
+    while (oriel_cursor_take(&cursor, 1, INT64_MAX, &vector) > 0) {
+        for (int64_t row = 0; row < vector.rows; row++, runs.count++) {
+            if (runs.count == RUNS)
+                return;
+            runs.length = runs.count == 0 || runs.length == vector.length ? vector.length : 0;
+            forest->offsets[index][runs.count] = vector.start + row * vector.stride;
+            forest->totals[index][runs.count + 1] = runs.totals[runs.count] + vector.length;
+        }
+    }
+    forest->tables[index] = runs;
+    node->runs = &forest->tables[index];
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     fuzz_input_t input = {data, size};
     forest_t forest;
     int nodes = 1 + fuzz_byte(&input) % NODES;
-    for (int i = 0; i < nodes; i++)
+    for (int i = 0; i < nodes; i++) {
         build(&input, &forest, i);
+        if (forest.nodes[i].kind == ORIEL_LAYOUT_LIST && fuzz_byte(&input) % 2 == 0)
+            tabulate(&forest, i);
+    }
     oriel_access_t access = {.type = ORIEL_TYPE_INT32, .op = ORIEL_OP_SUM};
-    access.target = (oriel_buffer_t){NULL, &forest.nodes[nodes - 1], 1 + fuzz_byte(&input) % 4};
+    access.target = (oriel_buffer_t){NULL, &forest.nodes[nodes - 1], 1 + fuzz_byte(&input) % 12};
     access.bytes = access.target.count * access.target.layout->size;
     int64_t offset = 16 * distance(&input), low, high;
     if (access.bytes > SIZE_MAX_TRIED ||

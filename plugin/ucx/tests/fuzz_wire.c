@@ -5,6 +5,7 @@
 #include "rig.h"
 
 #include "proto/copy.h"
+#include "proto/message_runs.h"
 #include "proto/rdma_format.h"
 #include "sync/epoch.h"
 
@@ -52,6 +53,34 @@ static void expand(fuzz_input_t *input, char *payload, size_t words)
     }
 }
 
+/* Chance seldom makes a table of runs that adds up. This writes a record that has one, with any
+ * offsets, over the start of a payload, and returns its length. Then it may spoil one byte. */
+static size_t write_runs_record(fuzz_input_t *input, char *payload)
+{
+    enum { RUNS = 4 };
+    int64_t offsets[RUNS], totals[RUNS + 1] = {0}, count = 1 + fuzz_byte(input) % RUNS;
+    int64_t same = (int64_t)(fuzz_byte(input) % 3) * 4;
+    for (int i = 0; i < count; i++) {
+        offsets[i] = fuzz_byte(input);
+        totals[i + 1] = totals[i] + (same > 0 ? same : 4 + fuzz_byte(input) % 4 * 4);
+    }
+    oriel_piece_t piece = {.runs = {count, same, offsets, totals}};
+    piece.width = fuzz_byte(input) % 2 ? INT64_MAX : BYTES;
+    oriel_record_t record = {.type = ORIEL_TYPE_INT32, .has_runs = true, .is_first = true};
+    record.action = fuzz_byte(input) % ORIEL_RECORD_ACTIONS;
+    record.start = fuzz_byte(input) - 16;
+    oriel_record_rows_t rows = {totals[count], 1 + fuzz_byte(input) % 10, 0};
+    rows.stride = fuzz_byte(input) - 128;
+    char *table = mempcpy(mempcpy(payload, &record, sizeof record), &rows, sizeof rows);
+    oriel_runs_write(&piece, table);
+    int64_t length = table - payload + oriel_runs_wire_size(&piece, count);
+    int64_t spoilt = fuzz_byte(input);
+    payload[spoilt % length] = (char)(payload[spoilt % length] ^ fuzz_byte(input));
+    if (record.action < ORIEL_ACTION_COUNT && record.action != ORIEL_ACTION_GET)
+        length += oriel_round_up(rows.length * rows.rows, ORIEL_WIRE_UNIT);
+    return (size_t)length;
+}
+
 static void feed(fuzz_input_t *input)
 {
     /* The payloads that have a fixed size get it, unless the input cuts the message. */
@@ -74,6 +103,8 @@ static void feed(fuzz_input_t *input)
     expand(input, payload, words);
     size_t length =
         sizeof header + (sizes[header.kind] > 0 ? sizes[header.kind] : (size_t)4 * words);
+    if (header.kind == ORIEL_MSG_BATCH && to % 8 >= 4)
+        length = sizeof header + write_runs_record(input, payload);
     char *message = malloc(length);
     memcpy(mempcpy(message, &header, sizeof header), payload, length - sizeof header);
     length -= cut > UNCUT ? cut - UNCUT : 0;
@@ -102,8 +133,13 @@ static void attach_regions(void)
  */
 static void start_requests(void *fetched)
 {
+    const oriel_block_t blocks[] = {{FETCHED - 8, 8, NULL}, {0, 16, NULL}};
+    const oriel_runs_t runs = {2, 0, (int64_t[]){FETCHED - 8, 0}, (int64_t[]){0, 8, 24}};
+    const oriel_layout_t list = {ORIEL_LAYOUT_LIST, .size = 24,    .high = FETCHED,
+                                 .count = 2,        .runs = &runs, .blocks = blocks};
     for (int64_t i = 0; i < 3; i++) {
-        oriel_access_t access = {.rank = 1, .bytes = 8 + 16 * i, .result.address = fetched};
+        oriel_access_t access = {
+            .rank = 1, .bytes = 8 + 16 * i, .result = {fetched, i == 1 ? &list : NULL, 1}};
         oriel_device_v1.MPID_Get(rig.origin, &access);
     }
     oriel_device_v1.MPID_Progress();

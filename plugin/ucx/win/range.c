@@ -4,6 +4,47 @@
 
 #include <inttypes.h>
 
+static oriel_lookup_t cover_vector(const oriel_control_t *control, oriel_process_t *owner,
+                                   const oriel_vector_t *vector, bool writes)
+{
+    oriel_lookup_t lookup = oriel_regions_cover(&control->regions, owner, vector);
+    if (lookup != ORIEL_LOOKUP_MISSING || !control->serves_unattached)
+        return lookup;
+    if (owner != NULL)
+        return ORIEL_LOOKUP_UNREADABLE;
+    return oriel_unattached_admit(vector, writes) ? ORIEL_LOOKUP_FOUND : ORIEL_LOOKUP_MISSING;
+}
+
+oriel_lookup_t oriel_range_cover(const oriel_control_t *control, oriel_process_t *owner,
+                                 const oriel_piece_t *piece, bool writes, oriel_vector_t *missing)
+{
+    *missing = oriel_piece_hull(piece);
+    if (piece->runs.count == 0)
+        return cover_vector(control, owner, missing, writes);
+    int64_t low, high;
+    if (!oriel_vector_span(missing, &low, &high) || low < 0)
+        return ORIEL_LOOKUP_MISSING;
+    if (oriel_regions_cover(&control->regions, owner, missing) == ORIEL_LOOKUP_FOUND)
+        return ORIEL_LOOKUP_FOUND;
+    /* Some gaps are not attached. Most runs lie in the same region as the one before. */
+    oriel_region_t region = {0};
+    for (int64_t i = 0, reach = high - low - piece->width; i < piece->runs.count; i++) {
+        int64_t start = low + piece->runs.offsets[i];
+        int64_t end = start + reach + oriel_runs_length(&piece->runs, i);
+        if (start >= region.start && end <= region.end)
+            continue;
+        if (oriel_regions_find(&control->regions, owner, start, &region) != ORIEL_LOOKUP_FOUND)
+            region = (oriel_region_t){0};
+        if (end <= region.end)
+            continue;
+        *missing = oriel_piece_column(piece, i);
+        oriel_lookup_t lookup = cover_vector(control, owner, missing, writes);
+        if (lookup != ORIEL_LOOKUP_FOUND)
+            return lookup;
+    }
+    return ORIEL_LOOKUP_FOUND;
+}
+
 /* An operation may cross from one region to the next, or skip the gaps between them. */
 static oriel_locality_t check_many_regions(oriel_target_t *target, oriel_process_t *owner,
                                            oriel_action_t action, const oriel_access_t *access,
@@ -11,20 +52,15 @@ static oriel_locality_t check_many_regions(oriel_target_t *target, oriel_process
 {
     oriel_lookup_t lookup = ORIEL_LOOKUP_FOUND;
     oriel_cursor_t cursor;
-    oriel_vector_t vector;
-    oriel_cursor_open(&cursor, &access->target, offset, access->bytes);
+    oriel_piece_t piece;
+    oriel_vector_t missing;
+    oriel_cursor_open_pieces(&cursor, &access->target, offset, access->bytes);
     for (int64_t left = access->bytes, taken;
          lookup == ORIEL_LOOKUP_FOUND && left > 0 &&
-         (taken = oriel_cursor_take(&cursor, 1, left, &vector));
-         left -= taken) {
-        lookup = oriel_regions_cover(&target->control->regions, owner, &vector);
-        if (lookup != ORIEL_LOOKUP_MISSING || !target->control->serves_unattached)
-            continue;
-        if (owner != NULL)
-            return ORIEL_SCATTERED; /* only the owner can check its addresses */
-        if (oriel_unattached_admit(&vector, action != ORIEL_ACTION_GET))
-            lookup = ORIEL_LOOKUP_FOUND;
-    }
+         (taken = oriel_cursor_take_piece(&cursor, left, INT64_MAX, &piece)) > 0;
+         left -= taken)
+        lookup =
+            oriel_range_cover(target->control, owner, &piece, action != ORIEL_ACTION_GET, &missing);
     if (lookup == ORIEL_LOOKUP_MISSING)
         return ORIEL_OUT_OF_RANGE;
     return owner == NULL ? ORIEL_MAPPED : ORIEL_SCATTERED;

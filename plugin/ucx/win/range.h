@@ -1,4 +1,4 @@
-/* The origin's range check, which also finds out where an operation's bytes lie. */
+/* Range checks. The origin's also finds out where an operation's bytes lie. */
 #ifndef ORIEL_UCX_WIN_RANGE_H
 #define ORIEL_UCX_WIN_RANGE_H
 
@@ -22,6 +22,12 @@ typedef struct oriel_range {
 
 void oriel_range_check(oriel_target_t *target, oriel_action_t action, const oriel_access_t *access,
                        oriel_range_t *range);
+
+/* Finds whether a dynamic window serves every byte of a piece: it is attached, in however many
+ * regions, or admitted though it is not. If not, gives a part that is missing. `owner` is NULL for
+ * this process's own window; what only another owner could admit is ORIEL_LOOKUP_UNREADABLE. */
+oriel_lookup_t oriel_range_cover(const oriel_control_t *control, oriel_process_t *owner,
+                                 const oriel_piece_t *piece, bool writes, oriel_vector_t *missing);
 
 /* Describes why the operation is out of range, and gives ORIEL_ERR_RMA_RANGE. */
 oriel_status_t oriel_range_fail(const oriel_target_t *target, const oriel_access_t *access,

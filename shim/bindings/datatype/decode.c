@@ -58,6 +58,9 @@ void oriel_decode_element(const oriel_element_t *element, oriel_grain_t grain,
 {
     static const oriel_block_t short_int[] = {{0, sizeof(short), NULL},
                                               {sizeof(int), sizeof(int), NULL}};
+    static const int64_t offsets[] = {0, sizeof(int)};
+    static const int64_t totals[] = {0, sizeof(short), sizeof(short) + sizeof(int)};
+    static const oriel_runs_t runs = {ORIEL_LENGTH(offsets), 0, offsets, totals};
     type->element = *element;
     type->is_predefined = true;
     oriel_shape_set_run(&type->shape, element->size, element->extent);
@@ -66,6 +69,7 @@ void oriel_decode_element(const oriel_element_t *element, oriel_grain_t grain,
         type->shape.node.size = sizeof(short) + sizeof(int);
         type->shape.node.count = ORIEL_LENGTH(short_int);
         type->shape.node.blocks = short_int;
+        type->shape.node.runs = &runs;
     }
 }
 
@@ -125,15 +129,8 @@ static void build_indexed(oriel_builder_t *builder, const int64_t *values, bool 
 {
     int64_t count = values[0];
     const int64_t *lengths = values + 1, *offsets = lengths + (has_one_length ? 1 : count);
-    oriel_list_t list;
-    oriel_list_begin(builder, &list, count);
-    for (int64_t i = 0; i < count && builder->error == ORIEL_SHAPE_OK; i++) {
-        int64_t length = lengths[has_one_length ? 0 : i];
-        if (length > 0)
-            oriel_list_add(builder, &list, oriel_builder_times(builder, offsets[i], unit), length,
-                           shape);
-    }
-    oriel_list_end(builder, &list, shape);
+    oriel_shape_index(builder, shape,
+                      &(oriel_indices_t){count, unit, lengths, offsets, has_one_length});
 }
 
 static void build_subarray(oriel_builder_t *builder, const contents_t *contents,

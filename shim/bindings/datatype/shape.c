@@ -1,9 +1,9 @@
 #include "shape.h"
 
 #include "host/compiler.h"
+#include "tabulate.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct oriel_chunk {
     struct oriel_chunk *older;
@@ -61,16 +61,35 @@ void *oriel_builder_borrow(oriel_builder_t *builder, int64_t count, size_t size)
         return NULL;
     if (!oriel_builder_uses_heap(builder))
         return oriel_builder_keep(builder, bytes);
-    void *memory = malloc(bytes + 1);
-    if (memory == NULL)
-        fail(builder, ORIEL_SHAPE_NO_ROOM);
-    return memory;
+    chunk_t *chunk = malloc(sizeof *chunk + bytes);
+    if (chunk != NULL)
+        return chunk->data;
+    fail(builder, ORIEL_SHAPE_NO_ROOM);
+    return NULL;
+}
+
+static chunk_t *chunk_of(void *memory)
+{
+    return (chunk_t *)(void *)((char *)memory - offsetof(chunk_t, data));
 }
 
 void oriel_builder_return(const oriel_builder_t *builder, void *memory)
 {
-    if (oriel_builder_uses_heap(builder))
-        free(memory);
+    if (oriel_builder_uses_heap(builder) && memory != NULL)
+        free(chunk_of(memory));
+}
+
+/* Keeps the first `bytes` of borrowed memory, which may move, and returns the rest. */
+static void *keep_borrowed(oriel_builder_t *builder, void *memory, size_t bytes)
+{
+    if (!oriel_builder_uses_heap(builder))
+        return memory;
+    chunk_t *whole = chunk_of(memory), *chunk = realloc(whole, sizeof *chunk + bytes);
+    if (chunk == NULL)
+        chunk = whole;
+    chunk->older = builder->chunks;
+    builder->chunks = chunk;
+    return chunk->data;
 }
 
 static void clear(oriel_shape_t *shape)
@@ -242,6 +261,45 @@ void oriel_list_add(oriel_builder_t *builder, oriel_list_t *list, int64_t offset
         append_block(list, block);
 }
 
+/* The same as oriel_list_add for each block, where the copies of `run` are adjacent. Types are
+ * often used only once, so this loop counts as much as the one that moves their data. Returns
+ * false, having added nothing, if a number is so large that it needs checks for overflow. */
+ORIEL_INLINE bool add_runs(oriel_list_t *list, oriel_indices_t given, const oriel_layout_t *run,
+                           bool has_one_length)
+{
+    const uint64_t element = (uint64_t)run->size, unit = (uint64_t)given.unit;
+    const uint64_t shift = (uint64_t)run->offset, bias = UINT64_C(1) << 47;
+    const int64_t one_length = has_one_length && given.count > 0 ? given.lengths[0] : 0;
+    oriel_block_t *next = list->blocks;
+    /* The arithmetic wraps, and counts only if these show that every term was small. */
+    uint64_t all_offsets = shift + bias, all_lengths = (uint64_t)given.count, size = 0;
+    int64_t low = INT64_MAX, high = INT64_MIN, last_end = 0;
+    for (int64_t i = 0; i < given.count; i++) {
+        int64_t copies = has_one_length ? one_length : given.lengths[i];
+        if (copies <= 0)
+            continue;
+        all_offsets |= (uint64_t)given.offsets[i] + bias;
+        all_lengths |= (uint64_t)copies;
+        uint64_t length = (uint64_t)copies * element;
+        int64_t offset = (int64_t)((uint64_t)given.offsets[i] * unit + shift);
+        if (offset == last_end && next != list->blocks)
+            next[-1].length = (int64_t)((uint64_t)next[-1].length + length);
+        else
+            *next++ = (oriel_block_t){offset, (int64_t)length, NULL};
+        last_end = (int64_t)((uint64_t)offset + length);
+        low = offset < low ? offset : low;
+        high = last_end > high ? last_end : high;
+        size += length;
+    }
+    if (all_offsets >> 48 != 0 || all_lengths >> 24 != 0 || (element | unit) >> 12 != 0)
+        return false;
+    list->whole.node.count = next - list->blocks;
+    list->whole.node.size = (int64_t)size;
+    list->whole.node.low = low;
+    list->whole.node.high = high;
+    return true;
+}
+
 static bool is_regular(const oriel_block_t *blocks, int64_t count)
 {
     for (int64_t i = 1; i < count; i++) {
@@ -267,17 +325,22 @@ static void end_as_strides(oriel_builder_t *builder, const oriel_list_t *list, o
     oriel_shape_shift(builder, shape, blocks[0].offset);
 }
 
-static void end_as_list(oriel_builder_t *builder, const oriel_list_t *list, oriel_shape_t *shape)
+/* Takes over the list's blocks. */
+static void end_as_list(oriel_builder_t *builder, oriel_list_t *list, oriel_shape_t *shape)
 {
     *shape = list->whole;
-    shape->node.blocks = list->blocks;
-    if (!oriel_builder_uses_heap(builder))
-        return;
-    /* Only the blocks that remain after joining are kept. */
-    size_t bytes = (size_t)shape->node.count * sizeof *list->blocks;
-    void *kept = oriel_builder_keep(builder, bytes);
-    if (kept != NULL)
-        shape->node.blocks = memcpy(kept, list->blocks, bytes);
+    oriel_layout_t *node = &shape->node;
+    node->blocks = keep_borrowed(builder, list->blocks, (size_t)node->count * sizeof *node->blocks);
+    list->blocks = NULL;
+
+    oriel_runs_t measured;
+    size_t bytes = oriel_runs_measure(node, &measured);
+    oriel_runs_t *runs = bytes > 0 ? oriel_builder_keep(builder, sizeof *runs + bytes) : NULL;
+    if (runs != NULL) {
+        *runs = measured;
+        oriel_runs_fill(node, (int64_t *)(runs + 1), runs);
+    }
+    node->runs = runs;
 }
 
 void oriel_list_end(oriel_builder_t *builder, oriel_list_t *list, oriel_shape_t *shape)
@@ -292,4 +355,24 @@ void oriel_list_end(oriel_builder_t *builder, oriel_list_t *list, oriel_shape_t 
     shape->node.extent = extent;
     settle(builder, shape);
     oriel_builder_return(builder, list->blocks);
+}
+
+void oriel_shape_index(oriel_builder_t *builder, oriel_shape_t *shape,
+                       const oriel_indices_t *indices)
+{
+    const oriel_layout_t *node = &shape->node;
+    oriel_list_t list;
+    oriel_list_begin(builder, &list, indices->count);
+    bool is_dense = node->kind == ORIEL_LAYOUT_RUN && node->size > 0 && node->extent == node->size;
+    bool is_done = list.blocks != NULL && is_dense &&
+                   (indices->has_one_length ? add_runs(&list, *indices, node, true)
+                                            : add_runs(&list, *indices, node, false));
+    for (int64_t i = 0; !is_done && i < indices->count && builder->error == ORIEL_SHAPE_OK; i++) {
+        int64_t length = indices->lengths[indices->has_one_length ? 0 : i];
+        if (length > 0)
+            oriel_list_add(builder, &list,
+                           oriel_builder_times(builder, indices->offsets[i], indices->unit), length,
+                           shape);
+    }
+    oriel_list_end(builder, &list, shape);
 }

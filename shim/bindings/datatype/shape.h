@@ -49,6 +49,13 @@ typedef struct oriel_cycle {
     int64_t cells, block, procs, coord;
 } oriel_cycle_t;
 
+/* The blocks of an indexed type: block i has lengths[i] copies, at offsets[i] * unit. */
+typedef struct oriel_indices {
+    int64_t count, unit;
+    const int64_t *lengths, *offsets;
+    bool has_one_length; /* which is lengths[0] */
+} oriel_indices_t;
+
 static inline oriel_builder_t oriel_builder_on(int64_t *buffer, size_t bytes)
 {
     oriel_builder_t builder = {(char *)buffer, (char *)buffer + bytes, NULL, ORIEL_SHAPE_OK};
@@ -74,7 +81,7 @@ int64_t oriel_builder_times(oriel_builder_t *builder, int64_t a, int64_t b);
 
 static inline void oriel_shape_set_run(oriel_shape_t *shape, int64_t size, int64_t extent)
 {
-    const oriel_shape_t run = {{ORIEL_LAYOUT_RUN, size, extent, 0, size, 0, 0, 0, NULL, NULL}, 1};
+    const oriel_shape_t run = {{ORIEL_LAYOUT_RUN, size, extent, 0, size, 0, 0, 0, {NULL}, NULL}, 1};
     *shape = run;
 }
 
@@ -86,6 +93,9 @@ bool oriel_shape_absorbs(const oriel_shape_t *shape, int64_t stride);
 /* Repeats `shape` as the cells, `stride` apart, that one process has of a dimension. */
 void oriel_shape_distribute(oriel_builder_t *builder, oriel_shape_t *shape, oriel_cycle_t cycle,
                             int64_t stride);
+/* Repeats `shape` in each of the blocks, its extent apart. */
+void oriel_shape_index(oriel_builder_t *builder, oriel_shape_t *shape,
+                       const oriel_indices_t *indices);
 
 void oriel_list_begin(oriel_builder_t *builder, oriel_list_t *list, int64_t capacity);
 /* Adds `length` copies of `child`, its extent apart. */

@@ -19,6 +19,16 @@ void append(Offsets &to, const Offsets &from, int64_t offset, int64_t count, int
     }
 }
 
+Offsets flatten(const oriel_runs_t &runs, int64_t low)
+{
+    Offsets bytes;
+    EXPECT_TRUE(runs.length > 0 || runs.totals[0] == 0);
+    for (int64_t i = 0; i < runs.count; i++)
+        append(bytes, {0}, low + runs.offsets[i],
+               runs.length > 0 ? runs.length : runs.totals[i + 1] - runs.totals[i], 1);
+    return bytes;
+}
+
 // Lists a layout's bytes, and checks what layout.h promises of each node.
 Offsets flatten(const oriel_layout_t &node, int depth_left)
 {
@@ -37,6 +47,9 @@ Offsets flatten(const oriel_layout_t &node, int depth_left)
     }
     EXPECT_EQ(node.size, static_cast<int64_t>(bytes.size()));
     EXPECT_FALSE(bytes.empty());
+    if (node.kind == ORIEL_LAYOUT_LIST && node.runs != nullptr) {
+        EXPECT_EQ(flatten(*node.runs, node.low), bytes);
+    }
     if (!bytes.empty()) {
         EXPECT_EQ(node.low, *std::min_element(bytes.begin(), bytes.end()));
         EXPECT_EQ(node.high, *std::max_element(bytes.begin(), bytes.end()) + 1);
@@ -109,6 +122,21 @@ class Shape : public testing::Test
         return whole;
     }
 
+    Sample indexed(int levels)
+    {
+        Sample part = sample(levels), whole = {part.shape, {}};
+        int64_t lengths[5], offsets[5], extent = part.shape.node.extent;
+        const oriel_indices_t indices = {between(0, 5), between(0, 1) == 0 ? 1 : extent, lengths,
+                                         offsets, between(0, 1) == 0};
+        for (int64_t i = 0; i < indices.count; i++) {
+            lengths[i] = between(0, 3), offsets[i] = between(-4, 4);
+            append(whole.bytes, part.bytes, offsets[i] * indices.unit,
+                   lengths[indices.has_one_length ? 0 : i], extent);
+        }
+        oriel_shape_index(&builder, &whole.shape, &indices);
+        return whole;
+    }
+
     Sample distributed(int levels)
     {
         Sample part = sample(levels), whole = {part.shape, {}};
@@ -158,11 +186,13 @@ class Shape : public testing::Test
     Sample sample(int levels)
     {
         Sample made = {run(between(1, 4)), {}};
-        int64_t choice = between(0, 4);
+        int64_t choice = between(0, 5);
         if (levels == 0)
             append(made.bytes, {0}, 0, made.shape.node.size, 1);
         else if (choice == 0)
             made = distributed(levels - 1);
+        else if (choice == 5)
+            made = indexed(levels - 1);
         else
             made = choice <= 2 ? repeated(levels - 1) : listed(levels - 1);
         made.shape.node.extent = any_stride(made.shape.node);
@@ -239,6 +269,37 @@ TEST_F(Shape, AListOfEvenlySpacedPairsIsOneStride)
     EXPECT_EQ(shape.node.count, 10000);
     EXPECT_EQ(shape.node.offset, 100);
     EXPECT_EQ(shape.node.child->size, 8);
+}
+
+TEST_F(Shape, AListHasATableUnlessItsRunsAreLongOrFarOutnumberItsBlocks)
+{
+    const int64_t lengths[] = {1, 1, 1}, offsets[] = {0, 5, 2};
+    const int64_t cases[][3] = {{8, 1, 3}, {8, 4, 12}, {8, 1000, 0}, {1 << 20, 1, 0}};
+    for (const auto &[size, copies, runs] : cases) {
+        oriel_shape_t shape = run(size);
+        oriel_shape_repeat(&builder, &shape, copies, 2 * size);
+        shape.node.extent = 2 * size * copies;
+        const oriel_indices_t indices = {3, shape.node.extent, lengths, offsets, false};
+        oriel_shape_index(&builder, &shape, &indices);
+        ASSERT_EQ(shape.node.kind, ORIEL_LAYOUT_LIST);
+        EXPECT_EQ(shape.node.runs != nullptr ? shape.node.runs->count : 0, runs);
+    }
+}
+
+TEST_F(Shape, IndicesThatWouldOverflowAreRefused)
+{
+    const int64_t limit = ORIEL_SHAPE_LIMIT;
+    const int64_t cases[][3] = {{INT64_MAX, 0, 1}, {limit / 8, 0, 1}, {1, INT64_MAX, 1},
+                                {1, INT64_MIN, 1}, {1, limit, 8},     {1, limit - 8, 1},
+                                {1, -limit, 1}};
+    for (const auto &[length, offset, unit] : cases) {
+        oriel_shape_t shape = run(8);
+        const oriel_indices_t indices = {1, unit, &length, &offset, true};
+        builder.error = ORIEL_SHAPE_OK;
+        oriel_shape_index(&builder, &shape, &indices);
+        EXPECT_EQ(builder.error, ORIEL_SHAPE_TOO_LARGE) << length << " " << offset;
+        EXPECT_EQ(shape.node.size, 0);
+    }
 }
 
 TEST_F(Shape, AHugeCyclicDimensionIsAFewNodes)
