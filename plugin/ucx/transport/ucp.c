@@ -10,7 +10,7 @@ _Static_assert(sizeof(ucp_dt_iov_t) == sizeof(struct iovec) &&
                    offsetof(ucp_dt_iov_t, length) == offsetof(struct iovec, iov_len),
                "UCX reads the parts of a message as its own type");
 
-enum { CONNECT_SECONDS = 15 };
+enum { CONNECT_SECONDS = 15, COPIED_MAX = 8 << 10 };
 
 static int outstanding[ORIEL_SIDES][ORIEL_OUTSTANDING_KINDS];
 static uint32_t standing_needs;
@@ -199,6 +199,10 @@ void oriel_ucp_send(oriel_process_t *process, oriel_side_t side, oriel_message_t
         .user_data = message,
         .memory_type = UCS_MEMORY_TYPE_HOST,
     };
+    /* UCX 1.22 would otherwise send even a few bytes over TCP without a copy, which takes a request
+     * and a pool of registered headers. */
+    if (message->length + (int64_t)message->parts[1].iov_len <= COPIED_MAX)
+        params.op_attr_mask |= UCP_OP_ATTR_FLAG_FAST_CMPL;
     message->process = process;
     message->side = side;
     message->envelope = (oriel_envelope_t){oriel_config.uid, process->sent[side]++};

@@ -37,6 +37,9 @@ static ucs_status_t create_context(const setup_t *setup)
     if (rc != UCS_OK)
         return rc;
     oriel_ucx_configure(config, setup->uses_card);
+    /* Messages take no rendezvous, and UCX spends milliseconds on weighing each protocol. */
+    if (!setup->uses_rma)
+        oriel_ucp.config_modify(config, "PROTOS", "^*rndv*");
     if (setup->transports != NULL)
         oriel_ucp.config_modify(config, "TLS", setup->transports);
     if (setup->interface[0] != '\0')
