@@ -70,9 +70,17 @@ static int finish(call_t *call, int code, bool has_completed, const several_t *s
     return code;
 }
 
+/* What an operation on mapped memory gives. The host would take long to find nothing to do. */
+ORIEL_INLINE bool is_permanent(const MPI_Request *request, const MPI_Status *status)
+{
+    MPI_Request permanent = ORIEL_LOAD(oriel_permanent_request);
+    return permanent != MPI_REQUEST_NULL && request != NULL && *request == permanent &&
+           status == MPI_STATUS_IGNORE;
+}
+
 /* `parameters` and `arguments` come in parentheses. The last two arguments are read after the
  * host's routine has returned. */
-#define DEFINE(name, parameters, arguments, count, prepare, has_completed, several)                \
+#define DEFINE(name, parameters, arguments, count, is_finished, prepare, has_completed, several)   \
     static ORIEL_OUTLINE int name##_with_care parameters                                           \
     {                                                                                              \
         call_t call;                                                                               \
@@ -84,6 +92,8 @@ static int finish(call_t *call, int code, bool has_completed, const several_t *s
     }                                                                                              \
     ORIEL_EXPORT int oriel_MPI_##name parameters                                                   \
     {                                                                                              \
+        if (is_finished)                                                                           \
+            return *requests = MPI_REQUEST_NULL, MPI_SUCCESS;                                      \
         return ORIEL_LIKELY(!oriel_requests_exist()) ? oriel_mpi.name arguments                    \
                                                      : name##_with_care arguments;                 \
     }
@@ -94,21 +104,21 @@ static int finish(call_t *call, int code, bool has_completed, const several_t *s
 
 /* clang-format off */
 DEFINE(Wait, (MPI_Request *requests, MPI_Status *status), (requests, status),
-       1, oriel_request_await(requests), true, NULL)
+       1, is_permanent(requests, status), oriel_request_await(requests), true, NULL)
 DEFINE(Test, (MPI_Request *requests, int *flag, MPI_Status *status), (requests, flag, status),
-       1, NOTHING, *flag, NULL)
+       1, false, NOTHING, *flag, NULL)
 DEFINE(Waitany, (int count, MPI_Request *requests, int *index, MPI_Status *status),
-       (count, requests, index, status), count, NOTHING, true, NULL)
+       (count, requests, index, status), count, false, NOTHING, true, NULL)
 DEFINE(Testany, (int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status),
-       (count, requests, index, flag, status), count, NOTHING, *flag, NULL)
+       (count, requests, index, flag, status), count, false, NOTHING, *flag, NULL)
 DEFINE(Waitall, (int count, MPI_Request *requests, MPI_Status *statuses),
-       (count, requests, statuses), count, NOTHING, true, ALL)
+       (count, requests, statuses), count, false, NOTHING, true, ALL)
 DEFINE(Testall, (int count, MPI_Request *requests, int *flag, MPI_Status *statuses),
-       (count, requests, flag, statuses), count, NOTHING, *flag, ALL)
+       (count, requests, flag, statuses), count, false, NOTHING, *flag, ALL)
 DEFINE(Waitsome, (int count, MPI_Request *requests, int *done, int *indices, MPI_Status *statuses),
-       (count, requests, done, indices, statuses), count, NOTHING, true, SOME)
+       (count, requests, done, indices, statuses), count, false, NOTHING, true, SOME)
 DEFINE(Testsome, (int count, MPI_Request *requests, int *done, int *indices, MPI_Status *statuses),
-       (count, requests, done, indices, statuses), count, NOTHING, true, SOME)
+       (count, requests, done, indices, statuses), count, false, NOTHING, true, SOME)
 /* clang-format on */
 
 /* MPICH 4.0 calls no poll function here. */

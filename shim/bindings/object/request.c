@@ -25,13 +25,13 @@ typedef struct oriel_pending {
 typedef TAILQ_HEAD(pending_queue, oriel_pending) queue_t;
 
 bool oriel_has_pending_requests;
+MPI_Request oriel_permanent_request = MPI_REQUEST_NULL;
 int oriel_request_count, oriel_refusable_request_count;
 static ORIEL_PER_THREAD oriel_completed_t *completing;
 static queue_t queue = TAILQ_HEAD_INITIALIZER(queue);
 static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
 /* A stack of those that the device has reported complete. Any thread may push, with no lock. */
 static pending_t *reported;
-static MPI_Request permanent_request = MPI_REQUEST_NULL;
 
 static oriel_status_t release_operation(pending_t *pending, bool reports)
 {
@@ -321,11 +321,11 @@ int oriel_request_issue(const oriel_win_t *win, oriel_dev_request_t *operation,
     }
     /* A finished get's loads must not pass the program's later stores. */
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    *request = ORIEL_LOAD(permanent_request);
+    *request = ORIEL_LOAD(oriel_permanent_request);
     if (ORIEL_LIKELY(*request != MPI_REQUEST_NULL))
         return MPI_SUCCESS;
     int code = PMPI_Irecv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, oriel_private_comm, request);
     if (code == MPI_SUCCESS && oriel_abi_is_permanent_request(*request))
-        ORIEL_STORE(permanent_request, *request);
+        ORIEL_STORE(oriel_permanent_request, *request);
     return code;
 }

@@ -5,6 +5,8 @@
 #include "window.h"
 
 extern ORIEL_HIDDEN bool oriel_has_pending_requests;
+/* The host's request that is always finished and never freed, once it is known, or else null. */
+extern ORIEL_HIDDEN MPI_Request oriel_permanent_request;
 /* Those that the host has not freed, and those of them whose operation may be refused. */
 extern ORIEL_HIDDEN int oriel_request_count, oriel_refusable_request_count;
 
