@@ -25,7 +25,9 @@ ORIEL_INLINE bool find_runs(oriel_cursor_t *cursor, const oriel_layout_t *layout
         return false;
     for (int64_t i = 0; i < layout->count; i++)
         cursor->few_offsets[i] = layout->offset + run->offset + i * layout->stride - layout->low;
-    cursor->front.runs = (oriel_runs_t){layout->count, run->size, cursor->few_offsets, NULL};
+    cursor->front.runs.count = layout->count;
+    cursor->front.runs.length = run->size;
+    cursor->front.runs.offsets = cursor->few_offsets;
     return true;
 }
 

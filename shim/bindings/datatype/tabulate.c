@@ -89,11 +89,13 @@ static writer_t write_copies(writer_t writer, const oriel_layout_t *node, int64_
 
 void oriel_runs_fill(const oriel_layout_t *list, int64_t *memory, oriel_runs_t *runs)
 {
-    writer_t writer = {memory, runs->length > 0 ? NULL : memory + runs->count};
+    writer_t writer = {memory, NULL};
+    if (runs->length == 0) {
+        writer.total = memory + runs->count;
+        *writer.total = 0;
+    }
     runs->offsets = writer.offset;
     runs->totals = writer.total;
-    if (writer.total != NULL)
-        *writer.total = 0;
     int64_t base = list->offset - list->low;
     const oriel_block_t *block = list->blocks, *end = block + list->count;
     for (; writer.total == NULL && block < end && block->child == NULL; block++)
