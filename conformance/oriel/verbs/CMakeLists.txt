@@ -1,6 +1,7 @@
 # The jobs of ci/verbs. Each runs through Oriel over Soft-RoCE, in an empty directory.
 set(both mpich4 ompi4)
 set(two_nodes HOSTS ${both} NODES 2)
+oriel_mpi_program(steps)
 
 oriel_test(verbs/sleeping ${two_nodes} QUICK ${both} RUNS 10 TIMEOUT 120
            PROGRAM sleeping_target_is_served)
@@ -50,10 +51,13 @@ oriel_test(verbs/notified/rkey HOSTS ompi4 NODES 2 TIMEOUT 600 OUTPUT quiet
 oriel_test(verbs/random/notified ${two_nodes} TIMEOUT 600 PROGRAM random_model
            ARGS --seed 204 --operations 3000 --refusals --transactions --notified)
 
-# What `ci/verbs packets` runs. It measures, and is no test.
+# What `ci/verbs packets` and `ci/verbs costs` run. They measure, and are no tests.
+oriel_mpi_program(origin_costs USES steps)
 foreach(host IN LISTS both)
-    if(host IN_LIST ORIEL_HOSTS)
-        oriel_mpi_binary(packets ${host} unused)
-        add_dependencies(oriel_verbs_tests mpi.packets.${host})
-    endif()
+    foreach(program packets origin_costs)
+        if(host IN_LIST ORIEL_HOSTS)
+            oriel_mpi_binary(${program} ${host} unused)
+            add_dependencies(oriel_verbs_tests mpi.${program}.${host})
+        endif()
+    endforeach()
 endforeach()
