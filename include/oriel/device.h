@@ -157,6 +157,8 @@ typedef struct oriel_win_params {
     /* For a dynamic window: other ranks may access any memory of this process, attached or not. An
      * address that is not mapped for the access is still ORIEL_ERR_RMA_RANGE. May be ignored. */
     bool serves_unattached;
+    /* The size of this process's MPI_COMM_WORLD, or 0 if it has none. */
+    int job_size;
 } oriel_win_params_t;
 
 /* One side of a transfer: `count` copies of `layout`, or with no layout, adjacent bytes. */

@@ -37,6 +37,8 @@ oriel_test(verbs/hooks HOSTS ompi4 NODES 2 TIMEOUT 120
            PROGRAM host_keeps_its_memory_hooks)
 oriel_test(verbs/no-tcp-port HOSTS ompi4 NODES 2 TIMEOUT 120 OUTPUT quiet
            SETTINGS UCX_TLS=all ORIEL_DEVICE=ucx PROGRAM opens_only_what_it_needs ARGS none)
+oriel_test(verbs/small-window-first ${two_nodes} RANKS 3 TIMEOUT 180 OUTPUT quiet
+           SETTINGS UCX_RC_MAX_NUM_EPS=2 PROGRAM small_window_comes_first)
 oriel_test(verbs/fork ${two_nodes} TIMEOUT 120 PROGRAM forked_child_reads_memory)
 oriel_test(verbs/fork/one-node HOSTS ${both} TIMEOUT 120 PROGRAM forked_child_reads_memory)
 oriel_test(verbs/one-node-pins HOSTS ${both} TIMEOUT 120 OUTPUT quiet PROGRAM one_node_pins_nothing)

@@ -70,6 +70,19 @@ TEST(Capability, CardsAndTcpAreNeverUsedTogether)
     EXPECT_EQ(selected(resources, true, true), "self,tcp,posix");
 }
 
+TEST(Capability, AGroupExpectsAsManyEndpointsAsItsLargestJobOrItsStartedRanks)
+{
+    oriel_network_plan_t plan = {};
+    for (auto [ranks, endpoints] : {std::pair{0, 1U}, {60, 1U}, {61, 256U}, {100000, 1024U}}) {
+        plan.job_size = ranks;
+        EXPECT_EQ(oriel_ucx_expected_endpoints(oriel_ucx_job_class(&plan)), endpoints);
+    }
+    plan.has_started[0] = true;
+    EXPECT_EQ(oriel_ucx_job_class(&plan), 0);
+    plan.has_started[2] = true;
+    EXPECT_EQ(oriel_ucx_job_class(&plan), -1);
+}
+
 // Exits with 0 if a limit of 64 KiB has room for a half of that, but not for twice as much.
 void pin_under_a_low_limit()
 {

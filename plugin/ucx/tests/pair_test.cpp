@@ -68,7 +68,8 @@ class Pair : public testing::TestWithParam<oriel_flavor_t>
                                      ORIEL_OK,
                                      0,
                                      false,
-                                     false};
+                                     false,
+                                     0};
         auto make = GetParam() == ORIEL_CREATED     ? device.MPID_Win_create
                     : GetParam() == ORIEL_ALLOCATED ? device.MPID_Win_allocate
                                                     : device.MPID_Win_create_dynamic;

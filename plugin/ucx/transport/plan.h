@@ -16,12 +16,17 @@ typedef struct oriel_reason {
 /* Gives a reason its text, and evaluates to false. */
 #define oriel_refuse(reason, ...) (snprintf((reason)->text, sizeof(reason)->text, __VA_ARGS__) < 0)
 
+enum { ORIEL_JOB_CLASSES = 3 };
+
 /* What decides the network of a group. The ranks take the maximum of each word. */
 typedef struct oriel_network_plan {
     int64_t needs_tcp;     /* some rank has no RDMA card that UCX can use */
     int64_t forces_rkey;   /* so UCX has to emulate puts and gets over TCP */
     int64_t has_other_nic; /* of a fast network for which UCX has no transport */
     int64_t must_serve;    /* the user has named a device */
+    int64_t job_size;      /* the largest of the jobs that the ranks are of */
+    /* Whether some rank has started UCX on cards for a job of that class; see ucx_compat.h. */
+    int64_t has_started[ORIEL_JOB_CLASSES];
     oriel_proposal_t interface;
 } oriel_network_plan_t;
 

@@ -98,6 +98,31 @@ static bool user_has_set(const char *name)
     return false;
 }
 
+/* UCX's estimates favour dc or ud over rc from about 60 endpoints, and it gives rc up above 256. */
+static const struct {
+    int64_t most_ranks;
+    size_t endpoints;
+} job_classes[ORIEL_JOB_CLASSES] = {{60, 1}, {256, 256}, {INT64_MAX, 1024}};
+
+int oriel_ucx_job_class(const oriel_network_plan_t *plan)
+{
+    if (user_has_set("UCX_NUM_EPS="))
+        return 0; /* which overrides every class */
+    int started = 0, chosen = 0;
+    while (plan->job_size > job_classes[chosen].most_ranks)
+        chosen++;
+    for (int i = 0; i < ORIEL_JOB_CLASSES; i++) {
+        started += plan->has_started[i] != 0;
+        chosen = plan->has_started[i] != 0 ? i : chosen;
+    }
+    return started > 1 ? -1 : chosen;
+}
+
+size_t oriel_ucx_expected_endpoints(int job_class)
+{
+    return job_classes[job_class].endpoints;
+}
+
 /* Before 1.17 UCX takes a setting of the TCP transport only without its prefix. */
 static void set_tcp(ucp_config_t *config, const char *name, const char *value)
 {

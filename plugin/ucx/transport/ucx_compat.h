@@ -20,6 +20,13 @@ bool oriel_resources_all_wake(const char *resources);
  * TCP or else the cards', and POSIX shared memory if `with_shm`. */
 char *oriel_resources_select(const char *resources, bool uses_tcp, bool with_shm);
 
+/* UCX chooses among rc, dc and ud by the number of endpoints that it is told to expect, and two
+ * processes that choose differently cannot connect. Jobs of one class are given one number, so that
+ * most jobs can also meet each other. The first gives the class that a group's ranks share or are
+ * to start with, or -1 if they have started with several. */
+int oriel_ucx_job_class(const oriel_network_plan_t *plan);
+size_t oriel_ucx_expected_endpoints(int job_class);
+
 /* Adjusts the user's configuration to what the device needs of this release. */
 void oriel_ucx_configure(ucp_config_t *config, bool uses_card);
 

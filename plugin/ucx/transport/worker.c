@@ -16,7 +16,7 @@ oriel_network_t oriel_network;
 
 /* With no `transports`, the context has all that the user's settings allow. */
 typedef struct setup {
-    int ranks;
+    int job_class;
     bool uses_card, uses_rma;
     char *transports;
     char interface[ORIEL_INTERFACE_NAME];
@@ -30,7 +30,7 @@ static ucs_status_t create_context(const setup_t *setup)
         .request_size = ORIEL_UCP_REQUEST_SIZE,
         .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | (setup->uses_rma ? UCP_FEATURE_RMA : 0),
         .mt_workers_shared = 1,
-        .estimated_num_eps = (size_t)setup->ranks,
+        .estimated_num_eps = oriel_ucx_expected_endpoints(setup->job_class),
     };
     ucp_config_t *config;
     ucs_status_t rc = oriel_ucp.config_read(NULL, NULL, &config);
@@ -134,7 +134,7 @@ static bool probe(oriel_reason_t *reason)
         return false;
     if (oriel_network.offered != NULL)
         return true;
-    setup_t setup = {.ranks = 1, .uses_card = access("/dev/infiniband", F_OK) == 0};
+    setup_t setup = {.uses_card = access("/dev/infiniband", F_OK) == 0};
     ucs_status_t rc = create(setup, NULL, reason);
     if (rc == UCS_ERR_NO_DEVICE || rc == UCS_ERR_INVALID_PARAM)
         oriel_network.defect = *reason;
@@ -169,6 +169,7 @@ bool oriel_ucp_plan(int rank, oriel_network_plan_t *plan, oriel_reason_t *reason
         return false;
     plan->needs_tcp = has_started ? oriel_network.uses_tcp : !oriel_network.has_card;
     plan->forces_rkey = oriel_config.force == ORIEL_FORCE_RKEY;
+    plan->has_started[oriel_network.job_class] = has_started && !oriel_network.uses_tcp;
     plan->has_other_nic = other_network() != NULL;
     plan->interface = oriel_interface_propose(
         has_started ? oriel_network.resources : oriel_network.offered, rank);
@@ -192,12 +193,17 @@ bool oriel_network_start(int ranks, const oriel_network_plan_t *plan,
     if (!has_descriptors(OWN_DESCRIPTORS + PEER_DESCRIPTORS * peers, reason) && !plan->must_serve)
         return false;
     reason->text[0] = '\0';
+    int job_class = plan->needs_tcp ? 0 : oriel_ucx_job_class(plan);
+    if (job_class < 0)
+        return oriel_refuse(reason,
+                            "jobs of very different sizes have each chosen UCX's transports "
+                            "for their own; give them all one UCX_NUM_EPS");
     if (oriel_network.context != NULL)
         return oriel_network.uses_tcp == (plan->needs_tcp != 0) ||
                oriel_refuse(reason, "UCX has started on RDMA alone, which some rank lacks");
 
     const char *offered = oriel_network.offered;
-    setup_t setup = {ranks, .uses_card = !plan->needs_tcp};
+    setup_t setup = {job_class, .uses_card = !plan->needs_tcp};
     setup.uses_rma = plan->forces_rkey || (setup.uses_card && oriel_resources_have_rdma(offered));
     if (plan->needs_tcp)
         oriel_interface_choose(offered, &plan->interface, setup.interface);
@@ -207,6 +213,7 @@ bool oriel_network_start(int ranks, const oriel_network_plan_t *plan,
     setup.transports = oriel_resources_select(offered, plan->needs_tcp, with_shm);
     if (create(setup, receive, reason) != UCS_OK)
         return false;
+    oriel_network.job_class = job_class;
     oriel_network.uses_tcp = plan->needs_tcp;
     oriel_network.resources = oriel_resources_of(oriel_network.context);
     oriel_network.has_rdma = oriel_resources_have_rdma(oriel_network.resources);

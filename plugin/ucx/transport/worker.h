@@ -19,6 +19,7 @@ typedef struct oriel_network {
     ucp_worker_h workers[ORIEL_SIDES];
     int event_fds[ORIEL_SIDES];
     char *resources; /* those in use */
+    int job_class;   /* see ucx_compat.h */
     bool uses_tcp;
     bool has_rdma; /* some transport has, though it need not reach every peer */
     int endpoints;
@@ -26,7 +27,7 @@ typedef struct oriel_network {
 
 extern ORIEL_HIDDEN oriel_network_t oriel_network;
 
-/* Makes the context and the workers for a job of about `ranks` processes, or nothing. The workers
+/* Makes the context and the workers for a group of `ranks` processes, or nothing. The workers
  * pass each message to `receive` with their side as its argument. */
 bool oriel_network_start(int ranks, const oriel_network_plan_t *plan,
                          ucp_am_recv_callback_t receive, oriel_reason_t *reason);

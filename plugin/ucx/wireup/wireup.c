@@ -105,7 +105,7 @@ static oriel_status_t start_ucx(oriel_wait_t *wait, const oriel_win_params_t *pa
     struct {
         int64_t has_failed;
         oriel_network_plan_t plan;
-    } all = {.plan.must_serve = !params->may_decline};
+    } all = {.plan = {.must_serve = !params->may_decline, .job_size = params->job_size}};
     oriel_engine_lock();
     all.has_failed = !oriel_ucp_plan(comm->rank, &all.plan, &reason);
     oriel_engine_unlock();

@@ -6,6 +6,7 @@
 #include "host/hints.h"
 #include "host/opencoarrays.h"
 #include "host/progress.h"
+#include "host/runtime.h"
 #include "object/attribute.h"
 #include "object/declined.h"
 #include "object/epoch.h"
@@ -109,6 +110,8 @@ static int create_among(const creation_t *creation, oriel_members_t *members)
                                  .disp_unit = creation->disp_unit,
                                  .job = members->job,
                                  .may_decline = !oriel_settings_name_device()};
+    if (oriel_runtime_has_world())
+        PMPI_Comm_size(MPI_COMM_WORLD, &params.job_size);
     params.refused = oriel_hints_read(creation->info, &params.hints);
     params.serves_unattached =
         oriel_opencoarrays_note_window(creation->comm, creation->flavor, &params)
