@@ -1,7 +1,10 @@
 # The jobs of ci/verbs. Each runs through Oriel over Soft-RoCE, in an empty directory.
 set(both mpich4 ompi4)
 set(two_nodes HOSTS ${both} NODES 2)
+set(without_ucx OMPI_MCA_pml=ob1 OMPI_MCA_osc=pt2pt OMPI_MCA_btl=self,tcp
+    OMPI_MCA_btl_tcp_if_include=link0)
 oriel_mpi_program(steps)
+oriel_mpi_program(buffers_are_registered_once USES steps)
 
 oriel_test(verbs/sleeping ${two_nodes} QUICK ${both} RUNS 10 TIMEOUT 120
            PROGRAM sleeping_target_is_served)
@@ -31,9 +34,18 @@ oriel_test(verbs/unpinnable/origin ${two_nodes} TIMEOUT 180 OUTPUT warns
            PROGRAM unpinnable_memory_is_served ARGS origin)
 oriel_test(verbs/unpinnable/read-only ${two_nodes} TIMEOUT 180 OUTPUT warns
            PROGRAM unpinnable_memory_is_served ARGS read-only)
-oriel_test(verbs/hooks HOSTS ompi4 NODES 2 TIMEOUT 120
-           SETTINGS OMPI_MCA_pml=ob1 OMPI_MCA_osc=pt2pt OMPI_MCA_btl=self,tcp
-                    OMPI_MCA_btl_tcp_if_include=link0
+oriel_test(verbs/unpinnable/cached ${two_nodes} TIMEOUT 180 OUTPUT quiet
+           PROGRAM unpinnable_memory_is_served ARGS cached)
+oriel_test(verbs/cache/once ${two_nodes} TIMEOUT 300 OUTPUT quiet SETTINGS UCX_TLS=all
+           PROGRAM buffers_are_registered_once)
+oriel_test(verbs/cache/stale ${two_nodes} QUICK mpich4 TIMEOUT 300 OUTPUT quiet
+           SETTINGS ORIEL_POOL_KEEP=0 PROGRAM cached_buffers_are_not_stale)
+oriel_test(verbs/cache/stale/without-hooks HOSTS ompi4 NODES 2 TIMEOUT 300 OUTPUT quiet
+           SETTINGS ORIEL_POOL_KEEP=0 ${without_ucx} PROGRAM cached_buffers_are_not_stale)
+oriel_test(verbs/incast HOSTS ompi4 NODES 2 RANKS 9 TIMEOUT 600 OUTPUT quiet
+           SETTINGS ORIEL_RING=off UCX_TLS=rc_verbs,ud_verbs,self ${without_ucx}
+           PROGRAM incast_does_not_stall)
+oriel_test(verbs/hooks HOSTS ompi4 NODES 2 TIMEOUT 120 SETTINGS ${without_ucx}
            PROGRAM host_keeps_its_memory_hooks)
 oriel_test(verbs/no-tcp-port HOSTS ompi4 NODES 2 TIMEOUT 120 OUTPUT quiet
            SETTINGS UCX_TLS=all ORIEL_DEVICE=ucx PROGRAM opens_only_what_it_needs ARGS none)

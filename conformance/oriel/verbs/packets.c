@@ -2,14 +2,13 @@
  * rank has pinned. It needs two ranks that share the Soft-RoCE device rxe0, whose counter then
  * includes both directions and the acknowledgements. The target waits inside MPI. */
 #include "process.h"
+#include "rxe.h"
 #include "window.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 enum { ORIGIN, TARGET };
-enum { LONGEST = 1 << 20, BATCHES = 3, QUIET_MICROSECONDS = 50000 };
+enum { LONGEST = 1 << 20, BATCHES = 3 };
 
 typedef struct row {
     const char *name;
@@ -27,21 +26,6 @@ static const row_t rows[] = {
     {"1 MiB put, flush", PUTS, LONGEST, 1, 2, false},
     {"1 MiB get, flush", GETS, LONGEST, 1, 2, false},
 };
-
-/* The pause lets acknowledgements arrive, and outlasts the kernel's cache of the counter. */
-static int64_t packets_sent(void)
-{
-    char text[32] = "";
-    usleep(QUIET_MICROSECONDS);
-    FILE *counter = fopen("/sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts", "r");
-    if (counter == NULL) {
-        perror("cannot read the counters of rxe0");
-        abort();
-    }
-    CHECK(fgets(text, sizeof text, counter) != NULL);
-    fclose(counter);
-    return strtoll(text, NULL, 10);
-}
 
 static void perform(const window_t *w, const row_t *row)
 {
@@ -66,10 +50,10 @@ static double packets_for(const window_t *w, const row_t *row)
     int64_t least = INT64_MAX;
     if (!row->in_own_epoch)
         MPI_Win_lock(MPI_LOCK_SHARED, TARGET, 0, w->win);
-    for (int64_t batch = 0, before = packets_sent(); batch < BATCHES; batch++) {
+    for (int64_t batch = 0, before = rxe_counter("sent_pkts"); batch < BATCHES; batch++) {
         for (int i = 0; i < row->repeats; i++)
             perform(w, row);
-        int64_t after = packets_sent();
+        int64_t after = rxe_counter("sent_pkts");
         least = after - before < least ? after - before : least;
         before = after;
     }

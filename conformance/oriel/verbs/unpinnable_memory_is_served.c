@@ -3,9 +3,10 @@
  *
  *   unpinnable_memory_is_served window      windows are larger than the process may still lock
  *   unpinnable_memory_is_served origin      so are the buffers of a put and a get
- *   unpinnable_memory_is_served read-only   the buffer of a put cannot be written */
+ *   unpinnable_memory_is_served read-only   the buffer of a put cannot be written
+ *   unpinnable_memory_is_served cached      Oriel's cache holds the room that a window needs */
+#include "counters.h"
 #include "process.h"
-#include "window.h"
 
 #include <linux/capability.h>
 #include <stdio.h>
@@ -84,6 +85,30 @@ static void from_large_buffers(window_t *w)
     put_and_get(w, LARGE, PROT_READ | PROT_WRITE);
 }
 
+static void check_goes_by_rkey(window_t *w)
+{
+    put_and_get(w, SMALL, PROT_READ | PROT_WRITE);
+    if (w->rank == ORIGIN)
+        CHECK_EQ(counters_of(w).rkey_bytes, 2 * SMALL);
+}
+
+/* The window stays open, since the cache is emptied with the last one. */
+static void fill_cache_before_a_window(window_t *w)
+{
+    char *cached = allocate(LARGE);
+    from_ordinary_buffers(w);
+    if (w->rank == TARGET) {
+        int64_t before = process_figure("VmPin");
+        MPI_Win_lock(MPI_LOCK_SHARED, ORIGIN, 0, w->win);
+        MPI_Get(cached, LARGE, MPI_BYTE, ORIGIN, 0, LARGE, MPI_BYTE, w->win);
+        MPI_Win_unlock(ORIGIN, w->win);
+        CHECK(process_figure("VmPin") - before >= LARGE / 1024);
+        allow_little_more();
+    }
+    on_counted_window(WINDOW_ALLOCATE, LARGE, check_goes_by_rkey);
+    free(cached);
+}
+
 static const char *what;
 
 static void rule(void)
@@ -96,6 +121,8 @@ static void rule(void)
         on_main_windows(LARGE, from_ordinary_buffers);
     } else if (strcmp(what, "origin") == 0) {
         on_window(WINDOW_ALLOCATE, LARGE, MPI_INFO_NULL, from_large_buffers);
+    } else if (strcmp(what, "cached") == 0) {
+        on_window(WINDOW_ALLOCATE, LARGE, MPI_INFO_NULL, fill_cache_before_a_window);
     } else {
         on_main_windows(SMALL, from_read_only_buffers);
     }
@@ -105,8 +132,8 @@ int main(int argc, char **argv)
 {
     what = argc == 2 ? argv[1] : "";
     if (strcmp(what, "window") != 0 && strcmp(what, "origin") != 0 &&
-        strcmp(what, "read-only") != 0) {
-        fputs("usage: unpinnable_memory_is_served window|origin|read-only\n", stderr);
+        strcmp(what, "read-only") != 0 && strcmp(what, "cached") != 0) {
+        fputs("usage: unpinnable_memory_is_served window|origin|read-only|cached\n", stderr);
         return EXIT_FAILURE;
     }
     if (!obey_the_lock_limit()) {

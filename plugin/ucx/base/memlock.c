@@ -45,6 +45,11 @@ bool oriel_memlock_allows(size_t bytes)
     return pages != MAP_FAILED && munmap(pages, bytes) == 0;
 }
 
+bool oriel_memlock_leaves_half(size_t bytes)
+{
+    return !oriel_memlock_is_low() || oriel_memlock_allows(bytes + limit() / 2);
+}
+
 void oriel_memlock_warn(const char *format, ...)
 {
     static atomic_bool has_warned;

@@ -13,6 +13,8 @@ void oriel_memlock_describe(char text[ORIEL_MEMLOCK_TEXT]);
 bool oriel_memlock_is_low(void);
 /* Whether this process may pin `bytes` more. */
 bool oriel_memlock_allows(size_t bytes);
+/* Whether half of a low limit would still be free after that. */
+bool oriel_memlock_leaves_half(size_t bytes);
 /* Warns of what could not be pinned, and names the limit. Only a process's first call warns. */
 __attribute__((format(printf, 1, 2))) void oriel_memlock_warn(const char *format, ...);
 

@@ -1,26 +1,25 @@
 #include "progress/engine.h"
 #include "proto/rdma.h"
 #include "proto/rdma_state.h"
-#include "proto/thresholds.h"
 #include "shmem/checker.h"
 #include "transport/registration.h"
 #include "transport/ucp.h"
-#include "transport/ucx_compat.h"
+#include "transport/worker.h"
 
 #include <inttypes.h>
 
 enum {
     RUNNING_MAX = 256,    /* requests with one target */
     UNFLUSHED_MAX = 4096, /* puts, which UCX's emulation would otherwise let pile up */
-    POSTED_AT_ONCE = 8192 /* UCX hands a run of up to this to the card in one vector */
+    POSTED_AT_ONCE = 8192 /* UCX copies a run of up to this in one piece */
 };
 
 /* Our part of a request of UCX's, which comes from UCX's pool. */
 typedef struct transfer {
     ucs_list_link_t link;
     uint64_t number;
-    oriel_key_t *key;       /* that it uses, or NULL */
-    ucp_mem_h registration; /* of the origin's buffer, or NULL */
+    oriel_key_t *key;                   /* that it uses, or NULL */
+    oriel_registration_t *registration; /* of the origin's buffer, or NULL */
     oriel_outstanding_t kind;
 } transfer_t;
 _Static_assert(sizeof(transfer_t) <= ORIEL_UCP_REQUEST_SIZE, "a transfer must fit a request");
@@ -52,7 +51,7 @@ static void on_done(void *request, ucs_status_t rc, void *context)
                 transfer->number);
     if (transfer->key != NULL)
         oriel_key_leave(transfer->key);
-    oriel_deregister(transfer->registration);
+    oriel_registration_release(transfer->registration);
     oriel_ucp_count(ORIEL_ORIGIN, transfer->kind, -1);
     ucs_list_del(&transfer->link);
     oriel_sequence_complete(&rdma->finished,
@@ -71,18 +70,17 @@ static ucp_request_param_t params_for(oriel_rdma_t *rdma)
     };
 }
 
-/* Takes over the registration, and keeps the key in use until the request is done. */
+/* Keeps the key and the registration in use until the request is done. */
 static ucs_status_t track(oriel_rdma_t *rdma, ucs_status_ptr_t request, transfer_t transfer)
 {
-    if (!UCS_PTR_IS_PTR(request)) {
-        oriel_deregister(transfer.registration);
+    if (!UCS_PTR_IS_PTR(request))
         return UCS_PTR_STATUS(request);
-    }
     transfer_t *kept = request;
     *kept = transfer;
     kept->number = ++rdma->started;
     if (kept->key != NULL)
         kept->key->users++;
+    oriel_registration_retain(kept->registration);
     ucs_list_add_tail(&rdma->running, &kept->link);
     oriel_ucp_count(ORIEL_ORIGIN, kept->kind, 1);
     return UCS_OK;
@@ -106,11 +104,13 @@ typedef struct run {
     char *buffer;
 } run_t;
 
-static ucs_status_t post(oriel_rdma_t *rdma, run_t run, ucp_mem_h registration)
+static ucs_status_t post(oriel_rdma_t *rdma, run_t run, oriel_registration_t *registration)
 {
     ucp_request_param_t params = params_for(rdma);
-    params.op_attr_mask |= registration != NULL ? UCP_OP_ATTR_FIELD_MEMH : 0;
-    params.memh = registration;
+    params.memh = oriel_registration_handle(registration);
+    params.op_attr_mask |= params.memh != NULL ? UCP_OP_ATTR_FIELD_MEMH : 0;
+    bool is_posted_at_once =
+        run.bytes <= POSTED_AT_ONCE || (registration != NULL && oriel_network.has_rdma);
     ucp_ep_h endpoint = oriel_process_endpoint(rdma->target->process, ORIEL_ORIGIN);
     uint64_t address = (uint64_t)(run.key->base + run.offset);
     size_t bytes = (size_t)run.bytes;
@@ -125,21 +125,19 @@ static ucs_status_t post(oriel_rdma_t *rdma, run_t run, ucp_mem_h registration)
             : oriel_ucp.get_nbx(endpoint, run.buffer, bytes, address, run.key->rkey, &params),
         (transfer_t){.key = run.key,
                      .registration = registration,
-                     .kind = run.bytes > POSTED_AT_ONCE ? ORIEL_OUTSTANDING_SEND
-                                                        : ORIEL_OUTSTANDING_TRANSFER});
+                     .kind =
+                         is_posted_at_once ? ORIEL_OUTSTANDING_TRANSFER : ORIEL_OUTSTANDING_SEND});
 }
 
-/* Posts a run straight from its buffer, or gives false if that cannot be pinned. */
-static bool post_zero_copy(oriel_rdma_t *rdma, run_t run)
+/* Posts a run straight from its buffer, or gives false if UCX cannot pin that after all. */
+static bool post_zero_copy(oriel_rdma_t *rdma, run_t run, oriel_registration_t *registration)
 {
     if (oriel_ucx_takes_registration()) {
-        ucp_mem_h registration = oriel_register(oriel_address(run.buffer), run.bytes, NULL, NULL);
-        if (registration != NULL)
-            check(rdma, post(rdma, run, registration));
-        return registration != NULL;
+        check(rdma, post(rdma, run, registration));
+        return true;
     }
     oriel_ucp_mute(true);
-    ucs_status_t rc = post(rdma, run, NULL);
+    ucs_status_t rc = post(rdma, run, registration);
     oriel_ucp_mute(false);
     if (rc != UCS_OK)
         oriel_warn_unregistered(oriel_address(run.buffer), run.bytes, rc);
@@ -153,22 +151,63 @@ static void await(oriel_wait_t *wait, const oriel_rdma_t *rdma, uint64_t left_ru
         oriel_wait_step_locked(wait, "transfers by rkey", rdma->target->rank);
 }
 
-static void transfer(oriel_wait_t *wait, oriel_rdma_t *rdma, run_t run)
+/* Bounds what is under way, and lets other threads in. */
+static void pace(oriel_wait_t *wait, oriel_rdma_t *rdma)
+{
+    bool is_ahead = rdma->unflushed_puts >= UNFLUSHED_MAX;
+    if (is_ahead)
+        post_flush(rdma, NULL);
+    await(wait, rdma, is_ahead ? 0 : RUNNING_MAX);
+    oriel_engine_share_lock();
+}
+
+static oriel_registration_t *register_buffer(const void *buffer, int64_t bytes)
+{
+    return bytes <= oriel_network.copy_max
+               ? NULL
+               : oriel_register_buffer(oriel_address(buffer), bytes, oriel_rdma_window_at);
+}
+
+/* Without a registration, the run is cut into pieces that UCX copies. */
+static void transfer(oriel_wait_t *wait, oriel_rdma_t *rdma, run_t run,
+                     oriel_registration_t *registration)
 {
     rdma->target->win->stats.rkey_bytes += run.bytes;
     if (!run.is_put)
         oriel_checker_written(run.buffer, run.bytes);
-    if (run.bytes >= oriel_thresholds.registration && post_zero_copy(rdma, run))
+    if (registration != NULL && post_zero_copy(rdma, run, registration)) {
+        pace(wait, rdma);
         return;
+    }
     for (int64_t left = run.bytes; left > 0; left -= run.bytes) {
-        run.bytes = oriel_min(left, ORIEL_NETWORK_MESSAGE_MAX);
+        run.bytes = oriel_min(left, oriel_network.copy_max);
         check(rdma, post(rdma, run, NULL));
         run.offset += run.bytes, run.buffer += run.bytes;
-        bool is_ahead = rdma->unflushed_puts >= UNFLUSHED_MAX;
-        if (is_ahead)
-            post_flush(rdma, NULL);
-        await(wait, rdma, is_ahead ? 0 : RUNNING_MAX);
-        oriel_engine_share_lock();
+        pace(wait, rdma);
+    }
+}
+
+/* `whole` is the registration of a buffer that has no gaps. One with gaps is registered by rows. */
+static ORIEL_OUT_OF_LINE void transfer_rows(oriel_rdma_t *rdma, oriel_operation_t *operation,
+                                            run_t run, oriel_registration_t *whole)
+{
+    const oriel_access_t *access = operation->access;
+    const oriel_buffer_t *buffer = oriel_operation_buffer(operation);
+    oriel_cursor_t cursors[2];
+    oriel_vector_t sides[2];
+    oriel_cursor_open(&cursors[0], &access->target, run.offset, access->bytes);
+    oriel_cursor_open(&cursors[1], buffer, oriel_address(run.buffer), access->bytes);
+    for (int64_t left = access->bytes, taken;
+         left > 0 && (taken = oriel_cursor_take(cursors, 2, left, sides)) > 0; left -= taken) {
+        for (int64_t row = 0; row < sides[0].rows; row++) {
+            run.offset = sides[0].start + row * sides[0].stride;
+            run.buffer = oriel_pointer(sides[1].start + row * sides[1].stride);
+            run.bytes = sides[0].length;
+            oriel_registration_t *own =
+                buffer->layout != NULL ? register_buffer(run.buffer, run.bytes) : NULL;
+            transfer(&operation->wait, rdma, run, own != NULL ? own : whole);
+            oriel_registration_release(own);
+        }
     }
 }
 
@@ -176,17 +215,15 @@ static void transfer_all(oriel_rdma_t *rdma, oriel_operation_t *operation, oriel
 {
     const oriel_access_t *access = operation->access;
     const oriel_buffer_t *buffer = oriel_operation_buffer(operation);
-    oriel_cursor_t cursors[2];
-    oriel_vector_t sides[2];
-    oriel_cursor_open(&cursors[0], &access->target, operation->range.offset, access->bytes);
-    oriel_cursor_open(&cursors[1], buffer, oriel_address(buffer->address), access->bytes);
-    for (int64_t left = access->bytes, taken;
-         left > 0 && (taken = oriel_cursor_take(cursors, 2, left, sides)) > 0; left -= taken)
-        for (int64_t row = 0; row < sides[0].rows; row++)
-            transfer(&operation->wait, rdma,
-                     (run_t){key, operation->action == ORIEL_ACTION_PUT,
-                             sides[0].start + row * sides[0].stride, sides[0].length,
-                             oriel_pointer(sides[1].start + row * sides[1].stride)});
+    run_t run = {key, operation->action == ORIEL_ACTION_PUT, operation->range.offset, access->bytes,
+                 buffer->address};
+    oriel_registration_t *whole =
+        buffer->layout == NULL ? register_buffer(run.buffer, run.bytes) : NULL;
+    if (ORIEL_LIKELY(buffer->layout == NULL && access->target.layout == NULL))
+        transfer(&operation->wait, rdma, run, whole);
+    else
+        transfer_rows(rdma, operation, run, whole);
+    oriel_registration_release(whole);
 }
 
 static void await_keys(oriel_wait_t *wait, const oriel_rdma_t *rdma)

@@ -51,5 +51,8 @@ void oriel_keys_cleanup(oriel_rdma_t *rdma);
 /* The target's side of the protocol's `detach` and `cleanup`. */
 void oriel_rdma_revoke(oriel_wait_t *wait, oriel_dev_win_t *win, int64_t start);
 void oriel_rdma_cleanup_target(oriel_dev_win_t *win);
+/* The window in which this process exposes all of a range, or NULL. Those two drop what was cached
+ * for it. */
+const void *oriel_rdma_window_at(int64_t address, int64_t size);
 
 #endif

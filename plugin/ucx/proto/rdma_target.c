@@ -20,7 +20,7 @@ typedef struct borrower {
 } borrower_t;
 
 typedef struct registered {
-    ucp_mem_h registration; /* NULL if the memory cannot be pinned */
+    oriel_registration_t *registration; /* NULL if the memory cannot be pinned */
     oriel_packed_rkey_t rkey;
     oriel_table_t borrowers; /* by uid */
 } registered_t;
@@ -35,7 +35,7 @@ static void free_registered(void *context)
 {
     registered_t *registered = context;
     oriel_table_clear(&registered->borrowers, free_borrower);
-    oriel_deregister(registered->registration);
+    oriel_registration_release(registered->registration);
     free(registered);
 }
 
@@ -159,6 +159,7 @@ static bool visit_leases(oriel_wait_t *wait, const registered_t *registered, boo
 /* It needs no call from any origin, and waits for one only while that accesses the region. */
 void oriel_rdma_revoke(oriel_wait_t *wait, oriel_dev_win_t *win, int64_t start)
 {
+    oriel_registrations_drop(win);
     oriel_table_t *table = oriel_state_of(&win->states, ORIEL_STATE_RDMA);
     registered_t *registered = table == NULL ? NULL : oriel_table_take(table, (uint64_t)start);
     if (registered == NULL)
@@ -176,4 +177,23 @@ void oriel_rdma_cleanup_target(oriel_dev_win_t *win)
     oriel_table_t *table = oriel_state_of(&win->states, ORIEL_STATE_RDMA);
     if (table != NULL)
         oriel_table_clear(table, free_registered);
+    oriel_registrations_drop(oriel_table_count(&oriel_windows) > 0 ? win : NULL);
+}
+
+const void *oriel_rdma_window_at(int64_t address, int64_t size)
+{
+    oriel_dev_win_t *win;
+    for (size_t at = 0; (win = oriel_table_next(&oriel_windows, &at)) != NULL;) {
+        oriel_exposure_t *exposure = &win->exposure;
+        oriel_region_t region = {.start = exposure->memory.base};
+        region.end = region.start == 0 ? 0 : region.start + exposure->size; /* not MPI_BOTTOM */
+        if (exposure->regions != NULL) {
+            oriel_exposure_begin_serving(exposure); /* so that a detach comes to the protocol */
+            if (oriel_regions_find(exposure->regions, NULL, address, &region) != ORIEL_LOOKUP_FOUND)
+                continue;
+        }
+        if (region.start <= address && address + size <= region.end)
+            return win;
+    }
+    return NULL;
 }

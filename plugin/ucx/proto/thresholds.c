@@ -1,6 +1,6 @@
 #include "proto/thresholds.h"
 
-#include "base/config.h"
+#include "transport/registration.h"
 
 #include <inttypes.h>
 #include <stdio.h>

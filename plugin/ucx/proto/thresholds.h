@@ -11,9 +11,10 @@
     X(copy, oriel_config.copy_min, "bytes from which the kernel copies private memory")            \
     X(shared_copy, 32 << 10, "bytes from which a waiting target does half of that copy")           \
     X(rdma, oriel_config.rkey_min, "bytes from which a put or get always goes by rkey")            \
-    X(notified, oriel_max(oriel_config.rkey_min, 128 << 10), "the same, if it is notified")   \
+    X(notified, oriel_max(oriel_config.rkey_min, 128 << 10), "the same, if it is notified")        \
     X(rdma_short, 4, "shorter ones that go by rkey between two flushes")                           \
-    X(registration, 1 << 20, "bytes from which an origin's buffer is registered")                  \
+    X(registration, ORIEL_REGISTER_AT_ONCE,                                                        \
+      "bytes from which a buffer is registered at first use")                                      \
     X(zero_copy, 128 << 10, "bytes from which messages leave from the buffer or the window")
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name */

@@ -9,7 +9,10 @@ add_executable(ucx_tests
 target_link_libraries(ucx_tests PRIVATE ucx_test_support GTest::gtest_main)
 add_executable(ucx_pair_tests pair_test.cpp)
 target_link_libraries(ucx_pair_tests PRIVATE ucx_test_support)
-add_executable(ucx_protocol_tests irregular_test.cpp protocol_test.cpp rig.c ../device.c)
+add_executable(ucx_protocol_tests
+    irregular_test.cpp protocol_test.cpp registration_test.cpp rig.c ../device.c)
+target_link_options(ucx_protocol_tests PRIVATE
+    LINKER:--wrap=oriel_page_watch_start,--wrap=oriel_page_watch_extent)
 target_link_libraries(ucx_protocol_tests PRIVATE oriel_ucx_core GTest::gtest_main)
 target_compile_options(ucx_protocol_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 add_executable(ucx_simulation simulation.c simulated_job.c ../device.c)

@@ -5,8 +5,7 @@
 /* The two workers: requests leave through the first, and arrive at the second. */
 typedef enum oriel_side { ORIEL_ORIGIN, ORIEL_SERVICE, ORIEL_SIDES } oriel_side_t;
 
-/* The longest message between nodes. UCX copies a message, put or get of up to this many bytes
- * through buffers of its own, and so registers none of the caller's. */
+/* The longest message between nodes. */
 enum { ORIEL_NETWORK_MESSAGE_MAX = (128 << 10) + 256 }; /* with room for headers */
 
 /* The bytes at the start of each of UCX's requests that its caller may use. */

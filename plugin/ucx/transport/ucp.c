@@ -109,7 +109,7 @@ static ucs_status_t on_arrival(void *side, const void *header, size_t header_len
 
 bool oriel_ucp_start(int ranks, const oriel_network_plan_t *plan, oriel_reason_t *reason)
 {
-    bool is_first = oriel_network.context == NULL;
+    bool is_first = oriel_ucp_context == NULL;
     if (!oriel_network_start(ranks, plan, on_arrival, reason))
         return false;
     standing_needs = oriel_resources_all_wake(oriel_network.resources) ? 0 : ORIEL_NEED_TICKS;
@@ -209,12 +209,15 @@ void oriel_ucp_send(oriel_process_t *process, oriel_side_t side, oriel_message_t
     oriel_callback_note_work(&callbacks[side]);
     const void *buffer = message->data;
     size_t count = (size_t)message->length;
-    if (message->parts[1].iov_len > 0) {
+    bool must_copy =
+        oriel_network.copied_parts != 0 &&
+        (message->parts[1].iov_len > 0 || 2 * message->length > oriel_network.copy_max);
+    if (must_copy || message->parts[1].iov_len > 0) {
         message->parts[0] = (struct iovec){message->data, count};
         params.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
-        params.datatype = ucp_dt_make_iov();
+        params.datatype = must_copy ? oriel_network.copied_parts : ucp_dt_make_iov();
         buffer = message->parts;
-        count = 2;
+        count = must_copy ? 1 : 2;
     }
     ucs_status_ptr_t request = oriel_ucp.am_send_nbx(
         endpoint, 0, &message->envelope, sizeof message->envelope, buffer, count, &params);

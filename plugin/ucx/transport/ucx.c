@@ -6,13 +6,13 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <ucm/api/ucm.h>
 #include <ucs/debug/log_def.h>
 #include <unistd.h>
 
 enum { OLDEST_RELEASE = 113 };
 
 oriel_ucp_t oriel_ucp;
+ucp_context_h oriel_ucp_context;
 
 static ucm_global_config_t *hook_settings; /* if the device has loaded UCX, and hooks are allowed */
 static atomic_int mutes_of_all;
@@ -137,6 +137,8 @@ bool oriel_ucp_load(oriel_reason_t *reason)
 #define FIND_UCP(name) FIND(oriel_ucp.name, "ucp_" #name)
     ORIEL_UCP_ROUTINES(FIND_UCP)
     FIND(oriel_ucp.status_string, "ucs_status_string")
+    FIND(oriel_ucp.set_event_handler, "ucm_set_event_handler")
+    FIND(oriel_ucp.vm_munmap, "ucm_vm_munmap")
     FIND(push_handler, "ucs_log_push_handler")
     if (missing != NULL)
         return oriel_refuse(reason, "this process's UCX lacks %s; Oriel needs UCX 1.13", missing);

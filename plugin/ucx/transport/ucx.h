@@ -7,6 +7,7 @@
 #include "transport/plan.h"
 #include "transport/side.h"
 
+#include <ucm/api/ucm.h>
 #include <ucp/api/ucp.h>
 
 #define ORIEL_UCP_ROUTINES(X)                                                                      \
@@ -16,6 +17,7 @@
     X(config_read)                                                                                 \
     X(config_release)                                                                              \
     X(context_print_info)                                                                          \
+    X(dt_create_generic)                                                                           \
     X(ep_close_nbx)                                                                                \
     X(ep_create)                                                                                   \
     X(ep_flush_nbx)                                                                                \
@@ -47,10 +49,14 @@ typedef struct oriel_ucp {
 #define ORIEL_UCP_MEMBER(name) __typeof__(ucp_##name) *name;
     ORIEL_UCP_ROUTINES(ORIEL_UCP_MEMBER)
     __typeof__(ucs_status_string) *status_string;
+    __typeof__(ucm_set_event_handler) *set_event_handler;
+    __typeof__(ucm_vm_munmap) *vm_munmap;
     unsigned release; /* 113 for UCX 1.13 */
 } oriel_ucp_t;
 
 extern ORIEL_HIDDEN oriel_ucp_t oriel_ucp;
+/* Under the engine's lock. NULL until a window needs the network. */
+extern ORIEL_HIDDEN ucp_context_h oriel_ucp_context;
 
 /* Fills the table, unless it is filled. One thread at a time. */
 bool oriel_ucp_load(oriel_reason_t *reason);

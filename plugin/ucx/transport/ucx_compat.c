@@ -1,8 +1,11 @@
 #include "transport/ucx_compat.h"
 
+#include <internal/settings.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* InfiniBand, RoCE, Cray's uGNI and Amazon's EFA. The ud_ transports only send messages. */
@@ -129,25 +132,90 @@ static void set_tcp(ucp_config_t *config, const char *name, const char *value)
     oriel_ucp.config_modify(config, name + (oriel_ucp.release < 117 ? strlen("TCP_") : 0), value);
 }
 
-static void configure_cards(ucp_config_t *config, const char *message_size)
+int64_t oriel_ucx_copy_max(void)
 {
-    /* UCX's own queues would pin 45 MiB for each worker. */
-    static const char *const queues[][2] = {
-        {"IB_RX_QUEUE_LEN", "128"}, {"IB_TX_BUFS_GROW", "32"}, {"IB_RX_BUFS_GROW", "32"}};
-    for (size_t i = 0; i < sizeof queues / sizeof *queues; i++)
-        if (!user_has_set(queues[i][0] + strlen("IB_")))
-            oriel_ucp.config_modify(config, queues[i][0], queues[i][1]);
-    oriel_ucp.config_modify(config, "ZCOPY_THRESH", message_size);
-    if (oriel_ucp.release < 116)
-        oriel_ucp.config_modify(config, "REG_METHODS", "direct");
+    enum { LEAST = 256, ONE_BUFFER = 8 << 10 };
+    const char *text = getenv("UCX_ZCOPY_THRESH");
+    if (text != NULL && oriel_text_choice(text, "inf") == 0)
+        return INT64_MAX / 2;
+    double threshold = text == NULL ? -1 : oriel_text_number(text, true);
+    return threshold < 0 ? ONE_BUFFER : oriel_max((int64_t)threshold - 1, LEAST);
 }
 
-void oriel_ucx_configure(ucp_config_t *config, bool uses_card)
+static void *start_packing(void *context, const void *parts, size_t count)
+{
+    (void)context, (void)count;
+    return (void *)parts;
+}
+
+static size_t packed_size(void *state)
+{
+    const struct iovec *parts = state;
+    return parts[0].iov_len + parts[1].iov_len;
+}
+
+static size_t pack(void *state, size_t offset, void *to, size_t room)
+{
+    const struct iovec *parts = state;
+    size_t packed = 0;
+    for (int i = 0; i < 2; i++) {
+        size_t skipped = (size_t)oriel_min((int64_t)offset, (int64_t)parts[i].iov_len);
+        size_t length =
+            (size_t)oriel_min((int64_t)(parts[i].iov_len - skipped), (int64_t)(room - packed));
+        if (length > 0)
+            memcpy((char *)to + packed, (const char *)parts[i].iov_base + skipped, length);
+        packed += length;
+        offset -= skipped;
+    }
+    return packed;
+}
+
+static void finish_packing(void *state)
+{
+    (void)state;
+}
+
+ucp_datatype_t oriel_ucx_make_copied_parts(void)
+{
+    static const ucp_generic_dt_ops_t routines = {.start_pack = start_packing,
+                                                  .packed_size = packed_size,
+                                                  .pack = pack,
+                                                  .finish = finish_packing};
+    ucp_datatype_t type;
+    if (oriel_ucp.dt_create_generic(&routines, NULL, &type) != UCS_OK)
+        oriel_die("out of memory");
+    return type;
+}
+
+bool oriel_ucx_may_cache(void)
+{
+    const char *methods = getenv("UCX_IB_REG_METHODS"), *enables = getenv("UCX_RCACHE_ENABLE");
+    return (methods == NULL || strstr(methods, "rcache") != NULL) &&
+           (enables == NULL || oriel_text_choice(enables, "n, no, off, 0") < 0);
+}
+
+static void configure_cards(ucp_config_t *config, oriel_card_needs_t cards)
+{
+    static const char *const short_queues[][2] = {
+        {"IB_RX_QUEUE_LEN", "128"}, {"IB_TX_BUFS_GROW", "32"}, {"IB_RX_BUFS_GROW", "32"}};
+    for (size_t i = 0; cards.has_short_queues && i < sizeof short_queues / sizeof *short_queues;
+         i++)
+        if (!user_has_set(short_queues[i][0] + strlen("IB_")))
+            oriel_ucp.config_modify(config, short_queues[i][0], short_queues[i][1]);
+    char threshold[32];
+    snprintf(threshold, sizeof threshold, "%" PRId64, oriel_ucx_copy_max() + 1);
+    oriel_ucp.config_modify(config, "ZCOPY_THRESH", threshold);
+    if (oriel_ucp.release < 116)
+        oriel_ucp.config_modify(config, "REG_METHODS",
+                                cards.has_cache ? "rcache,direct" : "direct");
+}
+
+void oriel_ucx_configure(ucp_config_t *config, oriel_card_needs_t cards)
 {
     char message_size[32];
     snprintf(message_size, sizeof message_size, "%d", ORIEL_NETWORK_MESSAGE_MAX + 1024);
-    if (uses_card)
-        configure_cards(config, message_size);
+    if (cards.is_used)
+        configure_cards(config, cards);
     /* A whole message then crosses TCP in one system call. */
     if (!user_has_set("TCP_TX_SEG_SIZE") && !user_has_set("TCP_RX_SEG_SIZE")) {
         set_tcp(config, "TCP_TX_SEG_SIZE", message_size);
@@ -159,7 +227,7 @@ void oriel_ucx_configure(ucp_config_t *config, bool uses_card)
         set_tcp(config, "TCP_SYN_CNT", "4");
     /* The host's network may be a bridge, which later releases leave out. */
     set_tcp(config, "TCP_BRIDGE_ENABLE", "y");
-    /* A cache is true only while UCX hears of each munmap, and a host may take those hooks. */
+    /* The device keeps its own cache, which also serves where a host has taken UCX's hooks. */
     oriel_ucp.config_modify(config, "RCACHE_ENABLE", "n");
     /* With it, UCX 1.13 lets a worker sleep while an idle transport is not armed. */
     oriel_ucp.config_modify(config, "ADAPTIVE_PROGRESS", "n");

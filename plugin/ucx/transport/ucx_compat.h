@@ -27,14 +27,29 @@ char *oriel_resources_select(const char *resources, bool uses_tcp, bool with_shm
 int oriel_ucx_job_class(const oriel_network_plan_t *plan);
 size_t oriel_ucx_expected_endpoints(int job_class);
 
+/* What a context needs of RDMA cards. All false without them. */
+typedef struct oriel_card_needs {
+    bool is_used;
+    bool has_short_queues; /* RLIMIT_MEMLOCK has no room for UCX's own */
+    bool has_cache;        /* of registrations, in a release that does not take them */
+} oriel_card_needs_t;
+
 /* Adjusts the user's configuration to what the device needs of this release. */
-void oriel_ucx_configure(ucp_config_t *config, bool uses_card);
+void oriel_ucx_configure(ucp_config_t *config, oriel_card_needs_t cards);
+
+/* The longest put or get that UCX copies on a card. It registers the buffer of a longer one, and
+ * has no other way if that fails. No call tells its own threshold, so the device sets one. */
+int64_t oriel_ucx_copy_max(void);
+/* A datatype for one array of two iovecs, which UCX copies whatever their length. */
+ucp_datatype_t oriel_ucx_make_copied_parts(void);
+/* False if the user's settings turn UCX's registration cache off. */
+bool oriel_ucx_may_cache(void);
 
 /* Whether the endpoint has a lane that does RMA in hardware. Untried before UCX 1.14. */
 oriel_support_t oriel_endpoint_has_rdma(ucp_ep_h endpoint);
 
-/* Whether a put or get uses the registration that it is given. Before 1.16 UCX makes its own at
- * once, and fails at the call if it cannot. */
+/* Whether a put or get uses the registration that it is given. Before 1.16 UCX looks in its own
+ * cache or registers anew, and fails at the call if it cannot. */
 bool oriel_ucx_takes_registration(void);
 
 #endif

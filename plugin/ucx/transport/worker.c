@@ -3,6 +3,7 @@
 #include "base/descriptors.h"
 #include "base/memlock.h"
 #include "base/stack.h"
+#include "transport/registration.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,12 +13,16 @@
 /* Descriptors: of the context and the workers, and over TCP two for each endpoint to a peer. */
 enum { OWN_DESCRIPTORS = 48, PEER_DESCRIPTORS = 2 * ORIEL_SIDES };
 
-oriel_network_t oriel_network;
+/* What both workers pin for each transport of each card, with some to spare. */
+enum { PINNED_BY_FULL_QUEUES = 64 << 20, PINNED_BY_SHORT_QUEUES = 2 << 20 };
+
+oriel_network_t oriel_network = {.copy_max = ORIEL_NETWORK_MESSAGE_MAX};
 
 /* With no `transports`, the context has all that the user's settings allow. */
 typedef struct setup {
     int job_class;
-    bool uses_card, uses_rma;
+    oriel_card_needs_t cards;
+    bool uses_rma;
     char *transports;
     char interface[ORIEL_INTERFACE_NAME];
 } setup_t;
@@ -36,7 +41,7 @@ static ucs_status_t create_context(const setup_t *setup)
     ucs_status_t rc = oriel_ucp.config_read(NULL, NULL, &config);
     if (rc != UCS_OK)
         return rc;
-    oriel_ucx_configure(config, setup->uses_card);
+    oriel_ucx_configure(config, setup->cards);
     /* Messages take no rendezvous, and UCX spends milliseconds on weighing each protocol. */
     if (!setup->uses_rma)
         oriel_ucp.config_modify(config, "PROTOS", "^*rndv*");
@@ -44,8 +49,7 @@ static ucs_status_t create_context(const setup_t *setup)
         oriel_ucp.config_modify(config, "TLS", setup->transports);
     if (setup->interface[0] != '\0')
         oriel_ucp.config_modify(config, "NET_DEVICES", setup->interface);
-    rc = oriel_ucp.init_version(UCP_API_MAJOR, UCP_API_MINOR, &params, config,
-                                &oriel_network.context);
+    rc = oriel_ucp.init_version(UCP_API_MAJOR, UCP_API_MINOR, &params, config, &oriel_ucp_context);
     oriel_ucp.config_release(config);
     return rc;
 }
@@ -62,7 +66,7 @@ static ucs_status_t create_worker(oriel_side_t side, ucp_am_recv_callback_t rece
         .arg = oriel_pointer(side),
     };
     ucp_worker_h *worker = &oriel_network.workers[side];
-    ucs_status_t rc = oriel_ucp.worker_create(oriel_network.context, &params, worker);
+    ucs_status_t rc = oriel_ucp.worker_create(oriel_ucp_context, &params, worker);
     if (rc == UCS_OK)
         rc = oriel_ucp.worker_set_am_recv_handler(*worker, &handler);
     return rc == UCS_OK ? oriel_ucp.worker_get_efd(*worker, &oriel_network.event_fds[side]) : rc;
@@ -75,9 +79,9 @@ static void destroy(void)
             oriel_ucp.worker_destroy(oriel_network.workers[side]);
         oriel_network.workers[side] = NULL;
     }
-    if (oriel_network.context != NULL)
-        oriel_ucp.cleanup(oriel_network.context);
-    oriel_network.context = NULL;
+    if (oriel_ucp_context != NULL)
+        oriel_ucp.cleanup(oriel_ucp_context);
+    oriel_ucp_context = NULL;
 }
 
 /* Makes the context, and the workers if the setup names transports, which it frees. */
@@ -115,9 +119,8 @@ static bool has_descriptors(int64_t count, oriel_reason_t *reason)
  */
 static bool can_use_cards(void)
 {
-    enum { PINNED_PER_RESOURCE = 2 << 20 }; /* by both workers, with some to spare */
     size_t count = oriel_resources_count_cards(oriel_network.offered);
-    bool can = count > 0 && oriel_memlock_allows(count * PINNED_PER_RESOURCE);
+    bool can = count > 0 && oriel_memlock_allows(count * PINNED_BY_SHORT_QUEUES);
     if (count > 0 && !can)
         oriel_memlock_warn("UCX cannot pin its own buffers for RDMA, so the job uses TCP");
     return can;
@@ -134,13 +137,13 @@ static bool probe(oriel_reason_t *reason)
         return false;
     if (oriel_network.offered != NULL)
         return true;
-    setup_t setup = {.uses_card = access("/dev/infiniband", F_OK) == 0};
+    setup_t setup = {.cards.is_used = access("/dev/infiniband", F_OK) == 0};
     ucs_status_t rc = create(setup, NULL, reason);
     if (rc == UCS_ERR_NO_DEVICE || rc == UCS_ERR_INVALID_PARAM)
         oriel_network.defect = *reason;
     if (rc != UCS_OK)
         return false;
-    oriel_network.offered = oriel_resources_of(oriel_network.context);
+    oriel_network.offered = oriel_resources_of(oriel_ucp_context);
     destroy();
     oriel_network.has_card = can_use_cards();
     return true;
@@ -164,7 +167,7 @@ static const char *other_network(void)
 bool oriel_ucp_plan(int rank, oriel_network_plan_t *plan, oriel_reason_t *reason)
 {
     *reason = oriel_network.defect;
-    bool has_started = oriel_network.context != NULL;
+    bool has_started = oriel_ucp_context != NULL;
     if (reason->text[0] != '\0' || (!has_started && !probe(reason)))
         return false;
     plan->needs_tcp = has_started ? oriel_network.uses_tcp : !oriel_network.has_card;
@@ -185,6 +188,17 @@ bool oriel_ucp_is_too_slow(const oriel_network_plan_t *plan, oriel_reason_t *rea
     return is_too_slow;
 }
 
+static oriel_card_needs_t plan_cards(void)
+{
+    size_t pinned = oriel_resources_count_cards(oriel_network.offered) * PINNED_BY_FULL_QUEUES;
+    oriel_card_needs_t cards = {.is_used = true,
+                                .has_short_queues = !oriel_memlock_leaves_half(pinned),
+                                .has_cache = oriel_registrations_start()};
+    if (cards.has_short_queues)
+        oriel_log(ORIEL_LOG_INFO, "RLIMIT_MEMLOCK is low, so UCX gets short receive queues");
+    return cards;
+}
+
 bool oriel_network_start(int ranks, const oriel_network_plan_t *plan,
                          ucp_am_recv_callback_t receive, oriel_reason_t *reason)
 {
@@ -198,13 +212,16 @@ bool oriel_network_start(int ranks, const oriel_network_plan_t *plan,
         return oriel_refuse(reason,
                             "jobs of very different sizes have each chosen UCX's transports "
                             "for their own; give them all one UCX_NUM_EPS");
-    if (oriel_network.context != NULL)
+    if (oriel_ucp_context != NULL)
         return oriel_network.uses_tcp == (plan->needs_tcp != 0) ||
                oriel_refuse(reason, "UCX has started on RDMA alone, which some rank lacks");
 
     const char *offered = oriel_network.offered;
-    setup_t setup = {job_class, .uses_card = !plan->needs_tcp};
-    setup.uses_rma = plan->forces_rkey || (setup.uses_card && oriel_resources_have_rdma(offered));
+    setup_t setup = {.job_class = job_class};
+    if (!plan->needs_tcp)
+        setup.cards = plan_cards();
+    setup.uses_rma =
+        plan->forces_rkey || (setup.cards.is_used && oriel_resources_have_rdma(offered));
     if (plan->needs_tcp)
         oriel_interface_choose(offered, &plan->interface, setup.interface);
     /* Neighbours use UCX only if they are told to, or if they cannot share memory anyway. */
@@ -213,9 +230,13 @@ bool oriel_network_start(int ranks, const oriel_network_plan_t *plan,
     setup.transports = oriel_resources_select(offered, plan->needs_tcp, with_shm);
     if (create(setup, receive, reason) != UCS_OK)
         return false;
+    if (setup.cards.is_used) {
+        oriel_network.copy_max = oriel_ucx_copy_max();
+        oriel_network.copied_parts = oriel_ucx_make_copied_parts();
+    }
     oriel_network.job_class = job_class;
     oriel_network.uses_tcp = plan->needs_tcp;
-    oriel_network.resources = oriel_resources_of(oriel_network.context);
+    oriel_network.resources = oriel_resources_of(oriel_ucp_context);
     oriel_network.has_rdma = oriel_resources_have_rdma(oriel_network.resources);
     oriel_log(ORIEL_LOG_INFO, "UCX %s uses %s(%s)", oriel_ucp.get_version_string(),
               oriel_network.resources,

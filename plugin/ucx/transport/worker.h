@@ -15,11 +15,12 @@ typedef struct oriel_network {
     bool has_card;         /* among those, and UCX can pin its buffers for it */
     oriel_reason_t defect; /* a lasting one, for which every new group is declined */
 
-    ucp_context_h context; /* NULL until a window needs the network */
     ucp_worker_h workers[ORIEL_SIDES];
     int event_fds[ORIEL_SIDES];
-    char *resources; /* those in use */
-    int job_class;   /* see ucx_compat.h */
+    char *resources;             /* those in use */
+    int job_class;               /* see ucx_compat.h */
+    int64_t copy_max;            /* the longest put or get for which UCX registers no buffer */
+    ucp_datatype_t copied_parts; /* on cards, for a message that may be longer; otherwise 0 */
     bool uses_tcp;
     bool has_rdma; /* some transport has, though it need not reach every peer */
     int endpoints;
