@@ -1,11 +1,12 @@
 /* Over RDMA, up to four short puts or gets and their flush send no message, more of them share one,
  * and a short epoch sends its lock and its unlock. Detaching one region leaves the key of another
- * in use. */
+ * in use. Data with gaps goes by rkey if its rows are long. */
 #include "counters.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { CELLS = 100, FEW = 4 };
+enum { CELLS = 100, FEW = 4, ROWS = 3, ROW = 20000 };
 
 static int64_t values[CELLS];
 static int count;
@@ -59,11 +60,37 @@ static void count_messages(window_t *w)
     MPI_Win_unlock_all(w->win);
 }
 
+/* The third round finds the rows' registrations in the cache. */
+static void move_long_rows(window_t *w)
+{
+    static unsigned char local[ROWS][2 * ROW], wanted[ROWS][2 * ROW];
+    MPI_Datatype rows;
+    MPI_Type_vector(ROWS, ROW, 2 * ROW, MPI_BYTE, &rows);
+    MPI_Type_commit(&rows);
+    MPI_Aint at = byte_at(w, w->next, 0);
+    MPI_Win_lock_all(0, w->win);
+    for (int round = 0; round < 3; round++) {
+        counters_t before = counters_of(w);
+        fill_pattern(local, sizeof local, round);
+        memcpy(wanted, local, sizeof local);
+        MPI_Put(local, 1, rows, w->next, at, 1, rows, w->win);
+        MPI_Win_flush(w->next, w->win);
+        MPI_Get(local, ROWS * ROW, MPI_BYTE, w->next, at, 1, rows, w->win);
+        MPI_Win_flush(w->next, w->win);
+        CHECK_EQ(counters_since(w, before).rkey_bytes, 2 * ROWS * ROW);
+        for (int row = 0; row < ROWS; row++)
+            CHECK_BYTES((char *)local + row * ROW, wanted[row], ROW);
+    }
+    MPI_Win_unlock_all(w->win);
+    MPI_Type_free(&rows);
+}
+
 static void rule(void)
 {
     on_counted_window(WINDOW_ALLOCATE, CELLS * CELL, count_messages);
     on_counted_window(WINDOW_CREATE_MALLOC, CELLS * CELL, count_messages);
     on_counted_window(WINDOW_DYNAMIC_MALLOC, CELLS * CELL, count_messages);
+    on_counted_window(WINDOW_DYNAMIC_MALLOC, 2 * ROWS * ROW, move_long_rows);
 }
 
 int main(int argc, char **argv)

@@ -20,6 +20,8 @@ enum {
     /* No message to the target is unconfirmed, and few operations have gone by rkey since the last
      * flush. Those few finish without the target's processor; more are cheaper in a batch. */
     SPARSE = 1 << 13,
+    LONG_ROWS = 1 << 14, /* contiguous, or each row is worth a transfer by rkey of its own */
+    ROWS = PUT_OR_GET | LONG_ROWS,
     RUN = PUT_OR_GET | CONTIGUOUS
 };
 
@@ -34,8 +36,8 @@ static const struct rule {
     {&oriel_proto_mapped, MAPPED, &any_size},
     {&oriel_proto_copy, PRIVATE | RUN, &oriel_thresholds.copy},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA_FORCED | PUT_OR_GET, &any_size},
-    {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN | NOT_NOTIFIED, &oriel_thresholds.rdma},
-    {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN, &oriel_thresholds.notified},
+    {&oriel_proto_rdma, ORIEL_TARGET_RDMA | ROWS | NOT_NOTIFIED, &oriel_thresholds.rdma},
+    {&oriel_proto_rdma, ORIEL_TARGET_RDMA | ROWS, &oriel_thresholds.notified},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN | NOT_NOTIFIED | SPARSE, &any_size},
     {&oriel_proto_message, 0, &any_size},
 };
@@ -51,6 +53,21 @@ int oriel_thread_number(const oriel_dev_win_t *win)
     return (int)((ordinal - 1) % ORIEL_THREAD_REQUEST);
 }
 
+/* It stops at the first short row, so it takes at most one step for each long one. */
+static bool has_long_rows(const oriel_layout_t *layout) /* NOLINT(misc-no-recursion) */
+{
+    while (layout != NULL && layout->kind == ORIEL_LAYOUT_STRIDE)
+        layout = layout->child;
+    if (layout == NULL || layout->kind == ORIEL_LAYOUT_RUN)
+        return layout == NULL || layout->size >= oriel_thresholds.rdma_row;
+    for (const oriel_block_t *block = layout->blocks; block < layout->blocks + layout->count;
+         block++)
+        if (block->child == NULL ? block->length < oriel_thresholds.rdma_row
+                                 : !has_long_rows(block->child))
+            return false;
+    return true;
+}
+
 ORIEL_INLINE unsigned facts_of(oriel_target_t *target, const oriel_operation_t *operation)
 {
     oriel_locality_t locality = operation->range.locality;
@@ -59,8 +76,13 @@ ORIEL_INLINE unsigned facts_of(oriel_target_t *target, const oriel_operation_t *
                      (operation->action <= ORIEL_ACTION_GET) * PUT_OR_GET |
                      oriel_access_is_contiguous(operation->action, operation->access) * CONTIGUOUS |
                      (operation->counter == ORIEL_NO_COUNTER) * NOT_NOTIFIED;
-    if (oriel_target_is(target, ORIEL_TARGET_RDMA) && oriel_message_is_quiet(target) &&
-        oriel_rdma_recent(target) < oriel_thresholds.rdma_short)
+    if (!oriel_target_is(target, ORIEL_TARGET_RDMA))
+        return facts;
+    if ((facts & CONTIGUOUS) != 0 ||
+        ((facts & PUT_OR_GET) != 0 && has_long_rows(operation->access->target.layout) &&
+         has_long_rows(oriel_operation_buffer(operation)->layout)))
+        facts |= LONG_ROWS;
+    if (oriel_message_is_quiet(target) && oriel_rdma_recent(target) < oriel_thresholds.rdma_short)
         facts |= SPARSE;
     return facts;
 }

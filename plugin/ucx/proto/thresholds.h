@@ -12,6 +12,7 @@
     X(shared_copy, 32 << 10, "bytes from which a waiting target does half of that copy")           \
     X(rdma, oriel_config.rkey_min, "bytes from which a put or get always goes by rkey")            \
     X(notified, oriel_max(oriel_config.rkey_min, 128 << 10), "the same, if it is notified")        \
+    X(rdma_row, oriel_max(oriel_config.rkey_min, 4 << 10), "bytes in each row, if it has gaps")    \
     X(rdma_short, 4, "shorter ones that go by rkey between two flushes")                           \
     X(registration, ORIEL_REGISTER_AT_ONCE,                                                        \
       "bytes from which a buffer is registered at first use")                                      \

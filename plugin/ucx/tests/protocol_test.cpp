@@ -229,6 +229,21 @@ TEST_F(Rdma, ALongPutWaitsForItsRkeyAndRegistersItsBufferOnlyMeanwhile)
     EXPECT_TRUE(in_window(0, 2 << 20) == data);
 }
 
+TEST_F(Rdma, OnlyLongRowsGoByRkey)
+{
+    rig_open(RIG_RDMA, false, window_bytes);
+    for (int64_t row : {8 << 10, (8 << 10) - 1}) {
+        const oriel_layout_t run = {ORIEL_LAYOUT_RUN, row, 2 * row, 0, row, 0, 0, 0, {}, {}};
+        Bytes data = pattern(3 * row, static_cast<int>(row % 7));
+        oriel_access_t access = access_to(0, data);
+        access.target = {nullptr, &run, 3};
+        ASSERT_EQ(device.MPID_Put(rig.origin, &access), ORIEL_OK);
+        EXPECT_EQ(access.route, row == 8 << 10 ? ORIEL_ROUTE_RKEY : ORIEL_ROUTE_MESSAGE);
+        ASSERT_EQ(flush(), ORIEL_OK);
+        EXPECT_TRUE(in_window(4 * row, row) == Bytes(data.end() - row, data.end()));
+    }
+}
+
 TEST_F(Rdma, AnUnlockLeavesOnlyOnceThePutsHaveLanded)
 {
     rig_open(RIG_RDMA, false, window_bytes);
