@@ -68,7 +68,12 @@ static void clear(window_t *w)
 
 static void use(window_t *w, MPI_Info info, window_fn *body)
 {
+    const char *granularity = info == MPI_INFO_NULL ? getenv("CONFORMANCE_GRANULARITY") : NULL;
+    if (granularity != NULL)
+        info = info_with("mpi_accumulate_granularity", granularity);
     int code = window_make(w, info);
+    if (granularity != NULL)
+        MPI_Info_free(&info);
     if (code != MPI_SUCCESS && !CHECK_OK(code))
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     if (window_is_dynamic(w)) {

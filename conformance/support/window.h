@@ -49,7 +49,8 @@ typedef struct window {
 typedef void window_fn(window_t *w);
 
 /* Collective: each makes a window, runs `body` and frees it. Static and stack memory is limited
- * to WINDOW_MAX_FIXED_BYTES, and on_every_window leaves those kinds out above it. */
+ * to WINDOW_MAX_FIXED_BYTES, and on_every_window leaves those kinds out above it. A window without
+ * info gets the hint mpi_accumulate_granularity from CONFORMANCE_GRANULARITY, if that is set. */
 void on_window(window_kind_t kind, MPI_Aint bytes, MPI_Info info, window_fn *body);
 void on_every_window(MPI_Aint bytes, window_fn *body);
 /* One kind for each way that a stack can reach memory, for rules that take long. */

@@ -65,10 +65,26 @@ oriel_test(verbs/notified/rkey HOSTS ompi4 NODES 2 TIMEOUT 600 OUTPUT quiet
 oriel_test(verbs/random/notified ${two_nodes} TIMEOUT 600 PROGRAM random_model
            ARGS --seed 204 --operations 3000 --refusals --transactions --notified)
 
-# What `ci/verbs packets` and `ci/verbs costs` run. They measure, and are no tests.
+# Atomics by the card, which UCX finds on Soft-RoCE only with a library's help.
+pkg_get_variable(ucx_headers ucx includedir)
+oriel_mpi_program(claim_all_atomics PLAIN FLAGS -fPIC -idirafter "${ucx_headers}" LINK -shared)
+set(card LD_PRELOAD=claim_all_atomics)
+set(hinted ${card} CONFORMANCE_GRANULARITY=8)
+oriel_test(verbs/atomics/card ${two_nodes} RANKS 3 TIMEOUT 300 OUTPUT quiet
+           SETTINGS ${card} PROGRAM card_does_the_atomics ARGS card)
+oriel_test(verbs/atomics/cpu HOSTS mpich4 NODES 2 RANKS 3 TIMEOUT 300 OUTPUT quiet
+           PROGRAM card_does_the_atomics ARGS cpu)
+oriel_test(verbs/atomics/stopped ${two_nodes} QUICK mpich4 TIMEOUT 300 OUTPUT quiet
+           SETTINGS ${card} PROGRAM stopped_target_is_reached ARGS atomics)
+oriel_test(verbs/atomics/sweep HOSTS ompi4 NODES 2 TIMEOUT 3600 SETTINGS ${hinted} PROGRAM sweep
+           ARGS --threads)
+oriel_test(verbs/atomics/random HOSTS mpich4 NODES 2 RANKS 3 TIMEOUT 1800 SETTINGS ${hinted}
+           PROGRAM random_model ARGS --seed 205 --operations 3000 --refusals --transactions --notified)
+
+# That library, and what `ci/verbs packets` and `ci/verbs costs` run, are no tests themselves.
 oriel_mpi_program(origin_costs USES steps)
 foreach(host IN LISTS both)
-    foreach(program packets origin_costs)
+    foreach(program packets origin_costs claim_all_atomics)
         if(host IN_LIST ORIEL_HOSTS)
             oriel_mpi_binary(${program} ${host} unused)
             add_dependencies(oriel_verbs_tests mpi.${program}.${host})

@@ -1,6 +1,9 @@
 /* Beyond MPI-5.0 12.7.3: on an RDMA network a contiguous put or get and its flush finish while
  * every thread of the target is stopped. An epoch's first access may still need the target.
  *
+ *   stopped_target_is_reached atomics    the same for a fetch-and-add and a compare-and-swap, with
+ *                                        the hint mpi_accumulate_granularity
+ *
  * Each rank runs as the child of a minder. When rank 1 stops, its minder makes a file, and lets it
  * go on when the file is gone. Rank 0 removes the file after its flush, and the minder when it
  * gives up, so no time is measured. The ranks must share their working directory. */
@@ -79,6 +82,39 @@ static void try_each_transfer(window_t *w)
     try_transfer(w, false, LONGEST);
 }
 
+static void try_atomics(window_t *w)
+{
+    if (w->rank == ORIGIN) {
+        int64_t two = 2, seven = 7, old = 0;
+        MPI_Win_lock(MPI_LOCK_SHARED, TARGET, 0, w->win);
+        fetch_cell(w, MPI_SUM, 1, TARGET, 0);
+        notify(w->comm, TARGET);
+        while (access(sign, F_OK) != 0)
+            linger();
+        CHECK_EQ(fetch_cell(w, MPI_SUM, 1, TARGET, 0), 1);
+        MPI_Compare_and_swap(&seven, &two, &old, MPI_INT64_T, TARGET, 0, w->win);
+        MPI_Win_flush(TARGET, w->win);
+        CHECK_EQ(old, 2);
+        CHECK_EQ(fetch_cell(w, MPI_REPLACE, 9, TARGET, 0), 7);
+        bool target_is_still_stopped = unlink(sign) == 0;
+        CHECK(target_is_still_stopped);
+        MPI_Win_unlock(TARGET, w->win);
+    } else if (w->rank == TARGET) {
+        await_notice(w->comm, ORIGIN);
+        raise(SIGSTOP);
+    }
+    window_settle(w);
+    CHECK_EQ(w->cells[0], w->rank == TARGET ? 9 : 0);
+}
+
+static void rule_for_atomics(void)
+{
+    MPI_Info words = info_with("mpi_accumulate_granularity", "8");
+    on_window(WINDOW_ALLOCATE, CELL, words, try_atomics);
+    on_window(WINDOW_CREATE_MALLOC, CELL, words, try_atomics);
+    MPI_Info_free(&words);
+}
+
 static void rule(void)
 {
     static const window_kind_t kinds[] = {WINDOW_ALLOCATE, WINDOW_CREATE_MALLOC,
@@ -93,5 +129,5 @@ int main(int argc, char **argv)
     pid_t rank = fork();
     if (rank < 0)
         return EXIT_FAILURE;
-    return rank == 0 ? check_run(argc, argv, rule) : mind(rank);
+    return rank == 0 ? check_run(argc, argv, argc > 1 ? rule_for_atomics : rule) : mind(rank);
 }

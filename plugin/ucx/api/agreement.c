@@ -1,5 +1,7 @@
 #include "api/agreement.h"
 
+#include "progress/engine.h"
+#include "transport/ucp.h"
 #include "wireup/local.h"
 
 static oriel_creation_info_t own_info(const oriel_dev_win_t *win, oriel_status_t status)
@@ -14,7 +16,9 @@ static oriel_creation_info_t own_info(const oriel_dev_win_t *win, oriel_status_t
         .alignment = win->hints.alignment,
         .wants_contiguous = !win->hints.noncontiguous,
         .lacks_slot = win->slot == ORIEL_WINDOW_NO_SLOT,
-        .lacks_progress_thread = !oriel_config.has_progress_thread,
+        .lack = !oriel_config.has_progress_thread        ? ORIEL_LACKS_PROGRESS_THREAD
+                : oriel_hints_ask_for_words(&win->hints) ? ORIEL_LACKS_NOTHING
+                                                         : ORIEL_LACKS_HINT,
         .flavor = oriel_minmax_of((int64_t)win->flavor << 32 | win->rank),
         .size = oriel_minmax_of(win->extent.size),
         .unit = oriel_minmax_of(win->extent.unit),
@@ -47,13 +51,28 @@ static bool must_gather(const oriel_dev_win_t *win, const oriel_creation_info_t 
         return true;
     /* Only a progress thread answers promptly. For two ranks, asking costs as much as gathering. */
     return !oriel_minmax_is_equal(all->group.node) &&
-           (all->lacks_progress_thread || win->size == 2);
+           (all->lack == ORIEL_LACKS_PROGRESS_THREAD || win->size == 2);
+}
+
+/* Every rank must always be able to get the key, which a dynamic window does not promise. And a
+ * neighbour's first accumulate must not have to wait for the target to call MPI. */
+static bool choose_card_atomics(oriel_wait_t *wait, const oriel_comm_t *comm,
+                                const oriel_dev_win_t *win, const oriel_creation_info_t *all)
+{
+    if (all->lack != ORIEL_LACKS_NOTHING || win->flavor == ORIEL_DYNAMIC ||
+        !win->group->spans_nodes)
+        return false;
+    oriel_engine_lock();
+    bool can = oriel_ucp_facts().has_atomics && oriel_config.force != ORIEL_FORCE_MESSAGE;
+    oriel_engine_unlock();
+    return !oriel_allreduce_or(wait, comm, !can);
 }
 
 static void adopt(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_dev_win_t *win,
                   const oriel_creation_info_t *all)
 {
     win->id = (uint64_t)all->id;
+    win->has_card_atomics = choose_card_atomics(wait, comm, win, all);
     win->is_uniform = oriel_minmax_is_equal(all->size) && oriel_minmax_is_equal(all->unit);
     if (win->flavor == ORIEL_SHARED) {
         win->hints.noncontiguous = !all->wants_contiguous;

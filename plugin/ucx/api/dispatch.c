@@ -54,6 +54,13 @@ static ORIEL_OUT_OF_LINE void drop(const oriel_header_t *header)
     has_warned = true;
 }
 
+/* A rank needs its own rkey for atomics by the card. */
+static bool may_be_own(const oriel_dev_win_t *win, const oriel_header_t *header)
+{
+    return win->has_card_atomics &&
+           (header->kind == ORIEL_MSG_RKEY_QUERY || header->kind == ORIEL_MSG_RKEY_REPLY);
+}
+
 void oriel_dispatch(const char *message, int64_t length)
 {
     ORIEL_ASSERT_ENGINE_LOCKED();
@@ -80,7 +87,8 @@ void oriel_dispatch(const char *message, int64_t length)
     oriel_trace("window %08" PRIx32 ": from rank %d: %s %" PRIu64 ", flags %#x, %" PRId64 " bytes",
                 (uint32_t)win->id, header->rank, oriel_message_kind_name(header->kind),
                 header->value, header->flags, length);
-    if (header->rank < 0 || header->rank >= win->size || header->rank == win->rank ||
+    if (header->rank < 0 || header->rank >= win->size ||
+        (header->rank == win->rank && !may_be_own(win, header)) ||
         !handlers[header->kind](win, &received))
         drop(header);
 }

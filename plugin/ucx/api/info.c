@@ -49,6 +49,8 @@ oriel_status_t oriel_win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, voi
     };
     oriel_engine_unlock();
     oriel_hints_emit(&hints, emit, context);
+    if (win->has_card_atomics || oriel_hints_ask_for_words(&hints))
+        emit(context, "oriel_atomics", win->has_card_atomics ? "card" : "cpu");
     for (size_t i = 0; hints.counters && i < sizeof counters / sizeof *counters; i++)
         oriel_emit_number(emit, context, counters[i].key, counters[i].value);
     return ORIEL_OK;

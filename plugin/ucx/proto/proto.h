@@ -78,7 +78,7 @@ typedef struct oriel_proto {
 } oriel_proto_t;
 
 extern ORIEL_HIDDEN const oriel_proto_t oriel_proto_mapped, oriel_proto_copy, oriel_proto_rdma,
-    oriel_proto_message;
+    oriel_proto_atomics, oriel_proto_message;
 
 /* Threads are numbered as they come, so that a target's refusal reaches the one that earned it. A
  * later thread shares an earlier one's number, and the last two are the message protocol's: for a

@@ -151,10 +151,14 @@ bool oriel_rdma_receive_rkey(oriel_dev_win_t *win, const oriel_received_t *messa
     key->start = reply.start;
     key->end = reply.end;
     key->base = reply.base;
-    if (reply.rkey.length > 0 && reply.rkey.length <= sizeof reply.rkey.bytes &&
-        oriel_ucp.ep_rkey_unpack(oriel_process_endpoint(target->process, ORIEL_ORIGIN),
-                                 reply.rkey.bytes, &key->rkey) != UCS_OK)
+    ucs_status_t rc = UCS_OK;
+    if (reply.rkey.length > 0 && reply.rkey.length <= sizeof reply.rkey.bytes)
+        rc = oriel_ucp.ep_rkey_unpack(oriel_process_endpoint(target->process, ORIEL_ORIGIN),
+                                      reply.rkey.bytes, &key->rkey);
+    if (rc != UCS_OK)
         key->rkey = NULL;
+    if (win->has_card_atomics) /* other origins may have the key, so messages would be wrong */
+        oriel_ucp_check(rc, "unpacking the rkey of", target->process->info.pid);
     oriel_must(tsearch(key, &rdma->keys, by_range));
     return true;
 }

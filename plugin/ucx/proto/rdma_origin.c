@@ -24,7 +24,7 @@ typedef struct transfer {
 } transfer_t;
 _Static_assert(sizeof(transfer_t) <= ORIEL_UCP_REQUEST_SIZE, "a transfer must fit a request");
 
-static oriel_rdma_t *prepare(oriel_target_t *target)
+oriel_rdma_t *oriel_rdma_prepare(oriel_target_t *target)
 {
     ORIEL_ASSERT_ENGINE_LOCKED();
     oriel_rdma_t *rdma = oriel_state_make(&target->states, ORIEL_STATE_RDMA, sizeof *rdma);
@@ -144,20 +144,37 @@ static bool post_zero_copy(oriel_rdma_t *rdma, run_t run, oriel_registration_t *
     return rc == UCS_OK;
 }
 
-static void await(oriel_wait_t *wait, const oriel_rdma_t *rdma, uint64_t left_running)
+void oriel_rdma_post_atomic(oriel_rdma_t *rdma, oriel_key_t *key, ucp_atomic_op_t code,
+                            int64_t offset, const void *operand, void *result)
 {
-    for (uint64_t started = rdma->started;
-         oriel_load_relaxed(&rdma->finished.completed) + left_running < started;)
+    ucp_request_param_t params = params_for(rdma);
+    params.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE | UCP_OP_ATTR_FIELD_REPLY_BUFFER;
+    params.datatype = ucp_dt_make_contig(sizeof(uint64_t));
+    params.reply_buffer = result;
+    ucp_ep_h endpoint = oriel_process_endpoint(rdma->target->process, ORIEL_ORIGIN);
+    uint64_t address = (uint64_t)(key->base + offset);
+    rdma->target->win->stats.rkey_bytes += sizeof(uint64_t);
+    oriel_trace("rank %d: atomic at %#" PRIx64 " by rkey", rdma->target->rank, address);
+    check(rdma,
+          track(rdma,
+                oriel_ucp.atomic_op_nbx(endpoint, code, operand, 1, address, key->rkey, &params),
+                (transfer_t){.kind = ORIEL_OUTSTANDING_TRANSFER}));
+    rdma->last_atomic = rdma->started;
+}
+
+void oriel_rdma_await(oriel_wait_t *wait, const oriel_rdma_t *rdma, uint64_t number)
+{
+    while (!oriel_sequence_has_reached(&rdma->finished, number))
         oriel_wait_step_locked(wait, "transfers by rkey", rdma->target->rank);
 }
 
-/* Bounds what is under way, and lets other threads in. */
-static void pace(oriel_wait_t *wait, oriel_rdma_t *rdma)
+void oriel_rdma_pace(oriel_wait_t *wait, oriel_rdma_t *rdma)
 {
     bool is_ahead = rdma->unflushed_puts >= UNFLUSHED_MAX;
     if (is_ahead)
         post_flush(rdma, NULL);
-    await(wait, rdma, is_ahead ? 0 : RUNNING_MAX);
+    if (is_ahead || rdma->started > RUNNING_MAX)
+        oriel_rdma_await(wait, rdma, rdma->started - (is_ahead ? 0 : RUNNING_MAX));
     oriel_engine_share_lock();
 }
 
@@ -176,14 +193,14 @@ static void transfer(oriel_wait_t *wait, oriel_rdma_t *rdma, run_t run,
     if (!run.is_put)
         oriel_checker_written(run.buffer, run.bytes);
     if (registration != NULL && post_zero_copy(rdma, run, registration)) {
-        pace(wait, rdma);
+        oriel_rdma_pace(wait, rdma);
         return;
     }
     for (int64_t left = run.bytes; left > 0; left -= run.bytes) {
         run.bytes = oriel_min(left, oriel_network.copy_max);
         check(rdma, post(rdma, run, NULL));
         run.offset += run.bytes, run.buffer += run.bytes;
-        pace(wait, rdma);
+        oriel_rdma_pace(wait, rdma);
     }
 }
 
@@ -233,8 +250,7 @@ static void await_keys(oriel_wait_t *wait, const oriel_rdma_t *rdma)
         oriel_wait_step_locked(wait, "an rkey", rdma->target->rank);
 }
 
-/* Gives a key that opens the whole operation, in use, or NULL. */
-static oriel_key_t *enter_key(oriel_rdma_t *rdma, oriel_operation_t *operation)
+oriel_key_t *oriel_rdma_enter_key(oriel_rdma_t *rdma, oriel_operation_t *operation)
 {
     int64_t low = operation->range.low;
     oriel_key_t *key = oriel_key_find(rdma, low);
@@ -255,14 +271,28 @@ static oriel_key_t *enter_key(oriel_rdma_t *rdma, oriel_operation_t *operation)
                : NULL;
 }
 
+void oriel_rdma_finish(oriel_rdma_t *rdma, oriel_operation_t *operation, bool must_wait)
+{
+    oriel_target_t *target = rdma->target;
+    oriel_dev_request_t **request = operation->access->request;
+    if (!must_wait)
+        oriel_target_set_pending(target);
+    if (must_wait || operation->counter != ORIEL_NO_COUNTER) {
+        target->win->stats.round_trips++;
+        oriel_rdma_await(&operation->wait, rdma, rdma->started);
+    } else if (request != NULL && !ucs_list_is_empty(&rdma->running)) {
+        *request = oriel_sequence_add_request(&rdma->finished, target->rank, rdma->started);
+    }
+}
+
 static oriel_outcome_t start(oriel_target_t *target, oriel_operation_t *operation)
 {
     oriel_access_t *access = operation->access;
     bool is_put = operation->action == ORIEL_ACTION_PUT;
     bool is_notified = operation->counter != ORIEL_NO_COUNTER;
     oriel_engine_lock();
-    oriel_rdma_t *rdma = prepare(target);
-    oriel_key_t *key = enter_key(rdma, operation);
+    oriel_rdma_t *rdma = oriel_rdma_prepare(target);
+    oriel_key_t *key = oriel_rdma_enter_key(rdma, operation);
     if (key == NULL) {
         oriel_engine_unlock();
         return ORIEL_PASSED;
@@ -273,16 +303,10 @@ static oriel_outcome_t start(oriel_target_t *target, oriel_operation_t *operatio
     if (is_put && (key->lease != NULL || is_notified))
         post_flush(rdma, key);
     oriel_key_leave(key);
-    oriel_target_set_pending(target);
     /* A program that waits for each get by its request never flushes. */
     if (!operation->may_wait && (is_put || access->request == NULL))
         oriel_store_relaxed(&rdma->recent, oriel_load_relaxed(&rdma->recent) + 1);
-    if (is_notified) {
-        target->win->stats.round_trips++;
-        await(&operation->wait, rdma, 0);
-    } else if (access->request != NULL && !ucs_list_is_empty(&rdma->running)) {
-        *access->request = oriel_sequence_add_request(&rdma->finished, target->rank, rdma->started);
-    }
+    oriel_rdma_finish(rdma, operation, false);
     oriel_engine_unlock();
     access->route = ORIEL_ROUTE_RKEY;
     return ORIEL_STARTED;
@@ -344,7 +368,7 @@ void oriel_rdma_prefetch_rkey(oriel_target_t *target, int64_t offset)
     if (rdma != NULL && oriel_load_relaxed(&rdma->has_all_keys))
         return;
     oriel_engine_lock();
-    rdma = prepare(target);
+    rdma = oriel_rdma_prepare(target);
     if (oriel_key_find(rdma, offset) == NULL)
         oriel_key_ask(rdma, offset);
     oriel_engine_unlock();

@@ -1,4 +1,5 @@
-/* What the RDMA protocol's files share, and nobody else sees. All under the engine's lock. */
+/* What the RDMA protocol's files share, with each other and with the atomics protocol. All under
+ * the engine's lock. */
 #ifndef ORIEL_UCX_PROTO_RDMA_STATE_H
 #define ORIEL_UCX_PROTO_RDMA_STATE_H
 
@@ -14,6 +15,8 @@ typedef struct oriel_rdma {
     ucs_list_link_t running; /* oldest first */
     int unflushed_puts;
     atomic_int recent;
+    uint64_t last_atomic; /* its number */
+    bool has_used_cpu;    /* for an accumulate, in a window with atomics by the card */
 
     void *keys;              /* a search tree */
     ucs_list_link_t queries; /* keys that have been asked for, oldest first */
@@ -36,6 +39,20 @@ ORIEL_INLINE oriel_rdma_t *oriel_rdma_of(const oriel_target_t *target)
 {
     return (oriel_rdma_t *)oriel_state_of(&target->states, ORIEL_STATE_RDMA);
 }
+
+/* Gives the state, and makes it if there is none. */
+oriel_rdma_t *oriel_rdma_prepare(oriel_target_t *target);
+/* Gives a key that opens the whole operation, in use, or NULL. */
+oriel_key_t *oriel_rdma_enter_key(oriel_rdma_t *rdma, oriel_operation_t *operation);
+/* An atomic on 8 bytes that fetches. Both buffers are in use until its number is complete. */
+void oriel_rdma_post_atomic(oriel_rdma_t *rdma, oriel_key_t *key, ucp_atomic_op_t code,
+                            int64_t offset, const void *operand, void *result);
+void oriel_rdma_await(oriel_wait_t *wait, const oriel_rdma_t *rdma, uint64_t number);
+/* Between two posts: bounds what is under way, and lets other threads in. */
+void oriel_rdma_pace(oriel_wait_t *wait, oriel_rdma_t *rdma);
+/* Once all of an operation is posted: waits for it if it is notified or `must_wait`, and otherwise
+ * leaves it to a flush or its request. */
+void oriel_rdma_finish(oriel_rdma_t *rdma, oriel_operation_t *operation, bool must_wait);
 
 /* The key of the window or region that holds `offset`, or NULL if none is known. It lasts until the
  * lock is released, or while it has users. */

@@ -21,6 +21,7 @@ enum {
      * flush. Those few finish without the target's processor; more are cheaper in a batch. */
     SPARSE = 1 << 13,
     LONG_ROWS = 1 << 14, /* contiguous, or each row is worth a transfer by rkey of its own */
+    UPDATE = 1 << 15,    /* an accumulate of any kind */
     ROWS = PUT_OR_GET | LONG_ROWS,
     RUN = PUT_OR_GET | CONTIGUOUS
 };
@@ -33,6 +34,7 @@ static const struct rule {
     unsigned facts;
     const int64_t *least_bytes;
 } rules[] = {
+    {&oriel_proto_atomics, ORIEL_TARGET_ATOMICS | UPDATE, &any_size},
     {&oriel_proto_mapped, MAPPED, &any_size},
     {&oriel_proto_copy, PRIVATE | RUN, &oriel_thresholds.copy},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA_FORCED | PUT_OR_GET, &any_size},
@@ -73,7 +75,7 @@ ORIEL_INLINE unsigned facts_of(oriel_target_t *target, const oriel_operation_t *
     oriel_locality_t locality = operation->range.locality;
     unsigned facts = target->flags | (locality == ORIEL_MAPPED) * MAPPED |
                      (locality == ORIEL_PRIVATE) * PRIVATE |
-                     (operation->action <= ORIEL_ACTION_GET) * PUT_OR_GET |
+                     (operation->action <= ORIEL_ACTION_GET ? PUT_OR_GET : UPDATE) |
                      oriel_access_is_contiguous(operation->action, operation->access) * CONTIGUOUS |
                      (operation->counter == ORIEL_NO_COUNTER) * NOT_NOTIFIED;
     if (!oriel_target_is(target, ORIEL_TARGET_RDMA))
@@ -129,19 +131,9 @@ static ORIEL_OUT_OF_LINE void trace(const oriel_target_t *target,
               operation->range.offset, target->rank, proto->name);
 }
 
-oriel_status_t oriel_proto_start(oriel_target_t *target, oriel_operation_t *operation)
+oriel_status_t oriel_proto_start_checked(oriel_target_t *target, oriel_operation_t *operation)
 {
     oriel_access_t *access = operation->access;
-    if (ORIEL_UNLIKELY(access->bytes == 0)) {
-        bool is_mapped = oriel_target_is(target, ORIEL_TARGET_MAPPED);
-        access->route = is_mapped ? ORIEL_ROUTE_MAPPED : ORIEL_ROUTE_MESSAGE;
-        notify(target, operation);
-        return ORIEL_OK;
-    }
-    oriel_range_check(target, operation->action, access, &operation->range);
-    if (ORIEL_UNLIKELY(operation->range.locality == ORIEL_OUT_OF_RANGE))
-        return oriel_range_fail(target, access, &operation->range);
-
     unsigned facts = facts_of(target, operation);
     if (ORIEL_UNLIKELY((facts & SPARSE) != 0 &&
                        (facts & (RUN | NOT_NOTIFIED)) != (RUN | NOT_NOTIFIED)))
@@ -166,4 +158,19 @@ oriel_status_t oriel_proto_start(oriel_target_t *target, oriel_operation_t *oper
     if (ORIEL_UNLIKELY(operation->counter != ORIEL_NO_COUNTER) && proto != &oriel_proto_message)
         notify(target, operation);
     return ORIEL_OK;
+}
+
+oriel_status_t oriel_proto_start(oriel_target_t *target, oriel_operation_t *operation)
+{
+    oriel_access_t *access = operation->access;
+    if (ORIEL_UNLIKELY(access->bytes == 0)) {
+        bool is_mapped = oriel_target_is(target, ORIEL_TARGET_MAPPED);
+        access->route = is_mapped ? ORIEL_ROUTE_MAPPED : ORIEL_ROUTE_MESSAGE;
+        notify(target, operation);
+        return ORIEL_OK;
+    }
+    oriel_range_check(target, operation->action, access, &operation->range);
+    if (ORIEL_UNLIKELY(operation->range.locality == ORIEL_OUT_OF_RANGE))
+        return oriel_range_fail(target, access, &operation->range);
+    return oriel_proto_start_checked(target, operation);
 }

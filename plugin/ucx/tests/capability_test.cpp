@@ -83,6 +83,17 @@ TEST(Capability, AGroupExpectsAsManyEndpointsAsItsLargestJobOrItsStartedRanks)
     EXPECT_EQ(oriel_ucx_job_class(&plan), -1);
 }
 
+TEST(Capability, AtomicsCountOnlyOnTheLineThatNamesThem)
+{
+    const char *report = "#  lane[0]:  2:rc_mlx5/mlx5_0:1.0 md[2] -> md[2]/ib rma#0 am\n"
+                         "#  lane[1]:  0:posix/memory.0 md[0] -> md[0]/posix amo#0\n"
+                         "#     atomics: 3:dc_mlx5/mlx5_0:1, 2:rc_mlx5/mlx5_0:1\n";
+    EXPECT_TRUE(oriel_report_names_rdma(report, " atomics: "));
+    EXPECT_TRUE(oriel_report_names_rdma(report, " rma#0"));
+    EXPECT_FALSE(oriel_report_names_rdma(report, " amo#0"));
+    EXPECT_FALSE(oriel_report_names_rdma(report, " amo#1"));
+}
+
 // Exits with 0 if a limit of 64 KiB has room for a half of that, but not for twice as much.
 void pin_under_a_low_limit()
 {

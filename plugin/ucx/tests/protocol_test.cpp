@@ -1,5 +1,7 @@
 // Each protocol and the choice among them, on the rig.
+#include <cstring>
 #include <gtest/gtest.h>
+#include <tuple>
 #include <vector>
 
 extern "C" {
@@ -88,6 +90,31 @@ using Mapped = Protocol;
 using KernelCopy = Protocol;
 using Message = Protocol;
 using Rdma = Protocol;
+
+class Atomics : public Protocol
+{
+  protected:
+    void SetUp() override
+    {
+        rig_open(RIG_ATOMICS, false, window_bytes);
+        fetch_rkey(0);
+    }
+
+    static int64_t word_at(int64_t offset)
+    {
+        int64_t word;
+        memcpy(&word, rig.memory + offset, sizeof word);
+        return word;
+    }
+
+    static oriel_access_t words(oriel_op_t op, int64_t count, int64_t *origin, int64_t *result)
+    {
+        oriel_access_t access = {};
+        access.rank = 1, access.bytes = 8 * count, access.type = ORIEL_TYPE_INT64, access.op = op;
+        access.origin.address = origin, access.result.address = result;
+        return access;
+    }
+};
 
 TEST_F(Mapped, IsCompleteOnReturnAndSendsNothing)
 {
@@ -277,6 +304,63 @@ TEST_F(Rdma, ADetachOutlastsATransferAndLaterOnesAreRefused)
     EXPECT_EQ(start(device.MPID_Put, 4096, second), ORIEL_ROUTE_RKEY);
     ASSERT_EQ(flush(), ORIEL_OK);
     EXPECT_TRUE(in_window(4096, 8) == second);
+}
+
+TEST_F(Atomics, AnAdditionAndASwapStartAtTheCallAndSendNoMessage)
+{
+    int64_t five = 5, seven = 7, first = -1, second = -1;
+    oriel_access_t add = words(ORIEL_OP_SUM, 1, &five, &first),
+                   swap = words(ORIEL_OP_REPLACE, 1, &seven, &second);
+    swap.compare = &five;
+    ASSERT_EQ(device.MPID_Fetch_and_op(rig.origin, &add), ORIEL_OK);
+    ASSERT_EQ(device.MPID_Compare_and_swap(rig.origin, &swap), ORIEL_OK);
+    EXPECT_EQ(rig.transfers_running, 2);
+    ASSERT_EQ(flush(), ORIEL_OK);
+    EXPECT_EQ(std::tuple(first, second, word_at(0), rig.messages), std::tuple(0, 5, 7, 0));
+
+    second = 7;
+    swap = words(ORIEL_OP_REPLACE, 1, &five, &second);
+    swap.compare = &second;
+    ASSERT_EQ(device.MPID_Compare_and_swap(rig.origin, &swap), ORIEL_OK);
+    ASSERT_EQ(flush(), ORIEL_OK);
+    EXPECT_EQ(std::tuple(second, word_at(0)), std::tuple(7, 5));
+}
+
+TEST_F(Atomics, AnotherOperationTriesAgainUntilNoRivalComesBetween)
+{
+    std::vector<int64_t> origin(150, 1 << 20), old(origin.size(), -1);
+    oriel_access_t access = words(ORIEL_OP_BOR, 150, origin.data(), old.data());
+    rig.rival_additions = 100;
+    ASSERT_EQ(device.MPID_Get_accumulate(rig.origin, &access), ORIEL_OK);
+    int64_t rivals = 0;
+    for (int64_t i = 0; i < 150; rivals += old[i++])
+        EXPECT_EQ(word_at(8 * i), old[i] | 1 << 20);
+    EXPECT_EQ(std::tuple(rivals, rig.messages), std::tuple(100, 0));
+}
+
+TEST_F(Atomics, RowsThatAreNotAlignedAreLeftToTheCpu)
+{
+    const oriel_layout_t run = {ORIEL_LAYOUT_RUN, 8, 12, 0, 8, 0, 0, 0, {}, {}};
+    std::vector<int64_t> origin = {1, 2, 3, 4}, old(4, -1);
+    oriel_access_t access = words(ORIEL_OP_SUM, 4, origin.data(), old.data());
+    access.target = {nullptr, &run, 4};
+    ASSERT_EQ(device.MPID_Get_accumulate(rig.origin, &access), ORIEL_OK);
+    for (int64_t i = 0; i < 4; i++)
+        EXPECT_EQ(std::tuple(word_at(12 * i), old[i]), std::tuple(i + 1, 0));
+    EXPECT_EQ(rig.messages, 2);
+}
+
+TEST_F(Atomics, TheCardAndTheCpuKeepTheOrderOfTheirAccumulates)
+{
+    int64_t one = 1, first = -1, second = -1;
+    Bytes bytes = pattern(1, 10);
+    oriel_access_t before = words(ORIEL_OP_SUM, 1, &one, &first),
+                   after = words(ORIEL_OP_SUM, 1, &one, &second);
+    ASSERT_EQ(device.MPID_Fetch_and_op(rig.origin, &before), ORIEL_OK);
+    EXPECT_EQ(start(device.MPID_Accumulate, 0, bytes), ORIEL_ROUTE_MESSAGE);
+    ASSERT_EQ(device.MPID_Fetch_and_op(rig.origin, &after), ORIEL_OK);
+    ASSERT_EQ(flush(), ORIEL_OK);
+    EXPECT_EQ(std::tuple(first, second), std::tuple(0, 11));
 }
 
 } // namespace

@@ -27,7 +27,7 @@ typedef struct registration {
 enum { REGISTRATIONS = 4096 };
 static registration_t registrations[REGISTRATIONS];
 
-/* A put, a get or, with no bytes, a flush. */
+/* A put, a get, an atomic or, with no bytes, a flush. */
 typedef struct transfer {
     _Alignas(16) char request[ORIEL_UCP_REQUEST_SIZE];
     ucs_list_link_t link;
@@ -37,6 +37,8 @@ typedef struct transfer {
     size_t bytes;
     uint64_t remote;
     const registration_t *registration;
+    const uint64_t *operand; /* of an atomic */
+    ucp_atomic_op_t code;
 } transfer_t;
 
 static UCS_LIST_HEAD(running);
@@ -129,6 +131,32 @@ static ucs_status_ptr_t get(ucp_ep_h endpoint, void *buffer, size_t bytes, uint6
         rkey);
 }
 
+static ucs_status_ptr_t atomic(ucp_ep_h endpoint, ucp_atomic_op_t code, const void *operand,
+                               size_t count, uint64_t remote, ucp_rkey_h rkey,
+                               const ucp_request_param_t *params)
+{
+    (void)endpoint;
+    return start_transfer((transfer_t){.params = *params,
+                                       params->reply_buffer,
+                                       oriel_pointer((int64_t)remote),
+                                       8 * count,
+                                       remote,
+                                       .operand = operand,
+                                       .code = code},
+                          rkey);
+}
+
+static void apply_atomic(const transfer_t *transfer)
+{
+    uint64_t *word = (void *)transfer->from, *reply = transfer->to;
+    bool swaps = transfer->code == UCP_ATOMIC_OP_CSWAP;
+    if (swaps && rig.rival_additions > 0)
+        ++*word, rig.rival_additions--;
+    uint64_t old = *word;
+    *word = !swaps ? old + *transfer->operand : old == *transfer->operand ? *reply : old;
+    *reply = old;
+}
+
 static ucs_status_ptr_t flush(ucp_ep_h endpoint, const ucp_request_param_t *params)
 {
     (void)endpoint;
@@ -142,7 +170,10 @@ static void end_transfer(transfer_t *transfer)
         if (!opened->is_live || transfer->remote < opened->start ||
             transfer->remote + transfer->bytes > opened->end)
             oriel_die("a transfer left the memory that its rkey opens");
-        memcpy(transfer->to, transfer->from, transfer->bytes);
+        if (transfer->operand != NULL)
+            apply_atomic(transfer);
+        else
+            memcpy(transfer->to, transfer->from, transfer->bytes);
     }
     rig.transfers_running--;
     transfer->params.cb.send(transfer, UCS_OK, transfer->params.user_data);
@@ -230,6 +261,7 @@ static void start_device(void)
     if (oriel_device_v1.MPID_Init(&host, NULL) != ORIEL_OK)
         stop(rig.failure);
     oriel_ucp = (oriel_ucp_t){.am_send_nbx = am_send,
+                              .atomic_op_nbx = atomic,
                               .ep_flush_nbx = flush,
                               .ep_rkey_unpack = rkey_unpack,
                               .get_nbx = get,
@@ -249,7 +281,8 @@ static void start_device(void)
             process->mailbox = i % 2 == 0 ? oriel_self.mailbox : &target_mailbox;
         process->addresses = &addresses;
         process->copy = ORIEL_WORKS;
-        process->rdma = i / 2 == RIG_RDMA ? ORIEL_WORKS : ORIEL_FAILS;
+        process->rdma = i / 2 >= RIG_RDMA ? ORIEL_WORKS : ORIEL_FAILS;
+        process->has_atomics = true;
         ucs_list_head_init(&process->backlog);
         ucs_list_head_init(&process->watched);
         for (int side = 0; side < ORIEL_SIDES; side++) {
@@ -265,6 +298,7 @@ static oriel_dev_win_t *open_end(int rank, rig_place_t place, bool is_dynamic, i
     *win = (oriel_dev_win_t){.flavor = is_dynamic ? ORIEL_DYNAMIC : ORIEL_CREATED,
                              .rank = rank,
                              .size = 2,
+                             .has_card_atomics = place == RIG_ATOMICS && !is_dynamic,
                              .id = rank == 0 ? ORIGIN_ID : TARGET_ID,
                              .group = oriel_must(calloc(1, sizeof *win->group)),
                              .infos = oriel_must(calloc(2, sizeof *win->infos))};

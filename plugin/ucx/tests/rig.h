@@ -7,7 +7,14 @@
 #include <oriel/device.h>
 
 /* Where rank 1, the target, is from rank 0, the origin. */
-typedef enum rig_place { RIG_MAPPED, RIG_PRIVATE, RIG_TCP, RIG_RDMA, RIG_PLACES } rig_place_t;
+typedef enum rig_place {
+    RIG_MAPPED,
+    RIG_PRIVATE,
+    RIG_TCP,
+    RIG_RDMA,
+    RIG_ATOMICS,
+    RIG_PLACES
+} rig_place_t;
 
 typedef struct rig {
     oriel_dev_win_t *origin, *target;
@@ -15,7 +22,8 @@ typedef struct rig {
     int messages; /* that have been delivered */
     int dropped;  /* of those, as malformed */
     int transfers_running, registrations;
-    int waits; /* turns that waits have given the host, each of which calls rig_run */
+    int rival_additions; /* another origin adds 1 just before each of so many compare-and-swaps */
+    int waits;           /* turns that waits have given the host, each of which calls rig_run */
     char failure[512];
 } rig_t;
 

@@ -166,3 +166,14 @@ bool oriel_process_has_rdma(oriel_process_t *process)
     }
     return oriel_load_relaxed(&process->rdma) == ORIEL_WORKS;
 }
+
+/* UCX would emulate them on the target's processor, which is not atomic with other ranks' cards. */
+void oriel_process_require_atomics(oriel_process_t *process)
+{
+    if (ORIEL_UNLIKELY(!process->has_atomics) &&
+        !oriel_endpoint_has_atomics(oriel_process_endpoint(process, ORIEL_ORIGIN)))
+        oriel_die("UCX finds no card that carries atomics to process %lld, though every rank has "
+                  "one; set UCX_ATOMIC_MODE=cpu, or choose one network with UCX_NET_DEVICES",
+                  (long long)process->info.pid);
+    process->has_atomics = true;
+}

@@ -30,7 +30,8 @@ typedef struct oriel_process {
     oriel_process_info_t info; /* all zeros until a group has used it */
     bool is_neighbour;         /* on this node; true of this process too */
     _Atomic(oriel_support_t) copy, rdma;
-    int groups; /* that have it, if it belongs to another job */
+    bool has_atomics; /* a card is known to carry them to it */
+    int groups;       /* that have it, if it belongs to another job */
 
     bool has_tried_mapping;     /* the next two are settled */
     oriel_mappings_t *mappings; /* NULL unless its memory can be mapped */
@@ -67,6 +68,9 @@ int oriel_process_connect(oriel_process_t *process, oriel_side_t side);
 struct ucp_ep *oriel_process_endpoint(oriel_process_t *process, oriel_side_t side);
 /* Whether hardware carries puts and gets to it. Connects. */
 bool oriel_process_has_rdma(oriel_process_t *process);
+
+/* Connects, and ends the job unless a card carries atomics to it. */
+void oriel_process_require_atomics(oriel_process_t *process);
 
 /* Needs no lock: a place in the process's memory, or NULL if it cannot be mapped. */
 ORIEL_INLINE void *oriel_process_reach(const oriel_process_t *process, oriel_place_t place)

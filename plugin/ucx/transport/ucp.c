@@ -127,6 +127,7 @@ oriel_ucp_facts_t oriel_ucp_facts(void)
         .version = oriel_ucp.release != 0 ? oriel_ucp.get_version_string() : NULL,
         .offered = oriel_network.offered,
         .has_rdma = oriel_network.has_card && oriel_resources_have_rdma(oriel_network.offered),
+        .has_atomics = oriel_network.has_atomics,
         .endpoints = oriel_network.endpoints,
     };
 }

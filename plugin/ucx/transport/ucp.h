@@ -16,6 +16,7 @@ typedef struct oriel_ucp_facts {
     const char *version; /* NULL until UCX is loaded */
     const char *offered; /* its resources; NULL until a plan has been made */
     bool has_rdma;       /* among those */
+    bool has_atomics;    /* UCX has started, and a card does its atomics */
     int endpoints;
 } oriel_ucp_facts_t;
 

@@ -12,6 +12,7 @@
 
 #define ORIEL_UCP_ROUTINES(X)                                                                      \
     X(am_send_nbx)                                                                                 \
+    X(atomic_op_nbx)                                                                               \
     X(cleanup)                                                                                     \
     X(config_modify)                                                                               \
     X(config_read)                                                                                 \
@@ -21,6 +22,7 @@
     X(ep_close_nbx)                                                                                \
     X(ep_create)                                                                                   \
     X(ep_flush_nbx)                                                                                \
+    X(ep_print_info)                                                                               \
     X(ep_query)                                                                                    \
     X(ep_rkey_unpack)                                                                              \
     X(get_nbx)                                                                                     \
@@ -39,6 +41,7 @@
     X(worker_destroy)                                                                              \
     X(worker_get_address)                                                                          \
     X(worker_get_efd)                                                                              \
+    X(worker_print_info)                                                                           \
     X(worker_progress)                                                                             \
     X(worker_release_address)                                                                      \
     X(worker_set_am_recv_handler)

@@ -269,6 +269,44 @@ oriel_support_t oriel_endpoint_has_rdma(ucp_ep_h endpoint)
     return ORIEL_FAILS;
 }
 
+/* A transport appears as in "2:rc_mlx5/mlx5_0:1". */
+bool oriel_report_names_rdma(const char *report, const char *marker)
+{
+    const char *found = strstr(report, marker);
+    if (found == NULL)
+        return false;
+    const char *line = memrchr(report, '\n', (size_t)(found - report));
+    for (const char *at = line == NULL ? report : line + 1; *at != '\n' && *at != '\0'; at++)
+        if (*at == ':' && is_of(at + 1, rdma_families))
+            return true;
+    return false;
+}
+
+static bool has_atomics(ucp_worker_h worker, ucp_ep_h endpoint)
+{
+    char *report;
+    size_t length;
+    FILE *stream = oriel_must(open_memstream(&report, &length));
+    if (worker != NULL)
+        oriel_ucp.worker_print_info(worker, stream);
+    else
+        oriel_ucp.ep_print_info(endpoint, stream);
+    fclose(stream);
+    bool has = oriel_report_names_rdma(report, worker != NULL ? " atomics: " : " amo#0");
+    free(report);
+    return has;
+}
+
+bool oriel_worker_has_atomics(ucp_worker_h worker)
+{
+    return has_atomics(worker, NULL);
+}
+
+bool oriel_endpoint_has_atomics(ucp_ep_h endpoint)
+{
+    return has_atomics(NULL, endpoint);
+}
+
 bool oriel_ucx_takes_registration(void)
 {
     return oriel_ucp.release >= 116;

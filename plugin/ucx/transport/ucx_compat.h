@@ -48,6 +48,12 @@ bool oriel_ucx_may_cache(void);
 /* Whether the endpoint has a lane that does RMA in hardware. Untried before UCX 1.14. */
 oriel_support_t oriel_endpoint_has_rdma(ucp_ep_h endpoint);
 
+/* Whether a card does the atomics, which UCX otherwise emulates. Only UCX's reports tell: the last
+ * says whether a line that has `marker` names such a transport. */
+bool oriel_worker_has_atomics(ucp_worker_h worker);
+bool oriel_endpoint_has_atomics(ucp_ep_h endpoint);
+bool oriel_report_names_rdma(const char *report, const char *marker);
+
 /* Whether a put or get uses the registration that it is given. Before 1.16 UCX looks in its own
  * cache or registers anew, and fails at the call if it cannot. */
 bool oriel_ucx_takes_registration(void);

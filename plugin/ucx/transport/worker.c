@@ -33,7 +33,8 @@ static ucs_status_t create_context(const setup_t *setup)
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
                       UCP_PARAM_FIELD_ESTIMATED_NUM_EPS | UCP_PARAM_FIELD_REQUEST_SIZE,
         .request_size = ORIEL_UCP_REQUEST_SIZE,
-        .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | (setup->uses_rma ? UCP_FEATURE_RMA : 0),
+        .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | (setup->uses_rma ? UCP_FEATURE_RMA : 0) |
+                    (setup->uses_rma && setup->cards.is_used ? UCP_FEATURE_AMO64 : 0),
         .mt_workers_shared = 1,
         .estimated_num_eps = oriel_ucx_expected_endpoints(setup->job_class),
     };
@@ -238,6 +239,8 @@ bool oriel_network_start(int ranks, const oriel_network_plan_t *plan,
     oriel_network.uses_tcp = plan->needs_tcp;
     oriel_network.resources = oriel_resources_of(oriel_ucp_context);
     oriel_network.has_rdma = oriel_resources_have_rdma(oriel_network.resources);
+    oriel_network.has_atomics =
+        oriel_network.has_rdma && oriel_worker_has_atomics(oriel_network.workers[ORIEL_SERVICE]);
     oriel_log(ORIEL_LOG_INFO, "UCX %s uses %s(%s)", oriel_ucp.get_version_string(),
               oriel_network.resources,
               oriel_network.has_rdma ? "with RDMA"

@@ -22,7 +22,8 @@ typedef struct oriel_network {
     int64_t copy_max;            /* the longest put or get for which UCX registers no buffer */
     ucp_datatype_t copied_parts; /* on cards, for a message that may be longer; otherwise 0 */
     bool uses_tcp;
-    bool has_rdma; /* some transport has, though it need not reach every peer */
+    bool has_rdma;    /* some transport has, though it need not reach every peer */
+    bool has_atomics; /* likewise */
     int endpoints;
 } oriel_network_t;
 

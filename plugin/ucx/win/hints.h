@@ -17,6 +17,12 @@ typedef struct oriel_win_hints {
 void oriel_hints_read(oriel_win_hints_t *hints, oriel_hints_t given);
 void oriel_hints_emit(const oriel_win_hints_t *hints, oriel_emit_fn *emit, void *context);
 
+/* Whether the program has said that its accumulates are of single words. */
+static inline bool oriel_hints_ask_for_words(const oriel_win_hints_t *hints)
+{
+    return hints->granularity > 0 && hints->granularity <= 8;
+}
+
 void oriel_emit_number(oriel_emit_fn *emit, void *context, const char *key, int64_t value);
 
 #endif

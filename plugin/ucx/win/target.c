@@ -141,7 +141,7 @@ static oriel_target_t *add(oriel_dev_win_t *win, int rank, oriel_process_t *proc
     ucs_list_head_init(&target->refused_requests);
     map_target(win, target, info.control);
     note_mapping_failure(target->process);
-    target->flags = flags_of(target);
+    target->flags = flags_of(target) | (win->has_card_atomics ? ORIEL_TARGET_ATOMICS : 0);
     insert(win, target);
     return target;
 }

@@ -7,10 +7,11 @@
 
 /* What a target can do. These are worked out when it is first used, and never change. */
 enum {
-    ORIEL_TARGET_MAPPED = 1,     /* its control block is mapped here */
-    ORIEL_TARGET_SHM = 2,        /* messages go through its mailbox, and not through UCX */
-    ORIEL_TARGET_RDMA = 4,       /* puts and gets can go by rkey */
-    ORIEL_TARGET_RDMA_FORCED = 8 /* and must */
+    ORIEL_TARGET_MAPPED = 1,      /* its control block is mapped here */
+    ORIEL_TARGET_SHM = 2,         /* messages go through its mailbox, and not through UCX */
+    ORIEL_TARGET_RDMA = 4,        /* puts and gets can go by rkey */
+    ORIEL_TARGET_RDMA_FORCED = 8, /* and must */
+    ORIEL_TARGET_ATOMICS = 16     /* its window has atomics by the card */
 };
 
 /* The first range that a target has refused, and a bit for each thread that had one refused. */

@@ -61,7 +61,7 @@ struct oriel_dev_win {
     oriel_control_t *control;
     oriel_extent_t extent;   /* this rank's */
     bool is_uniform;         /* and every other's */
-    bool has_card_atomics;   /* if so, no CPU may apply an accumulate */
+    bool has_card_atomics;   /* on all ranks alike; see proto/atomics.c */
     int slot;                /* in this process's window table */
     oriel_win_info_t *infos; /* every rank's, or NULL if they are learnt on first use */
     oriel_shared_memory_t shared;
