@@ -113,7 +113,7 @@ time_route() {
     [[ $1 != stock ]] || words=()
     [[ $1 != *=* ]] || words=(env "ORIEL_$1" "$oriel")
     ! has_failed "$1" route || return 0
-    job "${words[@]}" "$suite/transfers" sizes
+    job "${words[@]}" "$suite/transfers" survey
     if ((status != 0)); then
         record "$1" route "$(failure_of_job)"
         [[ $1 == stock ]] || ((++faults))
@@ -122,11 +122,12 @@ time_route() {
     while read -r name value; do
         record "$1" "$name" "$value"
         sizes[$name]=''
-    done < <(grep -aE $'^(put|get)-[0-9]+\t[0-9]+$' "$log")
+    done < <(grep -aE $'^(put|get|(fadd|cas)([+]hint)?)-[0-9]+\t[0-9]+$' "$log")
+    [[ $1 != Oriel ]] || atomics=$(sed -En 's/^atomics by the (card|cpu)$/\1/p' "$log")
 }
 
 time_routes() {
-    local columns=(stock Oriel ROUTE=message ROUTE=rkey) column name round
+    local columns=(stock Oriel ROUTE=message ROUTE=rkey) column name round atomics=''
     local -A sizes=()
     [[ thresholds =~ $only ]] || return 0
     ((nodes > 1)) || columns=(stock Oriel COPY_MIN=1G COPY_MIN=0)
@@ -143,5 +144,6 @@ time_routes() {
             done
             echo
         done
+        printf '\nWith the hint mpi_accumulate_granularity, Oriel does atomics by: %s\n' "${atomics:-unknown}"
     } | note
 }
