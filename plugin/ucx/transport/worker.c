@@ -14,7 +14,7 @@
 enum { OWN_DESCRIPTORS = 48, PEER_DESCRIPTORS = 2 * ORIEL_SIDES };
 
 /* What both workers pin for each transport of each card, with some to spare. */
-enum { PINNED_BY_FULL_QUEUES = 64 << 20, PINNED_BY_SHORT_QUEUES = 2 << 20 };
+enum { PINNED_BY_FULL_QUEUES = 80 << 20, PINNED_BY_SHORT_QUEUES = 2 << 20 };
 
 oriel_network_t oriel_network = {.copy_max = ORIEL_NETWORK_MESSAGE_MAX};
 
