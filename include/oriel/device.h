@@ -111,6 +111,9 @@ typedef struct oriel_host {
                      size_t count);
     /* What this thread last gave to `fail`. A layer learns from it why a window was declined. */
     const char *(*failure)(void);
+    /* While this word is not 0 the shim touches no buffer itself, whatever the views allow, since
+     * it may be a GPU's memory. The device changes it with atomic instructions. */
+    uint64_t *buffer_guard;
 } oriel_host_t;
 
 /* The processes of a collective call, valid during that call. */

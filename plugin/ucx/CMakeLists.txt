@@ -21,7 +21,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 # Each folder includes only ../shmem and those before it.
-set(folders base data progress lock transport wireup win proto sync api)
+set(folders base data gpu progress lock transport wireup win proto sync api)
 list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER sources EXCLUDE REGEX "/(data/kernels|wireup/pmix_${unused_pmix})\\.c$")

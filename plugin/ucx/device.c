@@ -22,7 +22,7 @@ static oriel_status_t init(const oriel_host_t *host, const oriel_device_v1_t *in
     oriel_config_read(host);
     oriel_thresholds_init();
     oriel_kernels_select();
-    oriel_expose_init();
+    oriel_gpu_init();
     oriel_status_t status = oriel_self_init();
     if (status != ORIEL_OK)
         return status;
@@ -37,6 +37,7 @@ static oriel_status_t alloc_mem(int64_t size, oriel_hints_t given, void **base)
 {
     oriel_win_hints_t hints = {0};
     oriel_hints_read(&hints, given);
+    free(hints.asserted_kinds);
     return hints.wants_other_kind ? ORIEL_DECLINED : oriel_alloc_mem(size, hints.alignment, base);
 }
 

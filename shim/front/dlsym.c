@@ -7,6 +7,7 @@
  * Sanitizers and allocators call dlsym before they have started, so nothing here may call a
  * function that they intercept until it has seen the name of an MPI routine. */
 #include "resolve.h"
+#include "subscribers.h"
 
 #include <dlfcn.h>
 #include <stddef.h>
@@ -44,6 +45,7 @@ static void *give_binding(void *handle, const char *name)
 /* Returns the function that should serve this call of dlsym. */
 __attribute__((used)) static lookup_fn *choose(void *handle, const char *name, const void *caller)
 {
+    oriel_subscribers_note_loading();
     if (handle != RTLD_DEFAULT && may_be_a_routine(name) &&
         oriel_symbol_is_forwarded(handle, name, caller))
         return give_binding;

@@ -50,6 +50,7 @@ ORIEL_INTERCEPTS void *intercept_mmap(void *address, size_t size, int protection
     void *base = next_mmap != NULL ? next_mmap(address, size, protection, flags, fd, offset)
                                    : (void *)syscall(SYS_mmap, address, size, (long)protection,
                                                      (long)flags, (long)fd, offset);
+    oriel_subscribers_note_loading();
     if (base == MAP_FAILED || (flags & MAP_FIXED) == 0)
         return base;
     if ((flags & ~(MAP_NORESERVE | MAP_POPULATE)) != (MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS)) {

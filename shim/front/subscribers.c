@@ -9,6 +9,22 @@ void oriel_memory_subscribe(oriel_memory_hooks_t *hooks)
         continue;
 }
 
+static _Atomic(uint64_t *) watched_words[2];
+
+void oriel_memory_watch_loading(uint64_t *word)
+{
+    watched_words[watched_words[0] != NULL] = word;
+}
+
+void oriel_subscribers_note_loading(void)
+{
+    for (int i = 0; i < 2; i++) {
+        uint64_t *word = watched_words[i];
+        if (word != NULL)
+            __atomic_add_fetch(word, 1, __ATOMIC_SEQ_CST);
+    }
+}
+
 bool oriel_subscribers_copy(oriel_pages_t pages)
 {
     for (const oriel_memory_hooks_t *hooks = oriel_subscribers; hooks; hooks = hooks->next)

@@ -27,6 +27,9 @@ static inline void *oriel_next_definition(const char *name)
     return next != NULL ? next : dlsym(RTLD_DEFAULT, name); /* the C library comes before this */
 }
 
+/* See oriel_memory_watch_loading. */
+void oriel_subscribers_note_loading(void);
+
 /* Whether any subscriber's `is_copied` says so. */
 bool oriel_subscribers_copy(oriel_pages_t pages);
 void oriel_subscribers_unshare(oriel_pages_t pages);

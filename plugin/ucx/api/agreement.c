@@ -10,6 +10,7 @@ static oriel_creation_info_t own_info(const oriel_dev_win_t *win, oriel_status_t
     uint64_t id = oriel_mix(oriel_config.uid + atomic_fetch_add(&serial, 1)) | ORIEL_WINDOW_ID_BIT;
     return (oriel_creation_info_t){
         .first_failure = oriel_minloc_of(status != ORIEL_OK, win->rank, status),
+        .has_gpu_memory = oriel_exposure_has_gpu(&win->exposure),
         /* The id is rank 0's: a maximum of many random ones would have few random bits. */
         .id = win->rank == 0 ? (int64_t)id : INT64_MIN,
         .mapping_failure = oriel_local_failure_word(win->rank),
@@ -27,6 +28,10 @@ static oriel_creation_info_t own_info(const oriel_dev_win_t *win, oriel_status_t
 
 static oriel_status_t check(const oriel_creation_info_t *all)
 {
+    if ((uint8_t)all->first_failure == ORIEL_DECLINED)
+        return oriel_fail(ORIEL_DECLINED,
+                          "rank %d has loaded ROCm or Level Zero, whose memory Oriel cannot reach",
+                          oriel_minloc_rank(all->first_failure));
     if (all->first_failure != 0)
         return oriel_fail((uint8_t)all->first_failure,
                           "rank %d could not make its part of the window",
@@ -59,7 +64,7 @@ static bool must_gather(const oriel_dev_win_t *win, const oriel_creation_info_t 
 static bool choose_card_atomics(oriel_wait_t *wait, const oriel_comm_t *comm,
                                 const oriel_dev_win_t *win, const oriel_creation_info_t *all)
 {
-    if (all->lack != ORIEL_LACKS_NOTHING || win->flavor == ORIEL_DYNAMIC ||
+    if (all->lack != ORIEL_LACKS_NOTHING || win->flavor == ORIEL_DYNAMIC || all->has_gpu_memory ||
         !win->group->spans_nodes)
         return false;
     oriel_engine_lock();
@@ -72,6 +77,7 @@ static void adopt(oriel_wait_t *wait, const oriel_comm_t *comm, oriel_dev_win_t 
                   const oriel_creation_info_t *all)
 {
     win->id = (uint64_t)all->id;
+    win->has_gpu_memory = all->has_gpu_memory;
     win->has_card_atomics = choose_card_atomics(wait, comm, win, all);
     win->is_uniform = oriel_minmax_is_equal(all->size) && oriel_minmax_is_equal(all->unit);
     if (win->flavor == ORIEL_SHARED) {
@@ -95,7 +101,7 @@ oriel_status_t oriel_agree(oriel_wait_t *wait, const oriel_win_params_t *params,
     oriel_creation_info_t all = own_info(win, status);
     all.group = oriel_wireup_begin(params, &candidates);
     oriel_allreduce_max(wait, &params->comm, &all, sizeof all);
-    if (status == ORIEL_OK)
+    if (status == ORIEL_OK || status == ORIEL_DECLINED)
         status = check(&all);
     if (status == ORIEL_OK)
         status =

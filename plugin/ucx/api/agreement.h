@@ -11,7 +11,7 @@ enum { ORIEL_LACKS_NOTHING, ORIEL_LACKS_HINT, ORIEL_LACKS_PROGRESS_THREAD };
 /* The ranks take the maximum of each word. */
 typedef struct oriel_creation_info {
     int64_t first_failure; /* see oriel_minloc_of */
-    int64_t id, mapping_failure;
+    int64_t id, mapping_failure, has_gpu_memory;
     int64_t alignment, wants_contiguous;
     int64_t lacks_slot, lack;
     oriel_minmax_t flavor; /* in the upper half, with the rank in the lower */

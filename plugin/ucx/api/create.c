@@ -5,6 +5,7 @@
 #include "api/shared.h"
 #include "progress/thread.h"
 #include "proto/flush.h"
+#include "proto/gpu.h"
 #include "proto/message.h"
 #include "proto/select.h"
 #include "shmem/pool.h"
@@ -38,6 +39,10 @@ static oriel_status_t start_serving(void)
 static oriel_status_t prepare(oriel_dev_win_t *win, oriel_win_params_t *params)
 {
     oriel_hints_read(&win->hints, params->hints);
+    oriel_store_relaxed(&win->is_host_only, win->hints.is_host_only);
+    if (oriel_gpu_may_be_present() && oriel_gpu_look() && params->may_decline &&
+        oriel_gpu_other_runtime() != NULL && !win->hints.is_host_only)
+        return ORIEL_DECLINED;
     void *control = NULL;
     oriel_status_t status = start_serving();
     if (status == ORIEL_OK)
@@ -67,6 +72,7 @@ static void destroy(oriel_dev_win_t *win)
     oriel_dispatch_close(win);
     for (int i = 0; i < ORIEL_FLUSHED_PROTOS; i++)
         oriel_flushed_protos[i]->cleanup(win);
+    oriel_gpu_cleanup(win);
     oriel_targets_destroy(win);
     oriel_expose_end(win);
     /* This may close endpoints, so it comes after every rkey has gone. */
@@ -81,6 +87,7 @@ static void destroy(oriel_dev_win_t *win)
     oriel_pool_free(win->control, ORIEL_OWNER_DEVICE);
     free(win->infos);
     oriel_states_free(&win->states);
+    free(win->hints.asserted_kinds);
     free(win->name);
     free(win);
 }
@@ -142,6 +149,7 @@ oriel_status_t oriel_win_free(oriel_dev_win_t *win)
     oriel_wait_t wait = {.call = "MPI_Win_free", .subject = win};
     oriel_message_prepare_free(win);
     oriel_status_t status = oriel_flush_window(&wait, win, ORIEL_LEVEL_CLOSE);
+    oriel_gpu_close_mappings(win);
     oriel_barrier(&wait, win);
     destroy(win);
     return status;

@@ -2,6 +2,7 @@
 
 #include "progress/engine.h"
 #include "proto/copy.h"
+#include "proto/gpu.h"
 #include "proto/message.h"
 #include "proto/rdma.h"
 #include "sync/lock_service.h"
@@ -23,6 +24,9 @@ static oriel_handler_fn *const handlers[ORIEL_MSG_KINDS] = {
     [ORIEL_MSG_COPY_HELP] = oriel_copy_receive_half,
     [ORIEL_MSG_RKEY_QUERY] = oriel_rdma_receive_query,
     [ORIEL_MSG_RKEY_REPLY] = oriel_rdma_receive_rkey,
+    [ORIEL_MSG_GPU_QUERY] = oriel_gpu_receive_query,
+    [ORIEL_MSG_GPU_HANDLE] = oriel_gpu_receive_handle,
+    [ORIEL_MSG_GPU_WITHDRAW] = oriel_gpu_receive_withdrawal,
     [ORIEL_MSG_LOCK] = oriel_lock_receive_request,
     [ORIEL_MSG_LOCK_REPLY] = oriel_lock_receive_grant,
     [ORIEL_MSG_LOCK_SWITCH] = oriel_lock_receive_switch,

@@ -1,55 +1,58 @@
 #include "api/expose.h"
 
 #include "progress/engine.h"
+#include "proto/gpu.h"
 #include "proto/select.h"
 #include "shmem/checker.h"
 #include "shmem/pool.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
-static bool has_gpu;
-
-void oriel_expose_init(void)
+/* A window from MPI_BOTTOM may hold any memory. */
+static ORIEL_OUT_OF_LINE oriel_status_t look_for_gpu(oriel_dev_win_t *win, int64_t size,
+                                                     oriel_place_t *place)
 {
-    has_gpu = access("/dev/nvidiactl", F_OK) == 0 || access("/dev/kfd", F_OK) == 0 ||
-              access("/dev/dri", F_OK) == 0;
+    oriel_gpu_block_t first = {0};
+    if (size == 0 || place->segment != 0 || oriel_load_relaxed(&win->is_host_only) ||
+        !oriel_gpu_look())
+        return ORIEL_OK;
+    if (place->address != 0 && !oriel_gpu_locate(place->address, &first))
+        return oriel_fail(win->flavor == ORIEL_DYNAMIC ? ORIEL_ERR_RMA_ATTACH : ORIEL_ERR_OTHER,
+                          "the %" PRId64 " bytes at %#" PRIx64 " cannot be exposed: %s", size,
+                          place->address, oriel_gpu_failure());
+    if (first.end != 0 || (place->address == 0 && oriel_gpu_kinds() != NULL)) {
+        place->segment = ORIEL_SEGMENT_GPU;
+        oriel_store_release(&win->exposure.has_gpu, true);
+        oriel_store_relaxed(&win->control->has_gpu_regions, win->flavor == ORIEL_DYNAMIC);
+    }
+    return ORIEL_OK;
 }
 
-bool oriel_is_host_memory(const void *address)
-{
-    char byte;
-    struct iovec local = {&byte, 1}, remote = {(void *)address, 1};
-    return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == 1 || errno != EFAULT;
-}
-
-static oriel_status_t check(const void *base, int64_t size, oriel_status_t error)
+ORIEL_INLINE oriel_status_t find_place(oriel_dev_win_t *win, void *base, int64_t size,
+                                       oriel_place_t *place)
 {
     int64_t end;
     if (oriel_address(base) < 0 || __builtin_add_overflow(oriel_address(base), size, &end))
         return oriel_fail(ORIEL_ERR_SIZE, "%" PRId64 " bytes at %p leave the address space", size,
                           base);
-    if (ORIEL_UNLIKELY(has_gpu) && base != NULL && size > 0 && !oriel_is_host_memory(base))
-        return oriel_fail(error,
-                          "the CPU cannot read the %" PRId64 " bytes at %p; a window must be host "
-                          "memory, not a GPU buffer",
-                          size, base);
-    return ORIEL_OK;
+    *place = oriel_segment_place(base, size);
+    oriel_status_t status =
+        oriel_gpu_may_be_present() && win->flavor != ORIEL_ALLOCATED && win->flavor != ORIEL_SHARED
+            ? look_for_gpu(win, size, place)
+            : ORIEL_OK;
+    if (status == ORIEL_OK && base != NULL && place->segment != ORIEL_SEGMENT_GPU)
+        oriel_checker_written(base, size);
+    return status;
 }
 
 oriel_status_t oriel_expose(oriel_dev_win_t *win, void *base, int64_t size)
 {
-    oriel_status_t status = win->flavor == ORIEL_CREATED ? check(base, size, ORIEL_ERR_BASE) : 0;
+    oriel_status_t status = find_place(win, base, size, &win->control->memory);
     if (status != ORIEL_OK)
         return status;
-    win->control->memory = oriel_segment_place(base, size);
     win->exposure.memory.base = oriel_address(base);
     win->exposure.size = size;
-    if (base != NULL)
-        oriel_checker_written(base, size);
     return ORIEL_OK;
 }
 
@@ -85,15 +88,14 @@ static ORIEL_OUT_OF_LINE bool count_empty(oriel_dev_win_t *win, const void *base
 
 oriel_status_t oriel_win_attach(oriel_dev_win_t *win, void *base, int64_t size)
 {
-    oriel_status_t status = check(base, size, ORIEL_ERR_RMA_ATTACH);
+    oriel_place_t place = {0};
+    oriel_status_t status = find_place(win, base, size, &place);
     if (status != ORIEL_OK)
         return status;
     if (ORIEL_UNLIKELY(size == 0)) {
         count_empty(win, base, 1);
         return ORIEL_OK;
     }
-    oriel_checker_written(base, size);
-    oriel_place_t place = oriel_segment_place(base, size);
     return oriel_regions_add(
         win->exposure.regions,
         (oriel_region_t){place.address, place.address + size, place.segment, 0});
@@ -113,6 +115,7 @@ static ORIEL_OUT_OF_LINE void shut_out_origins(oriel_dev_win_t *win, int64_t sta
         if (oriel_flushed_protos[i]->detach != NULL)
             oriel_flushed_protos[i]->detach(
                 &(oriel_wait_t){.call = "MPI_Win_detach", .subject = win}, win, start);
+    oriel_gpu_withdraw(win, start);
     oriel_engine_unlock();
 }
 

@@ -15,9 +15,4 @@ oriel_status_t oriel_win_attach(oriel_dev_win_t *win, void *base, int64_t size);
 oriel_status_t oriel_win_attach_nested(oriel_dev_win_t *win, void *base, int64_t size);
 oriel_status_t oriel_win_detach(oriel_dev_win_t *win, const void *base);
 
-/* Looks for a GPU driver. Only where there is one does exposing memory cost a system call. */
-void oriel_expose_init(void);
-/* False if the kernel says that the CPU cannot read this byte, as with a GPU's memory. */
-bool oriel_is_host_memory(const void *address);
-
 #endif

@@ -10,6 +10,7 @@ oriel_status_t oriel_win_set_info(oriel_dev_win_t *win, oriel_hints_t hints)
     oriel_engine_lock();
     oriel_win_hints_t old = win->hints;
     oriel_hints_read(&win->hints, hints);
+    oriel_store_relaxed(&win->is_host_only, win->hints.is_host_only);
     /* The memory stays where it is. */
     win->hints.alignment = old.alignment;
     if (win->flavor == ORIEL_SHARED)
@@ -27,8 +28,11 @@ static int64_t bytes_for_unused_targets(const oriel_dev_win_t *win)
 
 oriel_status_t oriel_win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, void *context)
 {
+    oriel_gpu_look();
     oriel_engine_lock();
     oriel_win_hints_t hints = win->hints;
+    if (hints.asserted_kinds != NULL)
+        hints.asserted_kinds = oriel_must(strdup(hints.asserted_kinds));
     const struct {
         const char *key;
         int64_t value;
@@ -49,6 +53,7 @@ oriel_status_t oriel_win_get_info(oriel_dev_win_t *win, oriel_emit_fn *emit, voi
     };
     oriel_engine_unlock();
     oriel_hints_emit(&hints, emit, context);
+    free(hints.asserted_kinds);
     if (win->has_card_atomics || oriel_hints_ask_for_words(&hints))
         emit(context, "oriel_atomics", win->has_card_atomics ? "card" : "cpu");
     for (size_t i = 0; hints.counters && i < sizeof counters / sizeof *counters; i++)

@@ -126,9 +126,9 @@ static void open_sides(operation_t *operation, int64_t offset, oriel_action_t ac
                       (oriel_action_fetches(action) ? ORIEL_GPU_RESULT : 0);
     for (int side = 0; side < SIDES; side++)
         if ((operation->used >> side & 1) != 0)
-            oriel_cursor_open_pieces(&operation->cursors[side], buffers[side],
-                                     side == TARGET ? offset : oriel_address(buffers[side]->address),
-                                     access->bytes);
+            oriel_cursor_open_pieces(
+                &operation->cursors[side], buffers[side],
+                side == TARGET ? offset : oriel_address(buffers[side]->address), access->bytes);
 }
 
 bool oriel_gpu_apply(oriel_memory_t memory, int64_t offset, oriel_action_t action,
@@ -150,8 +150,9 @@ bool oriel_gpu_apply(oriel_memory_t memory, int64_t offset, oriel_action_t actio
         is_good = oriel_gpu_read(compare, access->compare, left);
     }
     for (int64_t taken; is_good && left > 0; left -= taken) {
-        taken = moves ? copy_directly(&operation, action == ORIEL_ACTION_PUT ? ORIGIN : TARGET, left)
-                      : 0;
+        taken = moves
+                    ? copy_directly(&operation, action == ORIEL_ACTION_PUT ? ORIGIN : TARGET, left)
+                    : 0;
         if (taken == 0) {
             taken = oriel_min(left, operation.step);
             is_good = take_step(&operation, taken);

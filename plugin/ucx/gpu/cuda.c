@@ -125,8 +125,9 @@ static bool locate(int64_t address, oriel_gpu_block_t *block)
     oriel_gpu_block_t found = {0};
     unsigned type = 0, is_synchronous = 0, is_managed = 0;
     size_t size = 0;
-    void *values[] = {(void *)&found.context, &type,         &is_synchronous, &found.id,
-                      &is_managed,            &found.device, &found.start,    &size};
+    void *values[] = {
+        (void *)&found.context, &type, &is_synchronous, &found.id, &is_managed, &found.device,
+        &found.start,           &size};
     int code = driver.cuPointerGetAttributes(sizeof keys / sizeof *keys, keys, values, address);
     if (code == CU_NOT_INITIALIZED || code == CU_DEINITIALIZED || code == CU_STUB_LIBRARY ||
         code == CU_NO_DEVICE || code == CU_INVALID_CONTEXT)

@@ -7,6 +7,7 @@
 
 #include "base/util.h"
 
+#include <internal/guard.h>
 #include <oriel/device.h>
 
 enum {
@@ -38,7 +39,7 @@ extern ORIEL_HIDDEN uint64_t oriel_gpu_suspicion;
 
 ORIEL_INLINE bool oriel_gpu_may_be_present(void)
 {
-    return ORIEL_UNLIKELY(__atomic_load_n(&oriel_gpu_suspicion, __ATOMIC_RELAXED) != 0);
+    return ORIEL_UNLIKELY(!oriel_word_is_zero(&oriel_gpu_suspicion));
 }
 
 void oriel_gpu_init(void);

@@ -21,7 +21,8 @@ static bool copy_columns(const stage_t *stage, bool reads)
                              piece->vector.length};
     bool has_started = true;
     for (int64_t i = 0; has_started && i < oriel_max(piece->runs.count, 1); i++) {
-        oriel_vector_t column = piece->runs.count > 0 ? oriel_piece_column(piece, i) : piece->vector;
+        oriel_vector_t column =
+            piece->runs.count > 0 ? oriel_piece_column(piece, i) : piece->vector;
         packed.length = column.length;
         has_started = stage->runtime->copy(reads ? &packed : &column, reads ? &column : &packed);
         packed.start += column.length;
@@ -144,7 +145,8 @@ bool oriel_gpu_update(oriel_memory_t memory, const oriel_piece_t *piece, oriel_g
     oriel_vector_t hull = oriel_piece_hull(piece);
     oriel_gpu_block_t block;
     int64_t low, high;
-    if (vector->length * vector->rows > ORIEL_GPU_PIECE_MAX || !oriel_vector_span(&hull, &low, &high))
+    if (vector->length * vector->rows > ORIEL_GPU_PIECE_MAX ||
+        !oriel_vector_span(&hull, &low, &high))
         return oriel_gpu_fail("the piece is too long to be staged");
     if (!oriel_gpu_locate(memory.base + low, &block))
         return false;
@@ -161,7 +163,7 @@ bool oriel_gpu_update(oriel_memory_t memory, const oriel_piece_t *piece, oriel_g
 }
 
 bool oriel_gpu_update_next(oriel_memory_t memory, oriel_cursor_t *cursor, int64_t bytes,
- bool may_be_on_gpu, oriel_gpu_update_t update)
+                           bool may_be_on_gpu, oriel_gpu_update_t update)
 {
     oriel_piece_t piece;
     for (int64_t taken;

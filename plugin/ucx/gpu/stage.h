@@ -22,8 +22,8 @@ bool oriel_gpu_update(oriel_memory_t memory, const oriel_piece_t *piece, oriel_g
 
 /* The same for the next `bytes` of a cursor that yields pieces. Unless it `may_be_on_gpu`, the
  * driver is not asked. */
-bool oriel_gpu_update_next(oriel_memory_t memory, oriel_cursor_t *cursor, int64_t bytes, bool may_be_on_gpu,
-                           oriel_gpu_update_t update);
+bool oriel_gpu_update_next(oriel_memory_t memory, oriel_cursor_t *cursor, int64_t bytes,
+                           bool may_be_on_gpu, oriel_gpu_update_t update);
 
 /* Like oriel_pack, for as many bytes. */
 static inline bool oriel_gpu_pack(oriel_cursor_t *cursor, int64_t bytes, char *to)

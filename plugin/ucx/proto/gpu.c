@@ -3,7 +3,7 @@
 #include "gpu/apply.h"
 #include "gpu/mapping.h"
 #include "progress/engine.h"
-#include "proto/proto.h"
+#include "transport/transport.h"
 
 #include <stdlib.h>
 
@@ -54,10 +54,10 @@ static import_t *ask_owner(oriel_target_t *target, imports_t *imports, oriel_ope
 {
     const oriel_gpu_export_t *answer = &imports->answer;
     imports->is_asking = true;
-    oriel_win_send(target->win, target->rank,
-                   (oriel_header_t){.value = (uint64_t)operation->range.low,
-                                    .kind = ORIEL_MSG_GPU_QUERY},
-                   NULL, 0, NULL);
+    oriel_win_send(
+        target->win, target->rank,
+        (oriel_header_t){.value = (uint64_t)operation->range.low, .kind = ORIEL_MSG_GPU_QUERY},
+        NULL, 0, NULL);
     oriel_transport_expect_reply(target->process, 1);
     target->win->stats.round_trips++;
     while (imports->is_asking)
@@ -67,7 +67,11 @@ static import_t *ask_owner(oriel_target_t *target, imports_t *imports, oriel_ope
     if (import != NULL)
         return import;
     import = oriel_must(malloc(sizeof *import));
-    *import = (import_t){imports->first, answer->start, answer->end, answer->id, 0,
+    *import = (import_t){imports->first,
+                         answer->start,
+                         answer->end,
+                         answer->id,
+                         0,
                          imports->has_handle ? oriel_gpu_mapping_open(answer, opener) : NULL};
     return imports->first = import;
 }
@@ -121,16 +125,61 @@ static oriel_outcome_t start(oriel_target_t *target, oriel_operation_t *operatio
             return ORIEL_PASSED;
         memory.base += mapping->base;
     }
-    operation->access->route = ORIEL_ROUTE_GPU;
+    operation->access->route = ORIEL_ROUTE_MAPPED;
     bool is_done =
         oriel_gpu_apply(memory, range->offset, operation->action, operation->access, sides);
     if (!is_done)
-        oriel_operation_fail_in_gpu();
+        oriel_operation_fail_in_gpu(target);
     oriel_gpu_mapping_release(mapping);
     return is_done ? ORIEL_STARTED : ORIEL_FAILED;
 }
 
 const oriel_proto_t oriel_proto_gpu = {.name = "GPU", .start = start};
+
+/* Packs the origin buffer, or unpacks the result buffer, as a put to `copy` or a fetch from it. */
+static bool exchange(const oriel_operation_t *operation, oriel_action_t action, const char *copy)
+{
+    oriel_access_t access = *operation->access;
+    access.target.layout = NULL;
+    access.op = ORIEL_OP_NO_OP;
+    return oriel_gpu_apply((oriel_memory_t){oriel_address(copy), NULL}, 0, action, &access,
+                           operation->gpu_sides);
+}
+
+oriel_status_t oriel_gpu_start_from_host(oriel_target_t *target, oriel_operation_t *operation,
+                                         oriel_status_t (*start_on_host)(oriel_target_t *,
+                                                                         oriel_operation_t *))
+{
+    const oriel_access_t *given = operation->access;
+    oriel_action_t action = operation->action;
+    int64_t bytes = given->bytes, compare;
+    char *sent = oriel_must(malloc(2 * (size_t)bytes)), *fetched = sent + bytes;
+    oriel_access_t staged = *given;
+    oriel_operation_t on_host = *operation;
+    staged.origin = (oriel_buffer_t){.address = sent};
+    staged.result = (oriel_buffer_t){.address = fetched};
+    staged.compare = &compare;
+    oriel_dev_request_t *request = NULL;
+    staged.request = &request;
+    on_host.access = &staged;
+    bool is_good =
+        (!oriel_action_sends(action, oriel_action_op(action, given)) ||
+         exchange(operation, ORIEL_ACTION_PUT, sent)) &&
+        (action != ORIEL_ACTION_SWAP || oriel_gpu_read((char *)&compare, given->compare, bytes));
+    oriel_status_t status = is_good ? start_on_host(target, &on_host) : ORIEL_OK;
+    while (request != NULL && !oriel_load_acquire(&request->is_complete))
+        oriel_wait_step(&operation->wait, "an accumulate", target->rank);
+    if (request != NULL)
+        status = oriel_request_release(request, true);
+    if (is_good && status == ORIEL_OK && oriel_action_fetches(action))
+        is_good = exchange(operation, ORIEL_ACTION_FETCH, fetched);
+    operation->access->route = staged.route;
+    free(sent);
+    if (is_good)
+        return status;
+    oriel_operation_fail_in_gpu(target);
+    return ORIEL_ERR_OTHER;
+}
 
 /* The answer has the bounds of the allocation, and flags of 1 if it has a handle too. For memory
  * that is not exposed, it has only the byte that was asked for. */
@@ -167,24 +216,31 @@ bool oriel_gpu_receive_handle(oriel_dev_win_t *win, const oriel_received_t *mess
     return true;
 }
 
-void oriel_gpu_withdraw(oriel_dev_win_t *win, int64_t start, int64_t end)
+/* The window's state is a table of the ranks that have had a handle, each plus one. */
+void oriel_gpu_withdraw(oriel_dev_win_t *win, int64_t start)
 {
     const oriel_table_t *importers = oriel_state_of(&win->states, ORIEL_STATE_GPU);
-    for (int rank = 0; importers != NULL && rank < win->size; rank++)
-        if (oriel_table_get(importers, (uint64_t)rank) != NULL)
-            oriel_win_send(win, rank,
-                           (oriel_header_t){.value = (uint64_t)start, .kind = ORIEL_MSG_GPU_WITHDRAW},
-                           &end, sizeof end, NULL);
+    const void *importer;
+    for (size_t at = 0; importers != NULL && (importer = oriel_table_next(importers, &at)) != NULL;)
+        oriel_win_send(win, (int)oriel_address(importer) - 1,
+                       (oriel_header_t){.value = (uint64_t)start, .kind = ORIEL_MSG_GPU_WITHDRAW},
+                       NULL, 0, NULL);
+}
+
+void oriel_gpu_cleanup(oriel_dev_win_t *win)
+{
+    oriel_table_t *importers = oriel_state_of(&win->states, ORIEL_STATE_GPU);
+    if (importers != NULL)
+        oriel_table_clear(importers, NULL);
 }
 
 bool oriel_gpu_receive_withdrawal(oriel_dev_win_t *win, const oriel_received_t *message)
 {
     const oriel_target_t *target = oriel_target_find(win, message->header.rank);
-    int64_t end;
-    if (target == NULL || imports_of(target) == NULL || message->length != sizeof end)
+    if (target == NULL || imports_of(target) == NULL || message->header.value >= INT64_MAX)
         return false;
-    memcpy(&end, message->payload, sizeof end);
-    forget(imports_of(target), (int64_t)message->header.value, end, NULL);
+    forget(imports_of(target), (int64_t)message->header.value, (int64_t)message->header.value + 1,
+           NULL);
     return true;
 }
 

@@ -9,10 +9,18 @@
 #ifndef ORIEL_UCX_PROTO_GPU_H
 #define ORIEL_UCX_PROTO_GPU_H
 
-#include "win/target.h"
+#include "proto/proto.h"
 
-/* Under the engine's lock, once the owner has detached these bytes: tells who has mapped them. */
-void oriel_gpu_withdraw(oriel_dev_win_t *win, int64_t start, int64_t end);
+/* For a protocol that cannot take GPU buffers and that no other may replace: has `start` run the
+ * operation on copies in host memory, and waits until it is locally complete. */
+oriel_status_t oriel_gpu_start_from_host(oriel_target_t *target, oriel_operation_t *operation,
+                                         oriel_status_t (*start)(oriel_target_t *,
+                                                                 oriel_operation_t *));
+
+/* Under the engine's lock, once the owner has detached a region: tells who may have mapped it. */
+void oriel_gpu_withdraw(oriel_dev_win_t *win, int64_t start);
+/* Under that lock, for a window that every rank has finished with. */
+void oriel_gpu_cleanup(oriel_dev_win_t *win);
 
 /* Outside that lock: closes this rank's mappings, before their owners may free the memory. */
 void oriel_gpu_close_mappings(oriel_dev_win_t *win);

@@ -14,7 +14,8 @@ ORIEL_INLINE bool oriel_mapped_find(oriel_dev_win_t *win, oriel_access_t *access
                                     oriel_view_t **view, int64_t *offset, char **address)
 {
     if (!oriel_view_find(&win->views, access->rank, view) ||
-        !oriel_view_locate(*view, access->disp, bytes, offset, address))
+        !oriel_view_locate(*view, access->disp, bytes, offset, address) ||
+        oriel_gpu_may_be_present())
         return false;
     access->route = ORIEL_ROUTE_MAPPED;
     return true;

@@ -1,6 +1,7 @@
 /* The origin's side of the message protocol. An operation holds its target's lock until it is all
  * written, so the records of two operations never interleave. */
 #include "data/pack.h"
+#include "gpu/apply.h"
 #include "progress/engine.h"
 #include "proto/message.h"
 #include "proto/message_runs.h"
@@ -148,11 +149,13 @@ static void expect(oriel_stream_t *stream, oriel_cursor_t *result, oriel_type_t 
  * whose counter must not rise before the data has been read. */
 static bool suits_zero_copy(const oriel_target_t *target, const oriel_operation_t *operation)
 {
-    if (operation->access->bytes < oriel_thresholds.zero_copy || target->process->is_neighbour ||
+    if (operation->gpu_sides != 0 || operation->access->bytes < oriel_thresholds.zero_copy ||
+        target->process->is_neighbour ||
         !oriel_access_is_contiguous(operation->action, operation->access))
         return false;
     return operation->action == ORIEL_ACTION_GET
-               ? target->win->flavor != ORIEL_DYNAMIC && operation->counter == ORIEL_NO_COUNTER
+               ? target->win->flavor != ORIEL_DYNAMIC && !target->win->has_gpu_memory &&
+                     operation->counter == ORIEL_NO_COUNTER
                : !oriel_action_fetches(operation->action);
 }
 
@@ -198,7 +201,21 @@ static int64_t send_zero_copy(oriel_stream_t *stream, oriel_operation_t *operati
     return units * unit;
 }
 
-/* Returns whether part of the data went without a copy. */
+/* If the driver fails, the record is taken back. */
+static ORIEL_OUT_OF_LINE bool append_from_gpu(oriel_stream_t *stream, oriel_record_t record,
+                                              const oriel_piece_t *piece, oriel_cursor_t *origin,
+                                              int64_t bytes, bool fetches)
+{
+    int64_t length = stream->batch->length, result_bytes = stream->result_bytes;
+    uint64_t written = stream->written, expected = stream->expected;
+    if (oriel_gpu_pack(origin, bytes, append_piece(stream, record, piece, bytes, fetches * bytes)))
+        return true;
+    stream->batch->length = length, stream->result_bytes = result_bytes;
+    stream->written = written, stream->expected = expected;
+    return false;
+}
+
+/* False if a GPU's driver has failed. */
 static ORIEL_OUT_OF_LINE bool write_long(oriel_stream_t *stream, oriel_operation_t *operation,
                                          oriel_record_t record)
 {
@@ -227,13 +244,39 @@ static ORIEL_OUT_OF_LINE bool write_long(oriel_stream_t *stream, oriel_operation
         oriel_piece_t piece;
         if ((taken = take_for_record(&target, bytes, room, element, &piece)) == 0)
             break;
-        char *data = append_piece(stream, record, &piece, sends ? taken : 0, fetches ? taken : 0);
-        if (sends)
-            oriel_pack(&origin, taken, data);
+        if ((operation->gpu_sides & ORIEL_GPU_ORIGIN) == 0) {
+            char *data = append_piece(stream, record, &piece, sends * taken, fetches * taken);
+            if (sends)
+                oriel_pack(&origin, taken, data);
+        } else if (!append_from_gpu(stream, record, &piece, &origin, taken, fetches)) {
+            return false;
+        }
         if (fetches)
             expect(stream, &result, record.type, taken);
     }
-    return done > 0;
+    return true;
+}
+
+/* A compare-and-swap has to be one short record, so its two values are fetched first. */
+static ORIEL_OUT_OF_LINE bool write_with_gpu(oriel_stream_t *stream, oriel_operation_t *operation,
+                                             oriel_record_t record)
+{
+    oriel_access_t *given = operation->access, staged = *given;
+    char values[2][sizeof(int64_t)];
+    bool is_written = true;
+    stream->gpu_thread = (operation->gpu_sides & ORIEL_GPU_RESULT) != 0 ? record.thread + 1 : 0;
+    if (operation->action != ORIEL_ACTION_SWAP) {
+        is_written = write_long(stream, operation, record);
+    } else if ((is_written = oriel_gpu_read(values[0], given->origin.address, given->bytes) &&
+                             oriel_gpu_read(values[1], given->compare, given->bytes))) {
+        staged.origin.address = values[0];
+        staged.compare = values[1];
+        operation->access = &staged;
+        write_short(stream, operation, record);
+        operation->access = given;
+    }
+    stream->gpu_thread = 0;
+    return is_written;
 }
 
 static ORIEL_OUT_OF_LINE void write_increment(oriel_stream_t *stream, oriel_operation_t *operation)
@@ -254,9 +297,13 @@ static ORIEL_OUT_OF_LINE oriel_outcome_t await_verdict(oriel_stream_t *stream, o
     while (!oriel_sequence_has_reached(&stream->replies, stream->sent))
         oriel_wait_step_locked(wait, "a reply", target->rank);
     bool is_refused = (target->error.threads & bit) != 0;
+    oriel_range_error_t error = target->error;
     target->error.threads &= ~bit;
     oriel_engine_unlock();
-    return is_refused ? ORIEL_REFUSED : ORIEL_STARTED;
+    if (!is_refused || error.gpu_failure[0] == '\0')
+        return is_refused ? ORIEL_REFUSED : ORIEL_STARTED;
+    oriel_range_error_fail(&error, target->rank);
+    return ORIEL_FAILED;
 }
 
 /* The open batch leaves at once unless others are in flight, behind which it can still fill up. An
@@ -277,7 +324,7 @@ add_request(oriel_stream_t *stream, const oriel_operation_t *operation, bool may
     if (may_be_refused) {
         request->target = stream->target;
         request->error = (oriel_range_error_t){range->low, range->high - range->low,
-                                               UINT64_C(1) << operation->thread};
+                                               UINT64_C(1) << operation->thread, ""};
     }
     if (stream->batch != NULL && operation->counter == ORIEL_NO_COUNTER &&
         (is_long || oriel_sequence_has_reached(&stream->replies, stream->requested)))
@@ -298,11 +345,15 @@ static oriel_outcome_t start(oriel_target_t *target, oriel_operation_t *operatio
         oriel_engine_unlock();
         stream = oriel_stream_of(target);
     }
-    access->route = locality == ORIEL_PRIVATE ? ORIEL_ROUTE_PRIVATE_MESSAGE : ORIEL_ROUTE_MESSAGE;
+    access->route = locality == ORIEL_PRIVATE || locality == ORIEL_ON_GPU
+                        ? ORIEL_ROUTE_PRIVATE_MESSAGE
+                        : ORIEL_ROUTE_MESSAGE;
     bool is_notified = operation->counter != ORIEL_NO_COUNTER;
     bool awaits_reply =
         access->request != NULL && oriel_action_fetches(action) && access->bytes > 0;
-    bool may_be_refused = awaits_reply && locality == ORIEL_UNCHECKED;
+    bool may_be_refused =
+        awaits_reply && (locality == ORIEL_UNCHECKED || locality == ORIEL_ON_GPU ||
+                         target->win->has_gpu_memory || operation->gpu_sides != 0);
     /* A later accumulate on a mapped part would overtake this one. */
     bool must_await = locality == ORIEL_SCATTERED;
     bool may_hold = access->request != NULL && !is_notified && !must_await;
@@ -316,14 +367,18 @@ static oriel_outcome_t start(oriel_target_t *target, oriel_operation_t *operatio
                                    : operation->thread,
         .is_first = true,
     };
-    bool lends = false;
-    if (ORIEL_UNLIKELY(access->bytes > ONE_RECORD_MAX ||
-                       !oriel_access_is_contiguous(action, access)))
-        lends = write_long(stream, operation, record);
-    else if (ORIEL_LIKELY(access->bytes > 0))
+    if (ORIEL_UNLIKELY(operation->gpu_sides != 0)) {
+        if (!write_with_gpu(stream, operation, record))
+            return oriel_operation_fail_in_gpu(target);
+    } else if (ORIEL_UNLIKELY(access->bytes > ONE_RECORD_MAX ||
+                              !oriel_access_is_contiguous(action, access))) {
+        write_long(stream, operation, record);
+    } else if (ORIEL_LIKELY(access->bytes > 0)) {
         write_short(stream, operation, record);
+    }
     /* What is held has not left, so it is no more complete than what UCX is still reading. */
-    if (ORIEL_UNLIKELY(may_hold) && (lends || oriel_stream_lacks_credit(stream)))
+    if (ORIEL_UNLIKELY(may_hold) &&
+        (suits_zero_copy(target, operation) || oriel_stream_lacks_credit(stream)))
         awaits_reply = stream->is_lent = true;
     if (ORIEL_UNLIKELY(awaits_reply && !must_await))
         *access->request = add_request(stream, operation, may_be_refused);
@@ -338,15 +393,17 @@ static oriel_outcome_t start(oriel_target_t *target, oriel_operation_t *operatio
 }
 
 /* Local completion waits only for what fetches, or has lent its buffer. A notice travels behind
- * the data, so ordering needs no reply either, unless that could be a refusal. */
+ * the data, so ordering needs no reply either, unless that could be a refusal or a failure. */
 static oriel_due_t flush(oriel_target_t *target, oriel_flush_t *flush)
 {
     oriel_stream_t *stream = oriel_stream_of(target);
-    bool is_unchecked =
-        target->win->flavor == ORIEL_DYNAMIC && !oriel_target_is(target, ORIEL_TARGET_MAPPED);
-    bool needs_reply = (flush->level >= ORIEL_LEVEL_REMOTE ||
-                        (flush->level == ORIEL_LEVEL_ORDERED && is_unchecked)) &&
-                       !oriel_message_is_quiet(target);
+    bool may_fail =
+        target->win->flavor != ORIEL_DYNAMIC
+            ? target->win->has_gpu_memory
+            : target->control == NULL || oriel_load_relaxed(&target->control->has_gpu_regions);
+    bool needs_reply =
+        (flush->level >= ORIEL_LEVEL_REMOTE || (flush->level == ORIEL_LEVEL_ORDERED && may_fail)) &&
+        !oriel_message_is_quiet(target);
     if (needs_reply) {
         if (flush->notice != 0 || stream->requested < stream->written)
             oriel_stream_send(stream, flush->notice | ORIEL_BATCH_ACK, NULL);

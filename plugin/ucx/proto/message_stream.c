@@ -1,6 +1,7 @@
 #include "proto/message_stream.h"
 
 #include "data/pack.h"
+#include "gpu/stage.h"
 #include "progress/engine.h"
 #include "proto/message.h"
 #include "transport/transport.h"
@@ -230,7 +231,7 @@ ORIEL_INLINE void add_destination(oriel_stream_t *stream, oriel_destination_t de
 
 void oriel_stream_expect(oriel_stream_t *stream, const oriel_vector_t *vector, oriel_type_t type)
 {
-    add_destination(stream, (oriel_destination_t){*vector, NULL, type});
+    add_destination(stream, (oriel_destination_t){*vector, NULL, type, stream->gpu_thread});
 }
 
 /* The program may free its datatype before the reply comes, so the table is copied. */
@@ -251,7 +252,32 @@ void oriel_stream_expect_piece(oriel_stream_t *stream, const oriel_piece_t *piec
                                oriel_type_t type)
 {
     oriel_piece_t *copy = piece->runs.count > 0 ? copy_piece(piece) : NULL;
-    add_destination(stream, (oriel_destination_t){piece->vector, copy, type});
+    add_destination(stream, (oriel_destination_t){piece->vector, copy, type, stream->gpu_thread});
+}
+
+static void note_error(oriel_stream_t *stream, oriel_range_error_t error)
+{
+    uint64_t request = UINT64_C(1) << ORIEL_THREAD_REQUEST;
+    if ((error.threads & request) != 0 && stream->failure == NULL)
+        stream->failure = memcpy(oriel_must(malloc(sizeof error)), &error, sizeof error);
+    error.threads &= ~request;
+    if (error.threads != 0)
+        oriel_range_error_add(&stream->target->error, error);
+}
+
+static ORIEL_OUT_OF_LINE void
+deliver_to_gpu(oriel_stream_t *stream, const oriel_destination_t *destination, const char *data)
+{
+    oriel_piece_t piece = destination->piece != NULL
+                              ? *destination->piece
+                              : (oriel_piece_t){.vector = destination->vector};
+    if (data != NULL && !oriel_gpu_update((oriel_memory_t){0, NULL}, &piece,
+                                          (oriel_gpu_update_t){destination->type, ORIEL_OP_REPLACE,
+                                                               .origin = data})) {
+        note_error(stream, oriel_range_error_of_gpu(destination->gpu_thread - 1));
+        stream->has_lost_result |= destination->gpu_thread - 1 == ORIEL_THREAD_REQUEST;
+    }
+    free(destination->piece);
 }
 
 /* With no `data`, passes over the destinations and leaves their bytes as they are. */
@@ -265,7 +291,9 @@ static bool deliver(oriel_stream_t *stream, const char *data, int64_t length)
         const oriel_vector_t *to = &destination->vector;
         if (to->length * to->rows > length - done)
             return false;
-        if (ORIEL_UNLIKELY(destination->piece != NULL)) {
+        if (ORIEL_UNLIKELY(destination->gpu_thread != 0)) {
+            deliver_to_gpu(stream, destination, data != NULL ? data + done : NULL);
+        } else if (ORIEL_UNLIKELY(destination->piece != NULL)) {
             if (data != NULL)
                 oriel_piece_scatter(destination->piece, 0, destination->type, ORIEL_OP_REPLACE,
                                     data + done);
@@ -281,22 +309,23 @@ static bool deliver(oriel_stream_t *stream, const char *data, int64_t length)
     return true;
 }
 
-static void add_error(oriel_range_error_t *error, const char *data)
-{
-    oriel_range_error_t added;
-    memcpy(&added, data, sizeof added);
-    oriel_range_error_add(error, added);
-}
-
 /* A refusal lasts to the end of its operation, so a request is refused if its last result was
- * skipped. The search goes on from `link`, and returns where it has got to. */
+ * skipped, or if a driver has failed since the one before. The search goes on from `link`, and
+ * returns where it has got to. */
 static ORIEL_OUT_OF_LINE ucs_list_link_t *refuse_request(oriel_stream_t *stream,
                                                          ucs_list_link_t *link)
 {
     for (; link != &stream->replies.requests; link = link->next) {
         oriel_dev_request_t *request = ucs_container_of(link, oriel_dev_request_t, link);
-        if (request->fetched == stream->delivered && request->target != NULL)
+        if (request->fetched == stream->delivered && request->target != NULL) {
             request->is_refused = true;
+            if (stream->failure != NULL)
+                memcpy(request->error.gpu_failure, stream->failure->gpu_failure,
+                       ORIEL_GPU_FAILURE_MAX);
+            free(stream->failure);
+            stream->failure = NULL;
+            stream->has_lost_result = false;
+        }
         if (request->fetched >= stream->delivered)
             break;
     }
@@ -318,10 +347,12 @@ static bool read_results(oriel_stream_t *stream, const char *next, int64_t lengt
             if (!deliver(stream, data, result.length))
                 return false;
             stream->delivered += result.length;
-            if (ORIEL_UNLIKELY(data == NULL))
+            if (ORIEL_UNLIKELY(data == NULL || stream->has_lost_result))
                 request = refuse_request(stream, request);
         } else if (result.length == sizeof(oriel_range_error_t)) {
-            add_error(&stream->target->error, data);
+            oriel_range_error_t error;
+            memcpy(&error, data, sizeof error);
+            note_error(stream, error);
         }
         next += taken;
         length -= taken;
@@ -353,5 +384,6 @@ void oriel_stream_cleanup(oriel_stream_t *stream)
     for (uint32_t position = oriel_load_relaxed(&stream->destinations_first);
          position != stream->destinations_end; position++)
         free(destination_at(stream, position)->piece);
+    free(stream->failure);
     free(stream->destinations);
 }

@@ -10,6 +10,7 @@ typedef struct oriel_destination {
     oriel_vector_t vector;
     oriel_piece_t *piece; /* NULL, or if the rows have gaps, a copy that owns its table */
     oriel_type_t type;
+    int gpu_thread; /* 0 for host memory; otherwise whom to tell of a failure, plus one */
 } oriel_destination_t;
 
 /* Sequence numbers grow by the bytes that a batch sends and fetches, so that the same numbers serve
@@ -23,8 +24,9 @@ typedef struct oriel_stream {
     int64_t result_bytes; /* that its reply will hold */
     uint64_t expected;    /* the bytes of all results so far */
     uint32_t destinations_end;
-    bool may_hold; /* the operation that is being written has a request, and must not wait */
-    bool is_lent;  /* its buffer stays in use until the open batch has had a reply */
+    int gpu_thread; /* for the destinations that are being added */
+    bool may_hold;  /* the operation that is being written has a request, and must not wait */
+    bool is_lent;   /* its buffer stays in use until the open batch has had a reply */
 
     /* These change only under both locks. */
     oriel_message_t *batch;            /* being filled, or NULL */
@@ -40,7 +42,9 @@ typedef struct oriel_stream {
     _Atomic(uint64_t) reading; /* the last whose reply may be sent straight from the window */
     uint64_t unawaited;        /* the last with operations that only MPI_Win_wait is to wait for */
     oriel_sequence_t replies;
-    uint64_t delivered;   /* how much of `expected` they have brought */
+    uint64_t delivered;           /* how much of `expected` they have brought */
+    oriel_range_error_t *failure; /* of a driver, for the request that they are bringing, or NULL */
+    bool has_lost_result; /* that failure was here, so no result of the request will be skipped */
     ucs_list_link_t held; /* closed batches that wait for credit */
     uint64_t transmitted; /* the last before those */
     _Atomic(uint32_t) destinations_first;

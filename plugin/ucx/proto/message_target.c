@@ -2,6 +2,7 @@
  * window, unless that serves unattached memory. Its state for a window is a table of the origins
  * whose last operation was refused, since the rest of that operation may come in later batches. */
 #include "data/pack.h"
+#include "gpu/stage.h"
 #include "progress/engine.h"
 #include "proto/message.h"
 #include "proto/message_runs.h"
@@ -154,20 +155,62 @@ static char *add_result(reply_t *reply, oriel_result_kind_t kind, int64_t length
     return data;
 }
 
-static void add_error(reply_t *reply, const oriel_vector_t *missing, int thread)
+static void add_error(reply_t *reply, oriel_range_error_t added)
 {
-    oriel_range_error_t error = {missing->start, missing->length, 0};
-    int64_t low, high;
+    oriel_range_error_t error = {0};
     if (reply->error != NULL) {
         memcpy(&error, reply->error, sizeof error);
     } else {
-        if (oriel_vector_span(missing, &low, &high) && low >= 0)
-            error = (oriel_range_error_t){low, high - low, 0};
         reply->end += ORIEL_RESULT_ERROR_BYTES;
         reply->error = add_result(reply, ORIEL_RESULT_ERROR, sizeof error);
     }
-    error.threads |= UINT64_C(1) << thread;
+    oriel_range_error_add(&error, added);
     memcpy(reply->error, &error, sizeof error);
+}
+
+/* A request needs no word of this, since its result will be skipped. */
+static ORIEL_OUT_OF_LINE void refuse(reply_t *reply, const oriel_vector_t *missing, int thread)
+{
+    oriel_range_error_t error = {missing->start, missing->length, UINT64_C(1) << thread, ""};
+    int64_t low, high;
+    if (oriel_vector_span(missing, &low, &high) && low >= 0)
+        error.start = low, error.length = high - low;
+    if (thread != ORIEL_THREAD_REQUEST)
+        add_error(reply, error);
+}
+
+/* Also adds the result. If the driver fails, the rest of the operation counts as refused. */
+static ORIEL_OUT_OF_LINE bool execute_on_gpu(oriel_memory_t memory, const decoded_t *decoded,
+                                             reply_t *reply)
+{
+    const oriel_record_t *record = &decoded->record;
+    char *before = reply->next;
+    oriel_gpu_update_t update = {ORIEL_TYPE_UINT8, ORIEL_OP_REPLACE, .origin = decoded->data};
+    if (record->action <= ORIEL_ACTION_GET)
+        memory.acc_locks = NULL;
+    else
+        update.type = record->type;
+    if (record->action == ORIEL_ACTION_SWAP)
+        update.compare = decoded->data + decoded->bytes;
+    else if (record->action > ORIEL_ACTION_GET)
+        update.op = record->op;
+    if (decoded->fetched > 0)
+        update.result = add_result(reply, ORIEL_RESULT_DATA, decoded->fetched);
+    if (oriel_gpu_update(memory, &decoded->piece, update))
+        return true;
+    reply->next = before;
+    add_error(reply, oriel_range_error_of_gpu(record->thread));
+    if (decoded->fetched > 0)
+        add_result(reply, ORIEL_RESULT_SKIPPED, decoded->fetched);
+    return false;
+}
+
+ORIEL_INLINE bool needs_driver(const oriel_exposure_t *exposure, const decoded_t *decoded)
+{
+    if (!oriel_exposure_has_gpu(exposure) || decoded->record.action == ORIEL_RECORD_CHECK)
+        return false;
+    oriel_vector_t hull = oriel_piece_hull(&decoded->piece);
+    return oriel_exposure_may_be_on_gpu(exposure, &hull);
 }
 
 /* If not, gives a part that is missing. */
@@ -207,8 +250,11 @@ static bool apply(const oriel_dev_win_t *win, reader_t reader, bool *is_refused,
         oriel_vector_t missing;
         if (!*is_refused && !is_in_range(win, &decoded, &missing)) {
             *is_refused = true;
-            if (decoded.record.thread != ORIEL_THREAD_REQUEST) /* its result will tell */
-                add_error(reply, &missing, decoded.record.thread);
+            refuse(reply, &missing, decoded.record.thread);
+        }
+        if (needs_driver(exposure, &decoded) && !*is_refused) {
+            *is_refused = !execute_on_gpu(exposure->memory, &decoded, reply);
+            continue;
         }
         oriel_result_kind_t kind = *is_refused ? ORIEL_RESULT_SKIPPED : ORIEL_RESULT_DATA;
         char *result = decoded.fetched > 0 ? add_result(reply, kind, decoded.fetched) : NULL;
@@ -228,7 +274,8 @@ static ORIEL_OUT_OF_LINE bool reply_from_window(oriel_dev_win_t *win, const orie
 {
     const oriel_header_t *header = &batch->header;
     oriel_record_t record;
-    if (batch->length != sizeof record || win->flavor == ORIEL_DYNAMIC || origin->is_neighbour)
+    if (batch->length != sizeof record || win->flavor == ORIEL_DYNAMIC || origin->is_neighbour ||
+        oriel_exposure_has_gpu(&win->exposure))
         return false;
     memcpy(&record, batch->payload, sizeof record);
     oriel_result_t result = {ORIEL_RESULT_DATA, record.length};

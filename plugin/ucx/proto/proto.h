@@ -18,13 +18,15 @@ typedef struct oriel_operation {
     int counter; /* to increment at the target afterwards, or ORIEL_NO_COUNTER */
     oriel_wait_t wait;
     oriel_range_t range;
-    int thread;    /* the caller's number, if the target may refuse the operation */
-    bool may_wait; /* a round trip to prepare the protocol is worth its while */
+    unsigned gpu_sides; /* which of its buffers have GPU memory; see gpu/apply.h */
+    int thread;         /* the caller's number, if the target may refuse the operation */
+    bool may_wait;      /* a round trip to prepare the protocol is worth its while */
 } oriel_operation_t;
 
 typedef enum oriel_outcome {
     ORIEL_STARTED,
     ORIEL_PASSED, /* nothing was done, and the next protocol should be tried */
+    ORIEL_FAILED /* a GPU's driver has failed, which has been described */,
     ORIEL_REFUSED /* the target has said that it is out of range */
 } oriel_outcome_t;
 
@@ -78,7 +80,15 @@ typedef struct oriel_proto {
 } oriel_proto_t;
 
 extern ORIEL_HIDDEN const oriel_proto_t oriel_proto_mapped, oriel_proto_copy, oriel_proto_rdma,
-    oriel_proto_atomics, oriel_proto_message;
+    oriel_proto_atomics, oriel_proto_gpu, oriel_proto_message;
+
+/* Describes the failure that this thread has just had in gpu/. */
+static inline oriel_outcome_t oriel_operation_fail_in_gpu(const oriel_target_t *target)
+{
+    oriel_range_error_t error = oriel_range_error_of_gpu(0);
+    oriel_range_error_fail(&error, target->rank);
+    return ORIEL_FAILED;
+}
 
 /* Threads are numbered as they come, so that a target's refusal reaches the one that earned it. A
  * later thread shares an earlier one's number, and the last two are the message protocol's: for a

@@ -1,6 +1,8 @@
 #include "proto/select.h"
 
+#include "gpu/apply.h"
 #include "progress/engine.h"
+#include "proto/gpu.h"
 #include "proto/mapped.h"
 #include "proto/message.h"
 #include "proto/rdma.h"
@@ -22,8 +24,10 @@ enum {
     SPARSE = 1 << 13,
     LONG_ROWS = 1 << 14, /* contiguous, or each row is worth a transfer by rkey of its own */
     UPDATE = 1 << 15,    /* an accumulate of any kind */
-    ROWS = PUT_OR_GET | LONG_ROWS,
-    RUN = PUT_OR_GET | CONTIGUOUS
+    HOST_BUFFERS = 1 << 16,
+    NEAR_GPU = 1 << 17, /* it has GPU memory, and the target's bytes are mapped or on a near GPU */
+    ROWS = HOST_BUFFERS | PUT_OR_GET | LONG_ROWS,
+    RUN = HOST_BUFFERS | PUT_OR_GET | CONTIGUOUS
 };
 
 static const int64_t any_size;
@@ -35,9 +39,10 @@ static const struct rule {
     const int64_t *least_bytes;
 } rules[] = {
     {&oriel_proto_atomics, ORIEL_TARGET_ATOMICS | UPDATE, &any_size},
+    {&oriel_proto_gpu, NEAR_GPU, &any_size},
     {&oriel_proto_mapped, MAPPED, &any_size},
     {&oriel_proto_copy, PRIVATE | RUN, &oriel_thresholds.copy},
-    {&oriel_proto_rdma, ORIEL_TARGET_RDMA_FORCED | PUT_OR_GET, &any_size},
+    {&oriel_proto_rdma, ORIEL_TARGET_RDMA_FORCED | HOST_BUFFERS | PUT_OR_GET, &any_size},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA | ROWS | NOT_NOTIFIED, &oriel_thresholds.rdma},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA | ROWS, &oriel_thresholds.notified},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN | NOT_NOTIFIED | SPARSE, &any_size},
@@ -131,10 +136,11 @@ static ORIEL_OUT_OF_LINE void trace(const oriel_target_t *target,
               operation->range.offset, target->rank, proto->name);
 }
 
-oriel_status_t oriel_proto_start_checked(oriel_target_t *target, oriel_operation_t *operation)
+ORIEL_INLINE oriel_status_t choose(oriel_target_t *target, oriel_operation_t *operation,
+                                   unsigned gpu_facts)
 {
     oriel_access_t *access = operation->access;
-    unsigned facts = facts_of(target, operation);
+    unsigned facts = facts_of(target, operation) | gpu_facts;
     if (ORIEL_UNLIKELY((facts & SPARSE) != 0 &&
                        (facts & (RUN | NOT_NOTIFIED)) != (RUN | NOT_NOTIFIED)))
         oriel_rdma_prefetch_rkey(target, operation->range.low);
@@ -153,11 +159,36 @@ oriel_status_t oriel_proto_start_checked(oriel_target_t *target, oriel_operation
     assert(outcome != ORIEL_PASSED);
     if (ORIEL_UNLIKELY(oriel_config.is_tracing))
         trace(target, operation, proto);
-    if (ORIEL_UNLIKELY(outcome == ORIEL_REFUSED))
-        return oriel_range_fail(target, access, &operation->range);
+    if (ORIEL_UNLIKELY(outcome != ORIEL_STARTED))
+        return outcome == ORIEL_FAILED ? ORIEL_ERR_OTHER
+                                       : oriel_range_fail(target, access, &operation->range);
     if (ORIEL_UNLIKELY(operation->counter != ORIEL_NO_COUNTER) && proto != &oriel_proto_message)
         notify(target, operation);
     return ORIEL_OK;
+}
+
+oriel_status_t oriel_proto_start_checked(oriel_target_t *target, oriel_operation_t *operation)
+{
+    operation->gpu_sides = 0;
+    return choose(target, operation, HOST_BUFFERS);
+}
+
+static ORIEL_OUT_OF_LINE oriel_status_t start_beside_gpu(oriel_target_t *target,
+                                                         oriel_operation_t *operation)
+{
+    oriel_locality_t locality = operation->range.locality;
+    unsigned sides = 0;
+    if (oriel_gpu_look() && !oriel_load_relaxed(&target->win->is_host_only) &&
+        !oriel_gpu_examine_buffers(operation->action, operation->access, &sides)) {
+        oriel_operation_fail_in_gpu(target);
+        return ORIEL_ERR_OTHER;
+    }
+    operation->gpu_sides = sides;
+    if (sides != 0 && oriel_target_is(target, ORIEL_TARGET_ATOMICS) &&
+        operation->action > ORIEL_ACTION_GET)
+        return oriel_gpu_start_from_host(target, operation, oriel_proto_start_checked);
+    bool is_near = locality == ORIEL_ON_GPU || (locality == ORIEL_MAPPED && sides != 0);
+    return choose(target, operation, (sides == 0) * HOST_BUFFERS | is_near * NEAR_GPU);
 }
 
 oriel_status_t oriel_proto_start(oriel_target_t *target, oriel_operation_t *operation)
@@ -172,5 +203,6 @@ oriel_status_t oriel_proto_start(oriel_target_t *target, oriel_operation_t *oper
     oriel_range_check(target, operation->action, access, &operation->range);
     if (ORIEL_UNLIKELY(operation->range.locality == ORIEL_OUT_OF_RANGE))
         return oriel_range_fail(target, access, &operation->range);
-    return oriel_proto_start_checked(target, operation);
+    return oriel_gpu_may_be_present() ? start_beside_gpu(target, operation)
+                                      : oriel_proto_start_checked(target, operation);
 }

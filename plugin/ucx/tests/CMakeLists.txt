@@ -4,7 +4,7 @@ target_link_libraries(ucx_test_support PUBLIC oriel_ucx_core GTest::gtest)
 target_compile_options(ucx_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 add_executable(ucx_tests
-    apply_test.cpp capability_test.cpp cursor_test.cpp expose_test.cpp hints_test.cpp inbox_test.cpp
+    apply_test.cpp capability_test.cpp cursor_test.cpp hints_test.cpp inbox_test.cpp
     regions_test.cpp runs_test.cpp table_test.cpp targets_test.cpp word_test.cpp)
 target_link_libraries(ucx_tests PRIVATE ucx_test_support GTest::gtest_main)
 add_executable(ucx_pair_tests pair_test.cpp)

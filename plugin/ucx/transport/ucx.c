@@ -1,6 +1,7 @@
 #include "transport/ucx.h"
 
 #include "base/library.h"
+#include "gpu/gpu.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -73,20 +74,27 @@ void oriel_ucp_allow_hooks(bool allows)
  * on top of the hooks that keep the host's registration cache true. Only the environment prevents
  * that, so for this moment `environ` is a longer copy. Unlike setenv, that is safe beside another
  * thread's getenv, since neither list is changed or freed. The first entry of a name counts, so the
- * user's own choice of signals stands. */
+ * user's own choices stand.
+ *
+ * UCX's modules for GPUs would load their drivers, so they are left out unless the program has one.
+ */
 static void *load_libucs(const char **cause)
 {
-    static char *const signals[] = {"UCX_ERROR_SIGNALS=", "UCX_DEBUG_SIGNO=0", NULL};
+    char *const defaults[] = {"UCX_ERROR_SIGNALS=", "UCX_DEBUG_SIGNO=0",
+                              oriel_gpu_kinds() == NULL && oriel_gpu_other_runtime() == NULL
+                                  ? "UCX_MODULES=^cuda,rocm,ze"
+                                  : NULL,
+                              NULL};
     static char **copy;
     char **original = environ;
     size_t count = 0;
     while (original != NULL && original[count] != NULL)
         count++;
-    copy = oriel_must(malloc((1 + count) * sizeof *copy + sizeof signals));
+    copy = oriel_must(malloc((1 + count) * sizeof *copy + sizeof defaults));
     copy[0] = "UCX_MEM_EVENTS=no";
     for (size_t i = 0; i < count; i++)
         copy[1 + i] = original[i];
-    memcpy(copy + 1 + count, signals, sizeof signals);
+    memcpy(copy + 1 + count, defaults, sizeof defaults);
     oriel_fence();
     environ = copy;
     /* This keeps a search path from supplying another release's. It needs a symbol of libucs. */

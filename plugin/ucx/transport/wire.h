@@ -13,6 +13,9 @@
     X(COPY_HELP, "request to share a copy", false)                                                 \
     X(RKEY_QUERY, "rkey query", false)                                                             \
     X(RKEY_REPLY, "rkey", true)                                                                    \
+    X(GPU_QUERY, "query for a GPU handle", false)                                                  \
+    X(GPU_HANDLE, "GPU handle", true)                                                              \
+    X(GPU_WITHDRAW, "withdrawal of GPU memory", false)                                             \
     X(LOCK, "lock request", false)                                                                 \
     X(LOCK_REPLY, "lock grant", true)                                                              \
     X(LOCK_SWITCH, "step of the global lock", false)                                               \

@@ -4,6 +4,7 @@
 #define ORIEL_UCX_WIN_CONTROL_H
 
 #include "data/apply.h"
+#include "gpu/gpu.h"
 #include "lock/global_switch.h"
 #include "lock/target_lock.h"
 #include "win/counters.h"
@@ -11,11 +12,15 @@
 
 enum { ORIEL_BARRIER_ROUNDS = 31, ORIEL_POST_SLOTS = 16 };
 
+/* The segment of a window or region that is GPU memory. */
+#define ORIEL_SEGMENT_GPU UINT64_MAX
+
 typedef struct oriel_control {
     oriel_place_t memory;
     oriel_counters_t counters;
     oriel_regions_t regions;
-    bool serves_unattached; /* see unattached.h; fixed once the window is made */
+    atomic_bool has_gpu_regions; /* or has had */
+    bool serves_unattached;      /* see unattached.h; fixed once the window is made */
     _Alignas(ORIEL_CACHE_LINE) oriel_target_lock_t lock;
     atomic_int remote_waiters;   /* origins for which the owner is waiting to take it */
     oriel_node_lock_t node_lock; /* in use if the owner leads its node */

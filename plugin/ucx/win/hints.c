@@ -1,14 +1,18 @@
 #include "win/hints.h"
 
 #include "base/config.h"
+#include "gpu/gpu.h"
 #include "shmem/pool.h"
 
 #include <internal/settings.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define ORDERINGS "rar, raw, war, waw"
 #define KINDS "mpi, system, mpi:alloc_mem, mpi:win_allocate, mpi:win_allocate_shared"
+#define HOST_KINDS KINDS ", cuda:host"
+#define SERVED_KINDS HOST_KINDS ", cuda, cuda:device, cuda:managed"
 
 enum { ALL_ORDERINGS = 15 };
 
@@ -91,9 +95,11 @@ static const char *read_hint(oriel_win_hints_t *hints, const char *key, const ch
             return "a power of two";
         hints->alignment = read_size(value);
     } else if (is_word(key, "mpi_assert_memory_alloc_kinds")) {
-        int kinds = read_list(value, KINDS);
-        hints->wants_other_kind |= kinds < 0;
-        hints->asserted_kinds = kinds < 0 ? 0 : (uint8_t)kinds;
+        hints->wants_other_kind |= read_list(value, KINDS) < 0;
+        hints->is_host_only = read_list(value, HOST_KINDS) > 0;
+        free(hints->asserted_kinds);
+        hints->asserted_kinds =
+            read_list(value, SERVED_KINDS) > 0 ? oriel_must(strdup(value)) : NULL;
     } else if (is_word(key, "mpi_memory_alloc_kinds")) {
         hints->wants_other_kind |= read_list(value, KINDS) < 0;
     }
@@ -131,7 +137,11 @@ void oriel_hints_emit(const oriel_win_hints_t *hints, oriel_emit_fn *emit, void 
     oriel_emit_number(emit, context, "mpi_accumulate_granularity", hints->granularity);
     oriel_emit_number(emit, context, "mpi_minimum_memory_alignment",
                       hints->alignment != 0 ? hints->alignment : ORIEL_POOL_GRAIN);
-    emit(context, "mpi_memory_alloc_kinds", "mpi,system");
-    if (hints->asserted_kinds != 0)
-        emit_list(emit, context, "mpi_assert_memory_alloc_kinds", KINDS, hints->asserted_kinds);
+    const char *gpu_kinds = oriel_gpu_kinds();
+    char kinds[sizeof SERVED_KINDS];
+    snprintf(kinds, sizeof kinds, "mpi,system%s%s", gpu_kinds != NULL ? "," : "",
+             gpu_kinds != NULL ? gpu_kinds : "");
+    emit(context, "mpi_memory_alloc_kinds", kinds);
+    if (hints->asserted_kinds != NULL)
+        emit(context, "mpi_assert_memory_alloc_kinds", hints->asserted_kinds);
 }

@@ -7,9 +7,10 @@
 /* All zeros is the standard's defaults. */
 typedef struct oriel_win_hints {
     bool no_locks, same_size, same_disp_unit, noncontiguous, same_op, counters;
-    uint8_t unordered;      /* the orderings given up: a bit each for rar, raw, war and waw */
-    uint8_t asserted_kinds; /* a bit for each memory kind */
-    bool wants_other_kind;  /* of memory than the host's own */
+    uint8_t unordered;     /* the orderings given up: a bit each for rar, raw, war and waw */
+    bool wants_other_kind; /* of memory than the host's own */
+    bool is_host_only;
+    char *asserted_kinds; /* as they were given, or NULL. Whoever has read hints frees it. */
     int64_t granularity, alignment;
 } oriel_win_hints_t;
 

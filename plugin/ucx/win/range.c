@@ -63,7 +63,9 @@ static oriel_locality_t check_many_regions(oriel_target_t *target, oriel_process
             oriel_range_cover(target->control, owner, &piece, action != ORIEL_ACTION_GET, &missing);
     if (lookup == ORIEL_LOOKUP_MISSING)
         return ORIEL_OUT_OF_RANGE;
-    return owner == NULL ? ORIEL_MAPPED : ORIEL_SCATTERED;
+    if (owner != NULL)
+        return ORIEL_SCATTERED;
+    return oriel_exposure_has_gpu(&target->win->exposure) ? ORIEL_ON_GPU : ORIEL_MAPPED;
 }
 
 /* The next operation is nearly always on the same region, and then needs no search. */
@@ -93,6 +95,8 @@ static oriel_locality_t check_regions(oriel_target_t *target, oriel_action_t act
             ORIEL_LOOKUP_FOUND ||
         range->high > region.end)
         return check_many_regions(target, owner, action, access, range->offset);
+    if (ORIEL_UNLIKELY(region.segment == ORIEL_SEGMENT_GPU))
+        return ORIEL_ON_GPU;
     if (owner != NULL) {
         void *start = oriel_process_reach(owner, (oriel_place_t){region.segment, region.start});
         if (start == NULL)
@@ -116,7 +120,9 @@ static oriel_locality_t locate(oriel_target_t *target, oriel_action_t action,
     if (!is_mapped)
         return ORIEL_REMOTE;
     range->base = target->view.size > 0 ? target->view.base : target->control->memory.address;
-    return target->view.size > 0 ? ORIEL_MAPPED : ORIEL_PRIVATE;
+    if (target->view.size > 0)
+        return ORIEL_MAPPED;
+    return target->control->memory.segment == ORIEL_SEGMENT_GPU ? ORIEL_ON_GPU : ORIEL_PRIVATE;
 }
 
 void oriel_range_check(oriel_target_t *target, oriel_action_t action, const oriel_access_t *access,

@@ -9,6 +9,7 @@ typedef enum oriel_locality {
     ORIEL_MAPPED,    /* loads and stores reach them */
     ORIEL_PRIVATE,   /* in a neighbour's private memory, at a known address */
     ORIEL_SCATTERED, /* at a neighbour but in no one region, so some may be mapped */
+    ORIEL_ON_GPU,    /* in GPU memory, at least in part, here or at a neighbour */
     ORIEL_REMOTE,    /* in range, and only the target or a network card can get at them */
     ORIEL_UNCHECKED  /* only the target knows whether they are attached */
 } oriel_locality_t;
@@ -17,7 +18,7 @@ typedef struct oriel_range {
     oriel_locality_t locality;
     int64_t offset;    /* the displacement, in bytes */
     int64_t low, high; /* the bounds of the data */
-    int64_t base;      /* the address of offset 0: here if mapped, or at a neighbour if private */
+    int64_t base;      /* the address of offset 0: here if mapped, and otherwise at its owner */
 } oriel_range_t;
 
 void oriel_range_check(oriel_target_t *target, oriel_action_t action, const oriel_access_t *access,

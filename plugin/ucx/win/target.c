@@ -5,6 +5,7 @@
 #include "wireup/local.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Fills empty slots, so that the fast path needs no test for NULL. */
@@ -95,7 +96,7 @@ static void map_target(oriel_dev_win_t *win, oriel_target_t *target, oriel_place
     if (!is_self && (!target->process->is_neighbour || oriel_config.force != ORIEL_FORCE_NOTHING))
         return;
     target->control = oriel_process_reach(target->process, control);
-    if (target->control == NULL)
+    if (target->control == NULL || target->control->memory.segment == ORIEL_SEGMENT_GPU)
         return;
     target->view.context = &target->control->acc_locks;
     if (win->flavor == ORIEL_SHARED)
@@ -263,6 +264,13 @@ void oriel_targets_destroy(oriel_dev_win_t *win)
     }
 }
 
+oriel_range_error_t oriel_range_error_of_gpu(int thread)
+{
+    oriel_range_error_t error = {.threads = UINT64_C(1) << thread};
+    snprintf(error.gpu_failure, sizeof error.gpu_failure, "%s", oriel_gpu_failure());
+    return error;
+}
+
 void oriel_range_error_add(oriel_range_error_t *error, oriel_range_error_t added)
 {
     if (error->threads == 0)
@@ -272,6 +280,9 @@ void oriel_range_error_add(oriel_range_error_t *error, oriel_range_error_t added
 
 oriel_status_t oriel_range_error_fail(const oriel_range_error_t *error, int rank)
 {
+    if (error->gpu_failure[0] != '\0')
+        return oriel_fail(ORIEL_ERR_OTHER, "an operation on rank %d failed in a GPU's driver: %.*s",
+                          rank, ORIEL_GPU_FAILURE_MAX, error->gpu_failure);
     return oriel_fail(ORIEL_ERR_RMA_RANGE,
                       "rank %d refused an operation on %" PRId64 " bytes at %#" PRIx64
                       ", which are not all attached there",

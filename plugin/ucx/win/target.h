@@ -18,10 +18,13 @@ enum {
 typedef struct oriel_range_error {
     int64_t start, length;
     uint64_t threads;
+    char gpu_failure[ORIEL_GPU_FAILURE_MAX]; /* if not empty, a driver failed instead */
 } oriel_range_error_t;
 
+/* For the failure that this thread has just had in gpu/. */
+oriel_range_error_t oriel_range_error_of_gpu(int thread);
 void oriel_range_error_add(oriel_range_error_t *error, oriel_range_error_t added);
-/* Describes it, and returns ORIEL_ERR_RMA_RANGE. */
+/* Describes it, and returns its status. */
 oriel_status_t oriel_range_error_fail(const oriel_range_error_t *error, int rank);
 
 typedef struct oriel_target {

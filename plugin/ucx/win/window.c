@@ -75,3 +75,13 @@ void oriel_states_free(oriel_states_t *states)
     for (int owner = 0; owner < ORIEL_STATE_OWNERS; owner++)
         free(oriel_state_of(states, (oriel_state_owner_t)owner));
 }
+
+bool oriel_exposure_may_be_on_gpu(const oriel_exposure_t *exposure, const oriel_vector_t *vector)
+{
+    oriel_region_t region;
+    int64_t low, high;
+    return oriel_exposure_has_gpu(exposure) &&
+           (exposure->regions == NULL || !oriel_vector_span(vector, &low, &high) ||
+            oriel_regions_find(exposure->regions, NULL, low, &region) != ORIEL_LOOKUP_FOUND ||
+            region.segment == ORIEL_SEGMENT_GPU || high > region.end);
+}

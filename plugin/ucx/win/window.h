@@ -21,6 +21,7 @@ typedef enum oriel_state_owner {
     ORIEL_STATE_SYNC,
     ORIEL_STATE_MESSAGE,
     ORIEL_STATE_RDMA,
+    ORIEL_STATE_GPU,
     ORIEL_STATE_OWNERS
 } oriel_state_owner_t;
 
@@ -34,6 +35,7 @@ typedef struct oriel_exposure {
     int64_t size;
     oriel_regions_t *regions;  /* of a dynamic window, or NULL */
     atomic_bool is_served;     /* a request has arrived, so a detach must look out for more */
+    atomic_bool has_gpu;       /* some of it is GPU memory, or has been */
     oriel_counters_t counters; /* neighbours read the copy in the control block */
 } oriel_exposure_t;
 
@@ -62,11 +64,14 @@ struct oriel_dev_win {
     oriel_extent_t extent;   /* this rank's */
     bool is_uniform;         /* and every other's */
     bool has_card_atomics;   /* on all ranks alike; see proto/atomics.c */
+    bool has_gpu_memory;     /* at some rank, and the window is not dynamic */
     int slot;                /* in this process's window table */
     oriel_win_info_t *infos; /* every rank's, or NULL if they are learnt on first use */
     oriel_shared_memory_t shared;
     void *allocation; /* from the pool, to be freed with the window */
     oriel_exposure_t exposure;
+
+    atomic_bool is_host_only; /* as this rank's hints assert */
 
     /* Under the engine's lock. */
     int target_count;
@@ -120,6 +125,14 @@ ORIEL_INLINE void oriel_exposure_begin_serving(oriel_exposure_t *exposure)
         oriel_fence();
     }
 }
+
+ORIEL_INLINE bool oriel_exposure_has_gpu(const oriel_exposure_t *exposure)
+{
+    return ORIEL_UNLIKELY(oriel_load_acquire(&exposure->has_gpu));
+}
+
+/* For a vector that it holds. False only if that is sure to be host memory. */
+bool oriel_exposure_may_be_on_gpu(const oriel_exposure_t *exposure, const oriel_vector_t *vector);
 
 ORIEL_INLINE bool oriel_exposure_holds(const oriel_exposure_t *exposure,
                                        const oriel_vector_t *vector)

@@ -8,6 +8,7 @@
 #include "operation.h"
 #include "polling.h"
 
+#include <internal/guard.h>
 #include <string.h>
 
 /* Each function below is inlined into a routine where most of `operation` is constant, and no
@@ -101,6 +102,11 @@ ORIEL_INLINE int finish_at_once(const oriel_operation_t *operation, oriel_win_t 
     return operation->has_request ? oriel_request_issue(win, NULL, operation->request) : code;
 }
 
+ORIEL_INLINE bool may_touch_buffers(void)
+{
+    return ORIEL_LIKELY(oriel_word_is_zero(&oriel_runtime.buffer_guard));
+}
+
 /* Makes a put or get of one word through the device's view, or does nothing and says so. */
 ORIEL_INLINE bool move_word(const oriel_operation_t *operation, oriel_win_t *win)
 {
@@ -118,9 +124,11 @@ ORIEL_INLINE bool move_word(const oriel_operation_t *operation, oriel_win_t *win
     int64_t bytes = local->count * dense->size, offset;
     char *window, *buffer = (char *)local->address;
     bool is_put = operation->verb == ORIEL_VERB_PUT;
-    if (ORIEL_LIKELY(bytes == 8) && oriel_view_locate(view, operation->disp, 8, &offset, &window))
+    if (ORIEL_LIKELY(bytes == 8) && oriel_view_locate(view, operation->disp, 8, &offset, &window) &&
+        may_touch_buffers())
         memmove(is_put ? window : buffer, is_put ? buffer : window, 8);
-    else if (bytes == 4 && oriel_view_locate(view, operation->disp, 4, &offset, &window))
+    else if (bytes == 4 && oriel_view_locate(view, operation->disp, 4, &offset, &window) &&
+             may_touch_buffers())
         memmove(is_put ? window : buffer, is_put ? buffer : window, 4);
     else
         return false;
@@ -142,7 +150,7 @@ ORIEL_INLINE bool update_element(const oriel_operation_t *operation, oriel_win_t
         return false;
     int column = oriel_verb_takes_op(operation->verb) ? (int)data->op : ORIEL_VIEW_SWAP;
     oriel_view_update_fn *update = win->updates->of[data->type][column];
-    if (ORIEL_UNLIKELY(update == NULL))
+    if (ORIEL_UNLIKELY(update == NULL) || !may_touch_buffers())
         return false;
     *code = finish_at_once(operation, win,
                            update(operation->origin.address, (void *)operation->result.address,

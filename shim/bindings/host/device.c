@@ -26,7 +26,8 @@ static void load_device(void)
                                       .progress = oriel_progress_drive_early,
                                       .stop = oriel_stop_with_text,
                                       .maximize = oriel_gather_maximize,
-                                      .failure = oriel_failure};
+                                      .failure = oriel_failure,
+                                      .buffer_guard = &oriel_runtime.buffer_guard};
     if (oriel_settings_check_values() != ORIEL_OK ||
         oriel_device_load(bundled_devices, &host, &oriel_device) != ORIEL_OK) {
         (void)snprintf(why_no_device, sizeof why_no_device, "%s", oriel_failure());

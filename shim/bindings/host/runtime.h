@@ -15,7 +15,8 @@ typedef enum oriel_rules {
 } oriel_rules_t;
 
 typedef struct oriel_runtime {
-    void *host; /* the MPI library's handle from dlopen */
+    void *host;            /* the MPI library's handle from dlopen */
+    uint64_t buffer_guard; /* see oriel_host_t */
     bool has_device;
     bool is_threaded; /* several threads may be in the bindings at once */
     bool is_ending;   /* inside MPI_Finalize, whose callbacks may still use windows */
