@@ -34,7 +34,7 @@ extern ORIEL_HIDDEN const oriel_gpu_runtime_t oriel_gpu_cuda;
 /* Returns false. */
 __attribute__((format(printf, 1, 2))) bool oriel_gpu_fail(const char *format, ...);
 
-/* For this folder. The first takes the process's lock for GPU work, enters the block's GPU, and
+/* The first takes the process's lock for GPU work, enters the block's GPU, and
  * gives the runtime; or gives NULL and holds nothing. */
 const oriel_gpu_runtime_t *oriel_gpu_enter(const oriel_gpu_block_t *block, char **stage);
 void oriel_gpu_leave(void);

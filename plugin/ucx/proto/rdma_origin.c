@@ -228,19 +228,26 @@ static ORIEL_OUT_OF_LINE void transfer_rows(oriel_rdma_t *rdma, oriel_operation_
     }
 }
 
-static void transfer_all(oriel_rdma_t *rdma, oriel_operation_t *operation, oriel_key_t *key)
+/* False, with nothing done, if the buffer is GPU memory that the card cannot reach. */
+static bool transfer_all(oriel_rdma_t *rdma, oriel_operation_t *operation, oriel_key_t *key)
 {
     const oriel_access_t *access = operation->access;
     const oriel_buffer_t *buffer = oriel_operation_buffer(operation);
     run_t run = {key, operation->action == ORIEL_ACTION_PUT, operation->range.offset, access->bytes,
                  buffer->address};
     oriel_registration_t *whole =
-        buffer->layout == NULL ? register_buffer(run.buffer, run.bytes) : NULL;
+        operation->gpu_sides != 0
+            ? oriel_register_gpu(oriel_address(run.buffer), run.bytes, NULL, NULL)
+        : buffer->layout == NULL ? register_buffer(run.buffer, run.bytes)
+                                 : NULL;
+    if (ORIEL_UNLIKELY(operation->gpu_sides != 0) && whole == NULL)
+        return false;
     if (ORIEL_LIKELY(buffer->layout == NULL && access->target.layout == NULL))
         transfer(&operation->wait, rdma, run, whole);
     else
         transfer_rows(rdma, operation, run, whole);
     oriel_registration_release(whole);
+    return true;
 }
 
 static void await_keys(oriel_wait_t *wait, const oriel_rdma_t *rdma)
@@ -297,12 +304,16 @@ static oriel_outcome_t start(oriel_target_t *target, oriel_operation_t *operatio
         oriel_engine_unlock();
         return ORIEL_PASSED;
     }
-    transfer_all(rdma, operation, key);
+    bool has_started = transfer_all(rdma, operation, key);
     /* A lease stays in use until the put has landed, which must not wait for the program's flush.
      */
-    if (is_put && (key->lease != NULL || is_notified))
+    if (has_started && is_put && (key->lease != NULL || is_notified))
         post_flush(rdma, key);
     oriel_key_leave(key);
+    if (ORIEL_UNLIKELY(!has_started)) {
+        oriel_engine_unlock();
+        return ORIEL_PASSED;
+    }
     /* A program that waits for each get by its request never flushes. */
     if (!operation->may_wait && (is_put || access->request == NULL))
         oriel_store_relaxed(&rdma->recent, oriel_load_relaxed(&rdma->recent) + 1);

@@ -48,12 +48,12 @@ static registered_t *register_once(oriel_dev_win_t *win, const oriel_region_t *r
     registered = oriel_must(calloc(1, sizeof *registered));
     int64_t address = win->exposure.memory.base + region->start;
     oriel_vector_t all = {region->start, region->end - region->start, 1, 0};
-    if (address != 0 &&
-        !oriel_exposure_may_be_on_gpu(
-            &win->exposure, &all)) { /* a window from MPI_BOTTOM spans unmapped addresses */
+    if (address != 0) { /* a window from MPI_BOTTOM spans unmapped addresses */
         registered->rkey.length = sizeof registered->rkey.bytes;
-        registered->registration = oriel_register(address, region->end - region->start,
-                                                  registered->rkey.bytes, &registered->rkey.length);
+        registered->registration =
+            (oriel_exposure_may_be_on_gpu(&win->exposure, &all) ? oriel_register_gpu
+                                                                : oriel_register)(
+                address, all.length, registered->rkey.bytes, &registered->rkey.length);
     }
     oriel_table_put(table, (uint64_t)region->start, registered);
     return registered;

@@ -46,6 +46,7 @@ static const struct rule {
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA | ROWS | NOT_NOTIFIED, &oriel_thresholds.rdma},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA | ROWS, &oriel_thresholds.notified},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN | NOT_NOTIFIED | SPARSE, &any_size},
+    {&oriel_proto_rdma, ORIEL_TARGET_RDMA | PUT_OR_GET | CONTIGUOUS, &oriel_thresholds.rdma_gpu},
     {&oriel_proto_message, 0, &any_size},
 };
 

@@ -16,6 +16,8 @@
     X(rdma_short, 4, "shorter ones that go by rkey between two flushes")                           \
     X(registration, ORIEL_REGISTER_AT_ONCE,                                                        \
       "bytes from which a buffer is registered at first use")                                      \
+    X(rdma_gpu, oriel_max(oriel_config.rkey_min, 1 << 20),                                         \
+      "bytes from which a GPU buffer goes by rkey, if it can")                                     \
     X(zero_copy, 128 << 10, "bytes from which messages leave from the buffer or the window")
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name */

@@ -135,3 +135,13 @@ TEST(Capability, TheRealTransportsAreUnderstood)
 }
 
 } // namespace
+
+TEST(Capability, ACardTakesGpuMemoryOnlyIfUcxRegistersItThere)
+{
+    const char *resources = "self/memory rc_mlx5/mlx5_1:1 cuda_copy/cuda ";
+    EXPECT_TRUE(oriel_resources_register(resources, "#  registered on: cuda_cpy mlx5_1 \n#\n"));
+    for (const char *report :
+         {"#  registered on: cuda_cpy \n# mlx5_1\n", "#  registered on: mlx5 \n",
+          "#  registered on: mlx5_10 \n", "<Failed to allocate>\n", ""})
+        EXPECT_FALSE(oriel_resources_register(resources, report)) << report;
+}

@@ -1,10 +1,11 @@
 #include "transport/registration.h"
 
 #include "base/memlock.h"
+#include "gpu/runtime.h"
 #include "progress/engine.h"
 #include "shmem/segment.h"
 #include "transport/page_watch.h"
-#include "transport/ucx_compat.h"
+#include "transport/worker.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -15,7 +16,7 @@ struct oriel_registration {
     /* The page watch reads the range and sets the flag without a lock. A free entry's end is 0. */
     _Atomic(int64_t) start, end;
     atomic_bool is_stale;
-    bool is_cached;
+    bool is_cached, is_on_gpu;
     bool is_refused;  /* it could not be pinned, or the cache had no room for it */
     int references;   /* not counting the cache's */
     ucp_mem_h handle; /* NULL in an entry whose buffer has been used only once */
@@ -144,7 +145,7 @@ static ucs_status_t pin(oriel_registration_t *registration, bool is_for_others)
         .address = oriel_pointer(range_of(registration).start),
         .length = (size_t)size_of(registration),
         .prot = UCP_MEM_MAP_PROT_LOCAL_READ | UCP_MEM_MAP_PROT_LOCAL_WRITE,
-        .memory_type = UCS_MEMORY_TYPE_HOST,
+        .memory_type = registration->is_on_gpu ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST,
     };
     ucp_mem_h handle;
     clear_ucx_cache(registration);
@@ -192,6 +193,34 @@ oriel_registration_t *oriel_register(int64_t address, int64_t size, char *rkey, 
         *length = 0;
     oriel_warn_unregistered(address, size, rc);
     return NULL;
+}
+
+oriel_registration_t *oriel_register_gpu(int64_t address, int64_t size, char *rkey,
+                                         uint32_t *length)
+{
+    static oriel_support_t support;
+    oriel_gpu_block_t block;
+    oriel_registration_t *registration = NULL;
+    char *stage;
+    if (support != ORIEL_FAILS && oriel_gpu_locate(address, &block) && !block.is_managed &&
+        block.end != 0 && oriel_gpu_block_holds(&block, address, address + size) &&
+        oriel_gpu_enter(&block, &stage) != NULL) {
+        if (support == ORIEL_UNTRIED)
+            support = oriel_ucx_takes_gpu_memory(oriel_ucp_context, oriel_network.resources)
+                          ? ORIEL_WORKS
+                          : ORIEL_FAILS;
+        registration = new_registration(address, size);
+        registration->is_on_gpu = true;
+        if (support == ORIEL_FAILS || pin(registration, rkey != NULL) != UCS_OK ||
+            (rkey != NULL && pack(registration->handle, rkey, length) != UCS_OK)) {
+            oriel_registration_release(registration);
+            registration = NULL;
+        }
+        oriel_gpu_leave();
+    }
+    if (registration == NULL && rkey != NULL)
+        *length = 0;
+    return registration;
 }
 
 static bool holds(const oriel_registration_t *entry, int64_t address, int64_t size)

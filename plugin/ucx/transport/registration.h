@@ -25,6 +25,10 @@ bool oriel_registrations_start(void);
 /* Registers a range for other processes, and packs its rkey: `*length` gives the room, and becomes
  * its length or 0. Gives NULL, and the process's one warning, if the range cannot be pinned. */
 oriel_registration_t *oriel_register(int64_t address, int64_t size, char *rkey, uint32_t *length);
+/* The same for GPU memory, with no warning. It is NULL too unless a card reaches GPU memory through
+ * UCX. `rkey` is NULL for an origin's buffer. */
+oriel_registration_t *oriel_register_gpu(int64_t address, int64_t size, char *rkey,
+                                         uint32_t *length);
 /* For an origin's buffer. Gives NULL if that cannot be pinned, or is better copied this time: a
  * short one is registered only when it is used again. */
 oriel_registration_t *oriel_register_buffer(int64_t address, int64_t size,

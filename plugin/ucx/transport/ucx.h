@@ -30,6 +30,7 @@
     X(get_version_string)                                                                          \
     X(init_version)                                                                                \
     X(mem_map)                                                                                     \
+    X(mem_print_info)                                                                              \
     X(mem_unmap)                                                                                   \
     X(put_nbx)                                                                                     \
     X(request_free)                                                                                \

@@ -11,8 +11,10 @@
 /* InfiniBand, RoCE, Cray's uGNI and Amazon's EFA. The ud_ transports only send messages. */
 static const char *const rdma_families[] = {"rc_", "dc_", "ugni_rdma", "srd", NULL};
 static const char *const card_families[] = {"rc_", "dc_", "ud_", "ugni_", "srd", "gga_", NULL};
-/* Only posix is ever wanted of these. The segments of sysv are open to the user's group. */
-static const char *const shm_families[] = {"sysv", "posix", "xpmem", "cma", "knem", NULL};
+/* Only posix is ever wanted of these. The segments of sysv are open to the user's group, and
+ * Oriel maps a neighbour's GPU memory itself. */
+static const char *const shm_families[] = {"sysv", "posix",    "xpmem", "cma",
+                                           "knem", "cuda_ipc", NULL};
 /* Those from cma on carry no messages. */
 static const char *const waking_families[] = {"self", "tcp", "sysv", "posix", "xpmem", "rc_",
                                               "dc_",  "ud_", "cma",  "knem",  "cuda",  "rocm",
@@ -79,6 +81,39 @@ char *oriel_resources_parse(const char *report)
         line = stop;
     }
     return list;
+}
+
+/* The report has a line such as "#  registered on: cuda_cpy mlx5_0 ". */
+bool oriel_resources_register(const char *resources, const char *report)
+{
+    static const char heading[] = "registered on:";
+    const char *name = strstr(report, heading);
+    for (name = name != NULL ? name + strlen(heading) : ""; *name == ' ';
+         name += strcspn(name, " \n")) {
+        char port[64];
+        name++;
+        snprintf(port, sizeof port, "/%.*s:", (int)strcspn(name, " \n"), name);
+        if (strstr(resources, port) != NULL)
+            return true;
+    }
+    return false;
+}
+
+/* UCX would emulate a put to memory that no card can register, more slowly than messages go. */
+bool oriel_ucx_takes_gpu_memory(ucp_context_h context, const char *resources)
+{
+    if (!oriel_ucx_takes_registration() || strstr(resources, "cuda_copy/") == NULL)
+        return false;
+    if (oriel_config.force == ORIEL_FORCE_RKEY)
+        return true;
+    char *report;
+    size_t length;
+    FILE *stream = oriel_must(open_memstream(&report, &length));
+    oriel_ucp.mem_print_info("4096,cuda", context, stream);
+    fclose(stream);
+    bool takes = oriel_resources_register(resources, report);
+    free(report);
+    return takes;
 }
 
 char *oriel_resources_of(ucp_context_h context)

@@ -58,4 +58,9 @@ bool oriel_report_names_rdma(const char *report, const char *marker);
  * cache or registers anew, and fails at the call if it cannot. */
 bool oriel_ucx_takes_registration(void);
 
+/* Whether a report of ucp_mem_print_info says that a card among the resources has the memory. */
+bool oriel_resources_register(const char *resources, const char *report);
+/* Whether puts and gets by rkey should be given CUDA memory. A CUDA context must be current. */
+bool oriel_ucx_takes_gpu_memory(ucp_context_h context, const char *resources);
+
 #endif
