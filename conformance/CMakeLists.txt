@@ -16,6 +16,7 @@ file(GLOB size_rules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" si
 list(TRANSFORM rules REPLACE "\\.c$" "")
 list(TRANSFORM size_rules REPLACE "\\.c$" "")
 file(GLOB random_sources CONFIGURE_DEPENDS random/*.c)
+include(gpu/Sources.cmake)
 
 if(NOT standalone)
     set(conformance_dir "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -26,6 +27,7 @@ endif()
 set(CONFORMANCE_LAUNCH "" CACHE STRING
     "The words that go before each program, as a list; by default mpiexec with two ranks")
 set(CONFORMANCE_TIMEOUT 120 CACHE STRING "Seconds that one program may take")
+option(CONFORMANCE_GPU "Put windows and buffers in CUDA memory" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -46,11 +48,30 @@ target_include_directories(support PUBLIC support)
 target_compile_definitions(support PUBLIC _GNU_SOURCE)
 target_link_libraries(support PUBLIC MPI::MPI_C Threads::Threads m)
 
+set(harness support)
+if(CONFORMANCE_GPU)
+    add_library(cuda_driver STATIC ${gpu_driver_sources})
+    target_include_directories(cuda_driver PUBLIC gpu random)
+    target_link_libraries(cuda_driver PUBLIC support ${CMAKE_DL_LIBS})
+    add_executable(put_times gpu/put_times.c)
+    target_link_libraries(put_times PRIVATE cuda_driver)
+    set_target_properties(put_times PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin/gpu)
+
+    gpu_wrap_flags(flags ${gpu_wrap_sources} ${gpu_random_sources})
+    add_library(on_gpu OBJECT ${gpu_wrap_sources})
+    target_link_libraries(on_gpu PUBLIC cuda_driver)
+    target_link_options(on_gpu INTERFACE ${flags})
+    set(harness on_gpu)
+    list(APPEND random_sources ${gpu_random_sources})
+    # These measure the memory of the process, which the copies of its windows would swell.
+    set(size_rules "")
+endif()
+
 function(add_program path)
     get_filename_component(group ${path} DIRECTORY)
     get_filename_component(name ${path} NAME)
     add_executable(${name} ${ARGN})
-    target_link_libraries(${name} PRIVATE support)
+    target_link_libraries(${name} PRIVATE ${harness})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin/${group})
     add_test(NAME ${path} COMMAND ${launch} $<TARGET_FILE:${name}>)
     set_tests_properties(${path} PROPERTIES LABELS ${group} TIMEOUT ${CONFORMANCE_TIMEOUT}

@@ -1,6 +1,6 @@
 /* Beyond MPI-5.0 12.5.4: a put that is only flushed locally still arrives, while its origin is
  * blocked in a receive and its target polls with plain loads. */
-#include "window.h"
+#include "placement.h"
 
 #include <sched.h>
 #include <time.h>
@@ -18,8 +18,11 @@ static void put_then_block(window_t *w)
             MPI_Recv(NULL, 0, MPI_BYTE, 1, 0, w->comm, MPI_STATUS_IGNORE);
             MPI_Win_flush(1, w->win);
         } else if (w->rank == 1) {
-            for (time_t start = time(NULL); *cell != round && time(NULL) - start < GIVE_UP_SECONDS;)
+            for (time_t start = time(NULL);
+                 *cell != round && time(NULL) - start < GIVE_UP_SECONDS;) {
                 sched_yield();
+                placement_refresh(w);
+            }
             CHECK_EQ(*cell, round);
             MPI_Send(NULL, 0, MPI_BYTE, 0, 0, w->comm);
         }

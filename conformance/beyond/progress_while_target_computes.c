@@ -1,7 +1,7 @@
 /* Beyond MPI-5.0 12.7.3, which lets an origin wait for its target to call MPI: whole epochs finish
  * while the target stays outside MPI. The target leaves only when it sees a flag that is written
  * after they have finished, so no time is measured. */
-#include "window.h"
+#include "placement.h"
 
 #include <time.h>
 
@@ -30,7 +30,7 @@ static void compute_until_flag(window_t *w)
 {
     const volatile int64_t *flag = &w->cells[FLAG];
     for (time_t start = time(NULL); *flag == 0 && time(NULL) - start < GIVE_UP_SECONDS;)
-        continue;
+        placement_refresh(w);
     CHECK_EQ(*flag, 1);
 }
 

@@ -1,6 +1,6 @@
 /* Beyond MPI-5.0 12.7.3: a put that is never flushed still arrives, whatever its origin does next
  * and while its target polls with plain loads. The target answers with a put of its own. */
-#include "window.h"
+#include "placement.h"
 
 #include <sched.h>
 #include <time.h>
@@ -19,6 +19,7 @@ static void await_round(const window_t *w, int64_t round, int pastime)
         else if (pastime == OTHER_FLUSHES)
             MPI_Win_flush(w->rank, w->win);
         sched_yield();
+        placement_refresh(w);
     }
     CHECK_EQ(*cell, round);
 }

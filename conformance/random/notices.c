@@ -1,5 +1,7 @@
 #include "notices.h"
 
+#include "placement.h"
+
 #include <dlfcn.h>
 
 #define SIDE const void *, int, MPI_Datatype
@@ -84,6 +86,7 @@ void notices_await(const model_t *model)
         const zone_t *zone = &model->zones[i];
         for (MPI_Count value = -1; value < zone->notices;)
             get_value(model->w->win, i, &value);
+        placement_refresh(model->w);
         if (!zone->has_plain_step)
             CHECK_BYTES(zone->local, model_zone(model, model->w->rank, i), zone->bytes);
     }

@@ -1,5 +1,7 @@
 #include "window.h"
 
+#include "placement.h"
+
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -94,7 +96,9 @@ static void use_guarded(window_t *w, unsigned char *block, MPI_Info info, window
     memcpy(before, guard, GUARD);
     memcpy(after, guard, GUARD);
     w->base = block + GUARD;
+    placement_begin(w->base, w->bytes, w->kind);
     use(w, info, body);
+    placement_end(w->base);
     if (memcmp(before, guard, GUARD) != 0 || memcmp(after, guard, GUARD) != 0)
         CHECK(!"the bytes around the window are unchanged");
 }
