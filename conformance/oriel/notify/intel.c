@@ -1,4 +1,5 @@
 /* Intel MPI's calls. These rules use no other, and hold on Intel MPI without Oriel too. */
+#include "placement.h"
 #include "rules.h"
 
 static MPI_Count read_counter(const window_t *w, int counter)
@@ -26,6 +27,7 @@ static void transfers_count_from_what_was_set(window_t *w)
     put_one(w, &value, 1);
     while (read_counter(w, 1) == start) {
     }
+    placement_refresh(w);
     CHECK_EQ(w->cells[0], value);
     MPI_Win_flush(w->next, w->win);
     CHECK_OK(MPIX_Get_notify_c(&got, 1, MPI_INT64_T, w->next, cell_at(w, w->next, 0), 1,
@@ -62,6 +64,7 @@ static void requests_wait_for_a_value(window_t *w)
     put_one(w, &value, 0);
     CHECK_OK(MPI_Wait(&requests[1], MPI_STATUS_IGNORE));
     CHECK(requests[1] == MPI_REQUEST_NULL);
+    placement_refresh(w);
     CHECK_EQ(w->cells[0], value);
     CHECK_EQ(read_counter(w, 0), 6);
     MPI_Win_unlock_all(w->win);
@@ -80,6 +83,7 @@ static void fence_epochs_notify_too(window_t *w)
     put_one(w, &value, 0);
     MPI_Win_fence(0, w->win);
     CHECK_EQ(read_counter(w, 0), 1);
+    placement_refresh(w);
     CHECK_EQ(w->cells[0], value);
     CHECK_OK(MPIX_Win_free_notify(w->win));
 }
