@@ -3,7 +3,6 @@
 #include "gpu/apply.h"
 
 #include "base/config.h"
-#include "gpu/runtime.h"
 
 #include <stdlib.h>
 

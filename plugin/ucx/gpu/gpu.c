@@ -1,15 +1,13 @@
-#include "gpu/runtime.h"
+#include "gpu/gpu.h"
 
 #include "base/config.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <internal/memory_hooks.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -31,21 +29,6 @@ uint64_t oriel_gpu_suspicion;
 static _Atomic(const oriel_gpu_runtime_t *) runtime;
 static _Atomic(const char *) other_runtime;
 static pthread_mutex_t look_lock = PTHREAD_MUTEX_INITIALIZER, work_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local char failure[ORIEL_GPU_FAILURE_MAX];
-
-bool oriel_gpu_fail(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(failure, sizeof failure, format, arguments);
-    va_end(arguments);
-    return false;
-}
-
-const char *oriel_gpu_failure(void)
-{
-    return failure;
-}
 
 /* A driver that is loaded later gets its functions found by dlsym, and its memory's addresses from
  * mmap. liboriel.so sees both, and raises these words. The second is the shim's. */

@@ -5,33 +5,10 @@
 #ifndef ORIEL_UCX_GPU_GPU_H
 #define ORIEL_UCX_GPU_GPU_H
 
-#include "base/util.h"
+#include "gpu/runtime.h"
 
 #include <internal/guard.h>
 #include <oriel/device.h>
-
-enum {
-    ORIEL_GPU_PIECE_MAX = 256 << 10, /* the most that is staged at once; more than any batch */
-    ORIEL_GPU_FAILURE_MAX = 72
-};
-
-/* One allocation of GPU memory. All zeros stands for host memory. */
-typedef struct oriel_gpu_block {
-    int64_t start, end;
-    uint64_t id; /* never given to another */
-    /* The runtime's own. */
-    void *context;
-    uint64_t context_id;
-    int device;
-    bool is_managed;
-} oriel_gpu_block_t;
-
-/* An allocation as its owner describes it to a neighbour. */
-typedef struct oriel_gpu_export {
-    int64_t start, end;
-    uint64_t id;
-    char handle[64];
-} oriel_gpu_export_t;
 
 /* Not 0 if a GPU's runtime is loaded, or if the process has done something since the last look that
  * might have loaded one. The fast paths test this and nothing else. */
@@ -63,7 +40,9 @@ ORIEL_INLINE bool oriel_gpu_block_holds(const oriel_gpu_block_t *block, int64_t 
     return block->start <= low && high <= block->end;
 }
 
-/* Why this thread's last call in this folder gave false. */
-const char *oriel_gpu_failure(void);
+/* The first takes the process's lock for GPU work, enters the block's GPU, and
+ * gives the runtime; or gives NULL and holds nothing. */
+const oriel_gpu_runtime_t *oriel_gpu_enter(const oriel_gpu_block_t *block, char **stage);
+void oriel_gpu_leave(void);
 
 #endif

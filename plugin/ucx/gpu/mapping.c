@@ -1,7 +1,6 @@
 #include "gpu/mapping.h"
 
 #include "base/config.h"
-#include "gpu/runtime.h"
 
 #include <stdlib.h>
 

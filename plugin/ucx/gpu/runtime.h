@@ -3,8 +3,31 @@
 #ifndef ORIEL_UCX_GPU_RUNTIME_H
 #define ORIEL_UCX_GPU_RUNTIME_H
 
+#include "base/util.h"
 #include "data/cursor.h"
-#include "gpu/gpu.h"
+
+enum {
+    ORIEL_GPU_PIECE_MAX = 256 << 10, /* the most that is staged at once; more than any batch */
+    ORIEL_GPU_FAILURE_MAX = 72
+};
+
+/* One allocation of GPU memory. All zeros stands for host memory. */
+typedef struct oriel_gpu_block {
+    int64_t start, end;
+    uint64_t id; /* never given to another */
+    /* The runtime's own. */
+    void *context;
+    uint64_t context_id;
+    int device;
+    bool is_managed;
+} oriel_gpu_block_t;
+
+/* An allocation as its owner describes it to a neighbour. */
+typedef struct oriel_gpu_export {
+    int64_t start, end;
+    uint64_t id;
+    char handle[64];
+} oriel_gpu_export_t;
 
 typedef struct oriel_gpu_runtime {
     const char *kinds; /* for mpi_memory_alloc_kinds */
@@ -34,9 +57,7 @@ extern ORIEL_HIDDEN const oriel_gpu_runtime_t oriel_gpu_cuda;
 /* Returns false. */
 __attribute__((format(printf, 1, 2))) bool oriel_gpu_fail(const char *format, ...);
 
-/* The first takes the process's lock for GPU work, enters the block's GPU, and
- * gives the runtime; or gives NULL and holds nothing. */
-const oriel_gpu_runtime_t *oriel_gpu_enter(const oriel_gpu_block_t *block, char **stage);
-void oriel_gpu_leave(void);
+/* Why this thread's last call in this folder gave false. */
+const char *oriel_gpu_failure(void);
 
 #endif

@@ -4,7 +4,6 @@
 #include "gpu/stage.h"
 
 #include "data/pack.h"
-#include "gpu/runtime.h"
 
 typedef struct stage {
     const oriel_gpu_runtime_t *runtime;

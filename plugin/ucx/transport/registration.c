@@ -1,11 +1,11 @@
 #include "transport/registration.h"
 
 #include "base/memlock.h"
-#include "gpu/runtime.h"
+#include "gpu/gpu.h"
 #include "progress/engine.h"
 #include "shmem/segment.h"
 #include "transport/page_watch.h"
-#include "transport/worker.h"
+#include "transport/ucx_compat.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -206,9 +206,7 @@ oriel_registration_t *oriel_register_gpu(int64_t address, int64_t size, char *rk
         block.end != 0 && oriel_gpu_block_holds(&block, address, address + size) &&
         oriel_gpu_enter(&block, &stage) != NULL) {
         if (support == ORIEL_UNTRIED)
-            support = oriel_ucx_takes_gpu_memory(oriel_ucp_context, oriel_network.resources)
-                          ? ORIEL_WORKS
-                          : ORIEL_FAILS;
+            support = oriel_ucx_takes_gpu_memory(oriel_ucp_context) ? ORIEL_WORKS : ORIEL_FAILS;
         registration = new_registration(address, size);
         registration->is_on_gpu = true;
         if (support == ORIEL_FAILS || pin(registration, rkey != NULL) != UCS_OK ||

@@ -100,19 +100,19 @@ bool oriel_resources_register(const char *resources, const char *report)
 }
 
 /* UCX would emulate a put to memory that no card can register, more slowly than messages go. */
-bool oriel_ucx_takes_gpu_memory(ucp_context_h context, const char *resources)
+bool oriel_ucx_takes_gpu_memory(ucp_context_h context)
 {
-    if (!oriel_ucx_takes_registration() || strstr(resources, "cuda_copy/") == NULL)
-        return false;
-    if (oriel_config.force == ORIEL_FORCE_RKEY)
-        return true;
-    char *report;
-    size_t length;
-    FILE *stream = oriel_must(open_memstream(&report, &length));
-    oriel_ucp.mem_print_info("4096,cuda", context, stream);
-    fclose(stream);
-    bool takes = oriel_resources_register(resources, report);
-    free(report);
+    char *resources = oriel_resources_of(context), *report;
+    bool takes = oriel_ucx_takes_registration() && strstr(resources, "cuda_copy/") != NULL;
+    if (takes && oriel_config.force != ORIEL_FORCE_RKEY) {
+        size_t length;
+        FILE *stream = oriel_must(open_memstream(&report, &length));
+        oriel_ucp.mem_print_info("4096,cuda", context, stream);
+        fclose(stream);
+        takes = oriel_resources_register(resources, report);
+        free(report);
+    }
+    free(resources);
     return takes;
 }
 

@@ -61,6 +61,6 @@ bool oriel_ucx_takes_registration(void);
 /* Whether a report of ucp_mem_print_info says that a card among the resources has the memory. */
 bool oriel_resources_register(const char *resources, const char *report);
 /* Whether puts and gets by rkey should be given CUDA memory. A CUDA context must be current. */
-bool oriel_ucx_takes_gpu_memory(ucp_context_h context, const char *resources);
+bool oriel_ucx_takes_gpu_memory(ucp_context_h context);
 
 #endif
