@@ -256,7 +256,7 @@ __attribute__((noreturn)) static void stop(const char *text)
 
 static void start_device(void)
 {
-    static const oriel_host_t host = {sizeof host, fail, note, progress, stop, NULL, NULL};
+    static const oriel_host_t host = {sizeof host, fail, note, progress, stop, NULL, NULL, NULL};
     static oriel_addresses_t addresses;
     if (oriel_device_v1.MPID_Init(&host, NULL) != ORIEL_OK)
         stop(rig.failure);

@@ -234,4 +234,4 @@ __attribute__((noreturn)) static void stop(const char *text)
     _Exit(1);
 }
 
-const oriel_host_t job_host = {sizeof job_host, fail, note, deliver, stop, maximize, NULL};
+const oriel_host_t job_host = {sizeof job_host, fail, note, deliver, stop, maximize, NULL, NULL};

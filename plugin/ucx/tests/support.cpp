@@ -58,6 +58,7 @@ const oriel_host_t test_host = {
     [] {},
     stop,
     [](const oriel_comm_t *, oriel_scope_t, int64_t *, size_t) { return false; },
+    nullptr,
     nullptr};
 
 void start_device()
