@@ -8,29 +8,22 @@
 #include <stdlib.h>
 
 /* An allocation of the target's that this rank has asked for. */
-typedef struct import {
-    struct import *next;
+typedef struct oriel_gpu_import {
+    struct oriel_gpu_import *next;
     int64_t start, end;
     uint64_t id;
     uint64_t generation;          /* of the target's regions, when it answered */
     oriel_gpu_mapping_t *mapping; /* NULL if it cannot be mapped */
 } import_t;
 
-/* For one target, under the engine's lock. The target's lock lets one thread ask at a time. */
-typedef struct imports {
-    import_t *first;
-    bool is_asking;
-    bool has_handle;
-    oriel_gpu_export_t answer;
-} imports_t;
-
-static imports_t *imports_of(const oriel_target_t *target)
+static oriel_gpu_imports_t *imports_of(const oriel_target_t *target)
 {
     return oriel_state_of(&target->states, ORIEL_STATE_GPU);
 }
 
 /* Forgets those that overlap a range, but gives one that has this id. */
-static import_t *forget(imports_t *imports, int64_t start, int64_t end, const uint64_t *spared)
+static import_t *forget(oriel_gpu_imports_t *imports, int64_t start, int64_t end,
+                        const uint64_t *spared)
 {
     import_t *kept = NULL;
     for (import_t **link = &imports->first, *import; (import = *link) != NULL;) {
@@ -49,8 +42,8 @@ static import_t *forget(imports_t *imports, int64_t start, int64_t end, const ui
     return kept;
 }
 
-static import_t *ask_owner(oriel_target_t *target, imports_t *imports, oriel_operation_t *operation,
-                           const oriel_gpu_block_t *opener)
+static import_t *ask_owner(oriel_target_t *target, oriel_gpu_imports_t *imports,
+                           oriel_operation_t *operation, const oriel_gpu_block_t *opener)
 {
     const oriel_gpu_export_t *answer = &imports->answer;
     imports->is_asking = true;
@@ -85,7 +78,8 @@ static oriel_gpu_mapping_t *map(oriel_target_t *target, oriel_operation_t *opera
     uint64_t generation = oriel_load_acquire(&target->control->regions.generation);
     oriel_fairlock_take(&target->lock);
     oriel_engine_lock();
-    imports_t *imports = oriel_state_make(&target->states, ORIEL_STATE_GPU, sizeof *imports);
+    oriel_gpu_imports_t *imports =
+        oriel_state_make(&target->states, ORIEL_STATE_GPU, sizeof *imports);
     import_t *import = imports->first;
     while (import != NULL && (low < import->start || low >= import->end))
         import = import->next;
@@ -187,7 +181,7 @@ bool oriel_gpu_receive_query(oriel_dev_win_t *win, const oriel_received_t *messa
 {
     int rank = message->header.rank;
     oriel_vector_t byte = {(int64_t)message->header.value, 1, 1, 0};
-    if (!oriel_group_is_neighbour(win->group, rank) || byte.start < 0 ||
+    if (!oriel_group_member(win->group, rank)->is_neighbour || byte.start < 0 ||
         byte.start >= INT64_MAX - win->exposure.memory.base)
         return false;
     int64_t address = win->exposure.memory.base + byte.start;
@@ -207,7 +201,7 @@ bool oriel_gpu_receive_query(oriel_dev_win_t *win, const oriel_received_t *messa
 bool oriel_gpu_receive_handle(oriel_dev_win_t *win, const oriel_received_t *message)
 {
     const oriel_target_t *target = oriel_target_find(win, message->header.rank);
-    imports_t *imports = target != NULL ? imports_of(target) : NULL;
+    oriel_gpu_imports_t *imports = target != NULL ? imports_of(target) : NULL;
     if (imports == NULL || !imports->is_asking || message->length != sizeof imports->answer)
         return false;
     memcpy(&imports->answer, message->payload, sizeof imports->answer);

@@ -11,6 +11,15 @@
 
 #include "proto/proto.h"
 
+/* An origin's state for one target, under the engine's lock. The target's lock lets one thread ask
+ * at a time. */
+typedef struct oriel_gpu_imports {
+    struct oriel_gpu_import *first;
+    bool is_asking;
+    bool has_handle;
+    oriel_gpu_export_t answer;
+} oriel_gpu_imports_t;
+
 /* For a protocol that cannot take GPU buffers and that no other may replace: has `start` run the
  * operation on copies in host memory, and waits until it is locally complete. */
 oriel_status_t oriel_gpu_start_from_host(oriel_target_t *target, oriel_operation_t *operation,

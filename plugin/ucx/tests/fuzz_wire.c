@@ -5,6 +5,7 @@
 #include "rig.h"
 
 #include "proto/copy.h"
+#include "proto/gpu.h"
 #include "proto/message_runs.h"
 #include "proto/rdma_format.h"
 #include "sync/epoch.h"
@@ -88,6 +89,7 @@ static void feed(fuzz_input_t *input)
         [ORIEL_MSG_COPY_HELP] = sizeof(oriel_copy_half_t),
         [ORIEL_MSG_RKEY_QUERY] = sizeof(oriel_rkey_query_t),
         [ORIEL_MSG_RKEY_REPLY] = sizeof(oriel_rkey_reply_t),
+        [ORIEL_MSG_GPU_HANDLE] = sizeof(oriel_gpu_export_t),
         [ORIEL_MSG_EXTENT] = sizeof(oriel_extent_t)};
     enum { UNCUT = 240 };
     char payload[4 * 256] = "";
@@ -129,8 +131,8 @@ static void attach_regions(void)
     }
 }
 
-/* Leaves the origin waiting for three gets, an rkey, a lock, a number of counters and half a copy.
- */
+/* Leaves the origin waiting for three gets, an rkey, a lock, a number of counters, a GPU handle and
+ * half a copy. */
 static void start_requests(void *fetched)
 {
     const oriel_block_t blocks[] = {{FETCHED - 8, 8, NULL}, {0, 16, NULL}};
@@ -145,6 +147,9 @@ static void start_requests(void *fetched)
     oriel_device_v1.MPID_Progress();
     oriel_target_sync_t *sync = oriel_target_sync_of(oriel_target_of(rig.origin, 1));
     sync->awaits_grant = sync->awaits_counters = true;
+    oriel_gpu_imports_t *imports =
+        oriel_state_make(&oriel_target_of(rig.origin, 1)->states, ORIEL_STATE_GPU, sizeof *imports);
+    imports->is_asking = true;
     oriel_self.mailbox->shared_copy = 0;
     rig_discard();
 }
