@@ -16,6 +16,8 @@ enum {
 /* This process's leases lie in one table, which targets reach by RDMA. */
 static struct {
     oriel_lease_t *table;
+    oriel_registration_t
+        *volatile registration; /* of the table, for good; kept for leak checkers */
     oriel_packed_rkey_t rkey;
     oriel_key_t *keys[LEASES_MAX]; /* that have them, or NULL */
     int last;                      /* that was looked at */
@@ -62,7 +64,8 @@ static bool has_lease_table(void)
         void *pages = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         leases.table = oriel_must(pages == MAP_FAILED ? NULL : pages);
         leases.rkey.length = sizeof leases.rkey.bytes;
-        oriel_register(oriel_address(pages), BYTES, leases.rkey.bytes, &leases.rkey.length);
+        leases.registration =
+            oriel_register(oriel_address(pages), BYTES, leases.rkey.bytes, &leases.rkey.length);
     }
     return leases.rkey.length > 0;
 }
