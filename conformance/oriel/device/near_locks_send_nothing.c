@@ -1,5 +1,5 @@
-/* Locks on oneself and on neighbours send no message, on any node, from the first. Once a lock-all has
- * come and gone they cost one switch of the global lock, and then nothing again. */
+/* Locks on oneself and on neighbours send no message, on any node, from the first. Once a lock-all
+ * has come and gone they cost one switch of the global lock, and then nothing again. */
 #include "counters.h"
 #include "window.h"
 

@@ -131,6 +131,7 @@ static oriel_key_t *end_query(oriel_rdma_t *rdma)
 {
     rdma->query_count--;
     oriel_transport_expect_reply(rdma->target->process, -1);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): what was freed had left the list */
     return ucs_list_extract_head(&rdma->queries, oriel_key_t, query);
 }
 

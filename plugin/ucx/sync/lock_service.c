@@ -47,6 +47,7 @@ static void grant(oriel_lock_service_t *service, int origin, oriel_hold_t hold)
 
 static void drop_first(oriel_lock_service_t *service, ucs_list_link_t *queue)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): what was freed had left the list */
     free(ucs_list_extract_head(queue, remote_waiter_t, link));
     atomic_fetch_sub(&service->win->control->remote_waiters, 1);
 }
@@ -60,6 +61,7 @@ static int grant_from(oriel_lock_service_t *service, ucs_list_link_t *queue)
         oriel_hold_t hold = oriel_target_lock_poll(&service->win->control->lock, &first->waiter);
         if (hold == ORIEL_HOLD_NONE)
             break;
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): what was freed had left the list */
         grant(service, first->origin, hold);
         drop_first(service, queue);
     }
