@@ -18,8 +18,9 @@
 
 /* Up to this age of a heartbeat, a neighbour rings no doorbell. */
 #define ORIEL_BEAT_FRESH (20 * ORIEL_MICROSECOND)
-/* Up to this, the progress thread, which took some time to wake, believes that somebody polls. */
-#define ORIEL_BEAT_RECENT (60 * ORIEL_MICROSECOND)
+/* Up to this, the progress thread believes that somebody polls. A rank that computes no longer than
+ * this between its calls loses more to the thread's wake-ups than its origins gain. */
+#define ORIEL_BEAT_RECENT (400 * ORIEL_MICROSECOND)
 /* Up to this, it expects the application to poll again. */
 #define ORIEL_BEAT_STALE (2 * ORIEL_MILLISECOND)
 /* Up to this, a neighbour is asked to do half of a copy. It has no heartbeat while it copies. */
