@@ -49,15 +49,15 @@ static unsigned serve_before_ucx(void *worker)
 
 /* Intel MPI's collectives within a node spin for tens of microseconds between two turns of its
  * loop. A stream of requests would wait that long for each, so after such a turn the hook stays
- * while they keep coming, though for no more than a few turns' time. */
+ * while they come within half a turn of each other, though for no more than a few turns' time. */
 static ORIEL_OUTLINE void stay_after_slow_turn(int64_t turns)
 {
-    enum { SLOW_TURN_NS = 10000, NO_TURN_NS = 100000, GAP_NS = 3000, TURNS_TO_STAY = 10 };
+    enum { SLOW_TURN_NS = 10000, NO_TURN_NS = 100000, TURNS_TO_STAY = 10 };
     static ORIEL_PER_THREAD int64_t left_at;
     int64_t now = oriel_now(), turn = (now - left_at) / turns;
     if (turn >= SLOW_TURN_NS && turn < NO_TURN_NS) {
         int64_t until = now + TURNS_TO_STAY * turn;
-        for (int64_t served_at = now; now - served_at < GAP_NS && now < until;) {
+        for (int64_t served_at = now; now - served_at < turn / 2 && now < until;) {
             bool has_served = oriel_device.MPID_Progress() > 0;
             now = oriel_now();
             served_at = has_served ? now : served_at;
