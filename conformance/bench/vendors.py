@@ -111,8 +111,10 @@ def collect(log: Journal, stacks: list[tuple[Stack, Stack]]) -> dict[tuple[str, 
     """Oriel's speed by benchmark and size, in every row that the stock host finished."""
     ratios = {}
     for stock, oriel in stacks:
-        for row in [row for label, row in log.times if label == stock.label() and " " in row]:
-            name, size = row.rsplit(" ", 1)
+        for row in [row for label, row in log.times if label == stock.label()]:
+            name, _, size = row.rpartition(" ")
+            if not size.isdigit():  # a whole program's verdict, or another command's row
+                continue
             ratio = speed(log.fastest(stock.label(), row), log.fastest(oriel.label(), row))
             ratios[name, int(size)] = ratio or 0
     return ratios
