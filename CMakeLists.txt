@@ -41,10 +41,12 @@ add_subdirectory(shim/loader)
 add_subdirectory(shim/front)
 add_subdirectory(shim/bindings)
 add_subdirectory(shim/launcher)
+add_subdirectory(plugin/common)
 add_subdirectory(plugin/shmem)
 add_subdirectory(plugin/ucx)
 add_subdirectory(plugin/heap)
 add_subdirectory(plugin/profile)
+add_subdirectory(plugin/check)
 
 if(ORIEL_TESTS)
     # ci/sanitize builds the unit tests without the rest: the programs in every tests/ folder.

@@ -26,6 +26,8 @@ typedef enum oriel_setting_id {
     ORIEL_SETTING_RKEY_MIN,
     ORIEL_SETTING_STALL_SECONDS,
     ORIEL_SETTING_REPORT_JSON,
+    ORIEL_SETTING_CHECK_JSON,
+    ORIEL_SETTING_CHECK_WATCH,
     ORIEL_SETTING_COUNT
 } oriel_setting_id_t;
 
@@ -63,6 +65,8 @@ static inline const oriel_setting_t *oriel_setting(oriel_setting_id_t id)
         {"ORIEL_RKEY_MIN", ORIEL_SETTING_BYTES, "8K", ORIEL_VALID_BYTES},
         {"ORIEL_STALL_SECONDS", ORIEL_SETTING_NUMBER, "0", "a number of seconds; 0 is off"},
         {"ORIEL_REPORT_JSON", ORIEL_SETTING_TEXT, "", "the path of a file"},
+        {"ORIEL_CHECK_JSON", ORIEL_SETTING_TEXT, "", "the path of a file"},
+        {"ORIEL_CHECK_WATCH", ORIEL_SETTING_CHOICE, "sample", "off, sample, all"},
     };
     return &table[id];
 }

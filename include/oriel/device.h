@@ -261,7 +261,8 @@ struct oriel_device_v1 {
     oriel_status_t (*MPID_Win_flush_local_all)(oriel_dev_win_t *win);
     oriel_status_t (*MPID_Win_sync)(oriel_dev_win_t *win);
 
-    /* The entries above are required. Those below may be NULL, or lie beyond `size`. */
+    /* The entries above are required. Those below may be NULL, or lie beyond `size`. A layer that
+     * hands on the windows and requests of the device beneath it needs only MPID_Init. */
 
     /* ORIEL_DECLINED passes the call to the host. */
     oriel_status_t (*MPID_Alloc_mem)(int64_t size, oriel_hints_t hints, void **base);

@@ -1,9 +1,7 @@
 add_library(oriel_profile_objects OBJECT
-    advice.c clock.c json.c layer.c ledger.c merge.c paths.c profile.c python.c quote.c rules.c
-    site.c symbols.c tally.c targets.c text.c)
-target_link_libraries(oriel_profile_objects PUBLIC oriel_headers Threads::Threads ${CMAKE_DL_LIBS})
-# The walk to a window's site starts in this code.
-target_compile_options(oriel_profile_objects PRIVATE -funwind-tables)
+    advice.c clock.c json.c layer.c ledger.c merge.c paths.c profile.c rules.c tally.c targets.c
+    text.c)
+target_link_libraries(oriel_profile_objects PUBLIC oriel_layer)
 
 add_library(oriel_profile MODULE)
 target_link_libraries(oriel_profile PRIVATE oriel_profile_objects)

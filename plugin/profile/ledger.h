@@ -3,7 +3,7 @@
 #ifndef ORIEL_PROFILE_LEDGER_H
 #define ORIEL_PROFILE_LEDGER_H
 
-#include "site.h"
+#include "common/site.h"
 #include "tally.h"
 
 enum {

@@ -3,7 +3,7 @@
  * size, and rank 0 adds up each round as it comes. */
 #include "merge.h"
 
-#include "symbols.h"
+#include "common/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -262,7 +262,10 @@ static bool rank_results(const merger_t *merger, const header_t *headers)
     }
     pick_busiest(by_rank, merger->ranks, &report->traffic_targets);
     free(by_rank);
-    oriel_symbols_resolve(&report->ledger);
+    oriel_site_t *sites[ORIEL_LEDGER_ROWS + 1];
+    for (size_t i = 0; i < report->ledger.count; i++)
+        sites[i] = &report->ledger.rows[i].site;
+    oriel_symbols_resolve(sites, report->ledger.count);
     fold_rows(merger);
     qsort(report->ledger.rows, report->ledger.count, sizeof(oriel_row_t), slowest_row_first);
     return true;

@@ -1,19 +1,16 @@
 #include "profile.h"
 
 #include "clock.h"
+#include "common/layer.h"
 #include "merge.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <locale.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
-
-enum { SPINS_BEFORE_YIELD = 64 };
 
 oriel_tally_t oriel_profile_unattached[ORIEL_LANE_COUNT];
 
@@ -30,26 +27,6 @@ static oriel_targets_t targets;
 static oriel_declined_t declined;
 static bool reported;
 
-/* The application may change directory before the report is written. */
-static char *read_json_path(void)
-{
-    const char *text = getenv("ORIEL_REPORT_JSON");
-    text = text != NULL ? text : "";
-    while (isspace((unsigned char)*text))
-        text++;
-    int length = (int)strlen(text);
-    while (length > 0 && isspace((unsigned char)text[length - 1]))
-        length--;
-    if (length == 0)
-        return NULL;
-    char *path = NULL, *directory = *text == '/' ? NULL : getcwd(NULL, 0);
-    if (asprintf(&path, "%s%s%.*s", directory ? directory : "", directory ? "/" : "", length,
-                 text) < 0)
-        path = NULL;
-    free(directory);
-    return path;
-}
-
 oriel_status_t oriel_profile_start(const oriel_host_t *shim, const oriel_device_v1_t *device)
 {
     if (inner != NULL)
@@ -58,23 +35,14 @@ oriel_status_t oriel_profile_start(const oriel_host_t *shim, const oriel_device_
         return shim->fail(ORIEL_ERR_OTHER, "no random identity: %s", strerror(errno));
     host = shim;
     inner = device;
-    json_path = read_json_path();
+    json_path = oriel_setting_path(ORIEL_SETTING_REPORT_JSON);
     oriel_clock_start(&profile_clock);
     return ORIEL_OK;
 }
 
-/* A peer may need this rank to serve it before it can join in. */
 static void gather(const oriel_comm_t *comm, const void *mine, void *all, size_t bytes)
 {
-    if (comm->size == 1) {
-        memcpy(all, mine, bytes);
-        return;
-    }
-    comm->allgather(comm->context, mine, all, bytes);
-    for (unsigned spins = 0; !comm->finished(comm->context); spins++) {
-        if (inner->MPID_Progress() == 0 && spins >= SPINS_BEFORE_YIELD)
-            sched_yield();
-    }
+    oriel_gather(inner, comm, mine, all, bytes);
 }
 
 oriel_dev_win_t *oriel_profile_prepare(oriel_win_kind_t kind, int ranks)

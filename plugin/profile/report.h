@@ -2,6 +2,7 @@
 #ifndef ORIEL_PROFILE_REPORT_H
 #define ORIEL_PROFILE_REPORT_H
 
+#include "common/quote.h"
 #include "ledger.h"
 #include "targets.h"
 
@@ -65,12 +66,5 @@ void oriel_report_advise(oriel_report_t *report);
 
 void oriel_report_write_text(const oriel_report_t *report, FILE *out);
 void oriel_report_write_json(const oriel_report_t *report, FILE *out);
-
-/* Writes any bytes as a JSON string. Control characters are escaped, so the result is safe on a
- * terminal too; a byte that is no part of a UTF-8 character becomes U+FFFD. */
-void oriel_write_quoted(const char *text, FILE *out);
-
-/* The same without the quotation marks. */
-void oriel_write_escaped(const char *text, FILE *out);
 
 #endif

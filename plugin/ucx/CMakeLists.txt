@@ -20,16 +20,16 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(APPEND kernels oriel_ucx_kernels_avx2)
 endif()
 
-# Each folder includes only ../shmem and those before it.
+# Each folder includes only ../common, ../shmem and those before it.
 set(folders base data gpu progress lock transport wireup win proto sync api)
 list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER sources EXCLUDE REGEX "/(data/kernels|wireup/pmix_${unused_pmix})\\.c$")
 
-add_library(oriel_ucx_core STATIC ${sources})
+add_library(oriel_ucx_core STATIC ${sources} ../common/cursor.c)
 foreach(kernel IN LISTS kernels)
     target_link_libraries(${kernel} PRIVATE oriel_headers)
-    target_include_directories(${kernel} PRIVATE .)
+    target_include_directories(${kernel} PRIVATE . ..)
     target_compile_options(${kernel} PRIVATE -ffp-contract=off)
     target_sources(oriel_ucx_core PRIVATE $<TARGET_OBJECTS:${kernel}>)
 endforeach()

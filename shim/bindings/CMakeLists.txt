@@ -9,8 +9,10 @@ target_compile_definitions(oriel_neutral PRIVATE LAUNCHER_FROM_DEVICES="${launch
 target_include_directories(oriel_neutral PUBLIC . ../include)
 target_link_libraries(oriel_neutral PUBLIC oriel_loader)
 
-# A folder includes only those after it: api, object, datatype, host.
+# A folder includes only those after it: observe, api, object, datatype, host.
 set(sources
+    observe/call.c observe/context.c observe/message.c observe/observe.c observe/requests.c
+    observe/transfer.c
     api/absent_routines.c api/active.c api/attach.c api/attributes.c api/create.c api/errors.c
     api/flush.c api/fortran.c api/info.c api/intel_notify.c api/lifecycle.c api/memory.c
     api/operation.c api/passive.c api/properties.c api/completion.c api/rma.c api/spawn.c

@@ -3,7 +3,7 @@
  * This file needs no mpi.h, and the library refers to nothing in any MPI. That is what lets it be
  * preloaded into a shell, or into Python long before MPI is loaded. */
 #include "resolve.h"
-#include "words.h"
+#include <internal/words.h>
 
 #include <stddef.h>
 

@@ -8,6 +8,7 @@
 #include "stop.h"
 
 #include <dlfcn.h>
+#include <internal/observer.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -214,4 +215,12 @@ bool oriel_symbol_is_forwarded(void *handle, const char *name, const void *calle
 void *oriel_symbol_binding(const char *name)
 {
     return find_binding(find_symbol(name)->binding, "");
+}
+
+oriel_observe_fn *oriel_observe_find(void)
+{
+    void *observe = find_binding("oriel_bindings_observe", "");
+    if (observe == NULL)
+        oriel_symbol_stop("--check", why_no_bindings);
+    return (oriel_observe_fn *)observe;
 }

@@ -1,7 +1,7 @@
 #include "small_counts.h"
 
 #include "stop.h"
-#include "words.h"
+#include <internal/words.h>
 
 #include <stdbool.h>
 #include <string.h>

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 static const char library_name[] = "liboriel.so", heap_name[] = "liboriel-heap.so";
+static const char check_name[] = "liboriel-check.so";
 
 oriel_status_t oriel_installation_find(oriel_installation_t *installation)
 {
@@ -70,7 +71,7 @@ static oriel_status_t prepend(const char *name, const char *item)
 
 static oriel_status_t preload(const oriel_installation_t *installation, const char *name)
 {
-    char directory[sizeof installation->library], path[sizeof directory + sizeof heap_name];
+    char directory[sizeof installation->library], path[sizeof directory + sizeof check_name];
     snprintf(directory, sizeof directory, "%s/" LIB_DIR, installation->prefix);
     snprintf(path, sizeof path, "%s/%s", directory, name);
     if (strchr(path, ' ') == NULL)
@@ -79,7 +80,8 @@ static oriel_status_t preload(const oriel_installation_t *installation, const ch
     return status != ORIEL_OK ? status : prepend("LD_PRELOAD", name);
 }
 
-/* Oriel goes first, or a preloaded MPI would hide it. It hands calls on to the tools behind it. */
+/* Oriel goes first, or a preloaded MPI would hide it. It hands calls on to the tools behind it.
+ * Only the checker goes before it. */
 oriel_status_t oriel_environment_preload(const oriel_installation_t *installation)
 {
     const char *preloaded = getenv("LD_PRELOAD");
@@ -90,7 +92,10 @@ oriel_status_t oriel_environment_preload(const oriel_installation_t *installatio
         status = prepend("ASAN_OPTIONS", ORIEL_ASAN_OPTION);
     if (status == ORIEL_OK && adds_heap)
         status = preload(installation, heap_name);
-    return status == ORIEL_OK ? preload(installation, library_name) : status;
+    if (status == ORIEL_OK)
+        status = preload(installation, library_name);
+    return status == ORIEL_OK && oriel_settings_ask_for_check() ? preload(installation, check_name)
+                                                                : status;
 }
 
 /* The report is written when the job ends, which is too late to hear of a bad path. */
@@ -111,11 +116,11 @@ static oriel_status_t check_writable(const char *path)
 }
 
 /* Made absolute, because the program may change directory before the layer is loaded. */
-static oriel_status_t set_json_file(const char *text)
+static oriel_status_t set_json_file(oriel_setting_id_t id, const char *given)
 {
     char directory[PATH_MAX] = "", *path;
     size_t length;
-    text = oriel_text_trim(text, &length);
+    const char *text = oriel_text_trim(given != NULL ? given : oriel_setting_text(id), &length);
     if (length == 0)
         return ORIEL_OK;
     if ((*text != '/' && getcwd(directory, sizeof directory) == NULL) ||
@@ -123,7 +128,7 @@ static oriel_status_t set_json_file(const char *text)
         return oriel_fail(ORIEL_ERR_OTHER, "cannot locate %.800s: %s", text, strerror(errno));
     oriel_status_t status = check_writable(path);
     if (status == ORIEL_OK)
-        status = oriel_environment_set(oriel_setting(ORIEL_SETTING_REPORT_JSON)->name, path);
+        status = oriel_environment_set(oriel_setting(id)->name, path);
     free(path);
     return status;
 }
@@ -137,8 +142,7 @@ oriel_status_t oriel_environment_report(const oriel_installation_t *installation
                                          "steps aside and sees no call");
     oriel_status_t status = oriel_chain_parse(&chain);
     if (status == ORIEL_OK)
-        status =
-            set_json_file(json_file ? json_file : oriel_setting_text(ORIEL_SETTING_REPORT_JSON));
+        status = set_json_file(ORIEL_SETTING_REPORT_JSON, json_file);
     if (oriel_settings_ask_for_report())
         return status;
     /* "profile:ucx" names no device, so a user's choice of ucx is passed on as its path. */
@@ -152,4 +156,16 @@ oriel_status_t oriel_environment_report(const oriel_installation_t *installation
     if (status != ORIEL_OK)
         return status;
     return set_list(oriel_setting(ORIEL_SETTING_DEVICE)->name, "profile", device);
+}
+
+oriel_status_t oriel_environment_check(const char *json_file)
+{
+    if (oriel_settings_choose_host())
+        return oriel_fail(ORIEL_ERR_ARG, "there is no check for the device \"host\": Oriel then "
+                                         "steps aside and sees no call");
+    oriel_status_t status = set_json_file(ORIEL_SETTING_CHECK_JSON, json_file);
+    if (status != ORIEL_OK || oriel_settings_ask_for_check())
+        return status;
+    return set_list(oriel_setting(ORIEL_SETTING_DEVICE)->name, "check",
+                    oriel_setting_text(ORIEL_SETTING_DEVICE));
 }

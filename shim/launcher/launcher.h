@@ -26,6 +26,7 @@ oriel_status_t oriel_environment_set(const char *name, const char *value);
 oriel_status_t oriel_environment_preload(const oriel_installation_t *installation);
 oriel_status_t oriel_environment_report(const oriel_installation_t *installation,
                                         const char *json_file); /* which may be NULL */
+oriel_status_t oriel_environment_check(const char *json_file);  /* likewise */
 
 /* Prints what `oriel --info` shows. Returns false if a job would not start. */
 bool oriel_info_print(const oriel_installation_t *installation);

@@ -11,13 +11,14 @@ typedef enum action { RUN, SHOW_HELP, SHOW_VERSION, SHOW_INFO } action_t;
 
 typedef struct options {
     action_t action;
-    const char *device, *json_file;
-    bool report, shares_heap;
+    const char *device, *json_file, *check_file;
+    bool report, checks, shares_heap;
     char **command;
 } options_t;
 
 #define OPTION_NAMES                                                                               \
-    "--device NAME, --report, --report-json FILE, --share-heap, --info, --help, --version"
+    "--device NAME, --report, --report-json FILE, --check, --check-json FILE, --share-heap, "      \
+    "--info, --help, --version"
 
 static void print_help(void)
 {
@@ -29,6 +30,8 @@ static void print_help(void)
          "                        device's name or path\n"
          "  --report              at the end, print where the job's one-sided time went\n"
          "  --report-json FILE    the same, and write it to FILE as JSON\n"
+         "  --check               find data races, false assertions and windows never freed\n"
+         "  --check-json FILE     the same, and write them to FILE as JSON\n"
          "  --share-heap          let neighbours map large blocks from malloc, which makes\n"
          "                        windows over them as fast as allocated ones\n"
          "  --info                list the devices, ABIs, transports and settings, and what on\n"
@@ -57,6 +60,8 @@ static oriel_status_t parse_options(int argc, char **argv, options_t *options)
     static const struct option known[] = {{"device", required_argument, NULL, 'd'},
                                           {"report", no_argument, NULL, 'r'},
                                           {"report-json", required_argument, NULL, 'j'},
+                                          {"check", no_argument, NULL, 'c'},
+                                          {"check-json", required_argument, NULL, 'k'},
                                           {"share-heap", no_argument, NULL, 's'},
                                           {"info", no_argument, NULL, 'i'},
                                           {"help", no_argument, NULL, 'h'},
@@ -64,7 +69,7 @@ static oriel_status_t parse_options(int argc, char **argv, options_t *options)
                                           {0}};
     for (int at = optind, key; (key = getopt_long(argc, argv, "+:h", known, NULL)) != -1;
          at = optind) {
-        bool takes_value = key == 'd' || key == 'j';
+        bool takes_value = key == 'd' || key == 'j' || key == 'k';
         if (key == '?')
             return oriel_fail(ORIEL_ERR_ARG, "unknown option %.200s; the options are " OPTION_NAMES,
                               argv[at]);
@@ -74,6 +79,9 @@ static oriel_status_t parse_options(int argc, char **argv, options_t *options)
             options->device = optarg;
         if (key == 'j')
             options->json_file = optarg;
+        if (key == 'k')
+            options->check_file = optarg;
+        options->checks |= key == 'c' || key == 'k';
         options->shares_heap |= key == 's';
         options->report |= key == 'r' || key == 'j';
         if (key == 'h' || key == 'v' || key == 'i')
@@ -148,6 +156,8 @@ int main(int argc, char **argv)
         status = oriel_environment_set(oriel_setting(ORIEL_SETTING_DEVICE)->name, options.device);
     if (status == ORIEL_OK && options.shares_heap)
         status = oriel_environment_set(oriel_setting(ORIEL_SETTING_HEAP)->name, "shared");
+    if (status == ORIEL_OK && options.checks)
+        status = oriel_environment_check(options.check_file);
     if (status == ORIEL_OK && options.report)
         status = oriel_environment_report(&installation, options.json_file);
     if (status == ORIEL_OK && options.action == SHOW_INFO)

@@ -25,6 +25,22 @@ static oriel_status_t refuse_without_table(const char *path, void *library)
                       ORIEL_DEVICE_VERSION);
 }
 
+static bool has_entry(const oriel_device_v1_t *table, size_t at)
+{
+    entry_fn *entry;
+    memcpy((void *)&entry, (const char *)table + at, sizeof entry);
+    return entry != NULL;
+}
+
+/* The offset of the first required entry that is NULL, or FIRST_OPTIONAL. */
+static size_t first_absent(const oriel_device_v1_t *table)
+{
+    size_t at = FIRST_REQUIRED;
+    while (at < FIRST_OPTIONAL && has_entry(table, at))
+        at += sizeof(entry_fn *);
+    return at;
+}
+
 static oriel_status_t open_table(const char *path, const oriel_device_v1_t **exported,
                                  oriel_device_v1_t *table)
 {
@@ -46,14 +62,11 @@ static oriel_status_t open_table(const char *path, const oriel_device_v1_t **exp
     memset(table, 0, sizeof *table);
     memcpy(table, found, size - size % sizeof(entry_fn *));
     table->size = sizeof *table;
-    for (size_t at = FIRST_REQUIRED; at < FIRST_OPTIONAL; at += sizeof(entry_fn *)) {
-        entry_fn *entry;
-        memcpy((void *)&entry, (const char *)table + at, sizeof entry);
-        if (entry == NULL)
-            return oriel_fail(ORIEL_ERR_OTHER,
-                              "device %s lacks required entry %zu of its table (MPID_Init is 1)",
-                              path, (at - FIRST_REQUIRED) / sizeof entry + 1);
-    }
+    size_t absent = first_absent(table);
+    if (absent == FIRST_REQUIRED || (absent < FIRST_OPTIONAL && !table->is_layer))
+        return oriel_fail(ORIEL_ERR_OTHER,
+                          "device %s lacks required entry %zu of its table (MPID_Init is 1)", path,
+                          (absent - FIRST_REQUIRED) / sizeof(entry_fn *) + 1);
     *exported = found;
     return ORIEL_OK;
 }
@@ -134,8 +147,23 @@ static void describe_nothing(oriel_emit_fn *emit, void *context)
     (void)emit, (void)context;
 }
 
-/* What a layer lacks goes to the device beneath it, unless it takes a window or a request: the
- * layer's need not be that device's. */
+/* A layer that leaves out a required entry uses the windows and requests of the device beneath it,
+ * so that device can serve all that the layer lacks. Its views would bypass the layer. */
+static void inherit_entries(oriel_device_v1_t *table, const oriel_device_v1_t *inner)
+{
+    oriel_device_v1_t offered = *inner;
+    offered.MPID_Win_views = NULL;
+    offered.MPID_Win_updates = NULL;
+    if (table->MPID_Progress != NULL)
+        offered.MPID_Progress_once = NULL;
+    for (size_t at = FIRST_REQUIRED; at < sizeof *table; at += sizeof(entry_fn *)) {
+        if (!has_entry(table, at))
+            memcpy((char *)table + at, (const char *)&offered + at, sizeof(entry_fn *));
+    }
+}
+
+/* What any other layer lacks goes to the device beneath it, unless it takes a window or a request:
+ * the layer's need not be that device's. */
 static void pad_table(oriel_device_v1_t *table, const oriel_device_v1_t *inner)
 {
     static const oriel_device_v1_t defaults = {.MPID_Alloc_mem = decline_alloc_mem,
@@ -186,6 +214,8 @@ static oriel_status_t start_device(const char *path, const oriel_host_t *host,
     if (!table->is_layer && inner != NULL)
         return oriel_fail(ORIEL_ERR_ARG, "%s is not a layer, so it must come last in ORIEL_DEVICE",
                           path);
+    if (inner != NULL && first_absent(table) < FIRST_OPTIONAL)
+        inherit_entries(table, inner);
     pad_table(table, inner);
     oriel_device_pad_notify(table);
     oriel_fail(ORIEL_ERR_OTHER, "it gave no reason");

@@ -49,8 +49,9 @@ bool oriel_settings_choose_host(void);
  * since it is how a report is asked for. */
 bool oriel_settings_name_device(void);
 
-/* Whether the profile layer is among those selected. */
+/* Whether the profile layer, or the check layer, is among those selected. */
 bool oriel_settings_ask_for_report(void);
+bool oriel_settings_ask_for_check(void);
 
 /* ORIEL_DEVICE split at its colons, outermost layer first. */
 typedef struct oriel_chain {

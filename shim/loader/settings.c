@@ -34,7 +34,7 @@ static bool belongs_to_device(const char *name, const oriel_chain_t *chain)
     name += sizeof prefix - 1;
     for (int i = 0; i < chain->count; i++) {
         const char *device = chain->links[i].name;
-        if (oriel_text_choice(device, "ucx, profile, host") >= 0)
+        if (oriel_text_choice(device, "ucx, profile, check, host") >= 0)
             continue;
         size_t at = 0;
         while (device[at] != '\0' &&
@@ -78,15 +78,25 @@ bool oriel_settings_name_device(void)
            oriel_text_choice(text, "profile:ucx") != 0;
 }
 
-bool oriel_settings_ask_for_report(void)
+static bool is_selected(const char *layer)
 {
     oriel_chain_t chain;
     bool is_asked = false;
     if (oriel_chain_parse(&chain) == ORIEL_OK) {
         for (int i = 0; i < chain.count; i++)
-            is_asked |= strcmp(chain.links[i].name, "profile") == 0;
+            is_asked |= strcmp(chain.links[i].name, layer) == 0;
     }
     return is_asked;
+}
+
+bool oriel_settings_ask_for_report(void)
+{
+    return is_selected("profile");
+}
+
+bool oriel_settings_ask_for_check(void)
+{
+    return is_selected("check");
 }
 
 static void name_link(const char *text, size_t length, char name[NAME_MAX + 1])

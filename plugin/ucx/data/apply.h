@@ -4,7 +4,7 @@
 #define ORIEL_UCX_DATA_APPLY_H
 
 #include "base/util.h"
-#include "data/cursor.h"
+#include "common/cursor.h"
 #include "data/kernels.h"
 #include "data/word.h"
 

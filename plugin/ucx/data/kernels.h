@@ -3,7 +3,7 @@
 #ifndef ORIEL_UCX_DATA_KERNELS_H
 #define ORIEL_UCX_DATA_KERNELS_H
 
-#include <oriel/layout.h>
+#include "common/cursor.h"
 
 #include <stdbool.h>
 
@@ -26,17 +26,6 @@ typedef struct oriel_kernels {
     void (*mirror)(char *to, const oriel_runs_t *runs, const char *from);
 } oriel_kernels_t;
 
-/* The bytes that come before run `index`, which may be the count. */
-static inline int64_t oriel_runs_before(const oriel_runs_t *runs, int64_t index)
-{
-    return runs->length > 0 ? index * runs->length : runs->totals[index] - runs->totals[0];
-}
-
-static inline int64_t oriel_runs_length(const oriel_runs_t *runs, int64_t index)
-{
-    return runs->length > 0 ? runs->length : runs->totals[index + 1] - runs->totals[index];
-}
-
 extern const oriel_kernels_t oriel_kernels_baseline, oriel_kernels_avx2;
 /* Whether long copies keep away from memcpy at the alignments where this processor's is slow. */
 extern bool oriel_kernels_avoid_aliasing;
@@ -44,7 +33,5 @@ extern bool oriel_kernels_avoid_aliasing;
 /* The kernels in use: the baseline, until the best for this processor has been selected. */
 extern const oriel_kernels_t *oriel_kernels;
 void oriel_kernels_select(void);
-
-extern const uint8_t oriel_type_sizes[ORIEL_TYPE_COUNT];
 
 #endif

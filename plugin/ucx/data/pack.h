@@ -3,7 +3,8 @@
 #ifndef ORIEL_UCX_DATA_PACK_H
 #define ORIEL_UCX_DATA_PACK_H
 
-#include "data/cursor.h"
+#include "common/cursor.h"
+#include "data/kernels.h"
 
 /* Both are for a piece whose offsets count from the address `base`. */
 void oriel_piece_gather(const oriel_piece_t *piece, int64_t base, oriel_type_t type, char *to);

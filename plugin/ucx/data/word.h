@@ -2,8 +2,8 @@
 #ifndef ORIEL_UCX_DATA_WORD_H
 #define ORIEL_UCX_DATA_WORD_H
 
+#include "common/cursor.h"
 #include "data/acc_lock.h"
-#include "data/cursor.h"
 #include "data/kernels.h"
 
 /* The operations on one element of 4 or 8 bytes that counters, flags and queues use. The context of

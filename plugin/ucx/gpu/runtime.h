@@ -4,7 +4,8 @@
 #define ORIEL_UCX_GPU_RUNTIME_H
 
 #include "base/util.h"
-#include "data/cursor.h"
+#include "common/cursor.h"
+#include "data/kernels.h"
 
 enum {
     ORIEL_GPU_PIECE_MAX = 256 << 10, /* the most that is staged at once; more than any batch */

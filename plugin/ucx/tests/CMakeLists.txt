@@ -39,7 +39,8 @@ add_device_test(simulation "unit;scale" GLIBC_TUNABLES=glibc.malloc.tcache_count
 # libFuzzer comes with clang, whichever compiler builds the rest. It instruments every folder that
 # reads a message, and takes the others as they were built.
 file(GLOB fuzzed CONFIGURE_DEPENDS ../base/*.c ../data/*.c ../progress/*.c ../lock/*.c ../win/*.c
-    ../proto/*.c ../sync/*.c ../api/dispatch.c ../transport/message.c ../device.c rig.c)
+    ../proto/*.c ../sync/*.c ../api/dispatch.c ../transport/message.c ../device.c
+    ../../common/cursor.c rig.c)
 add_library(ucx_fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz_layout.c fuzz_wire.c)
 target_link_libraries(ucx_fuzz_sources PRIVATE oriel_ucx_core) # so that they are linted
 find_program(ORIEL_CLANG clang)

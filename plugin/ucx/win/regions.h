@@ -7,7 +7,7 @@
 #define ORIEL_UCX_WIN_REGIONS_H
 
 #include "base/table.h"
-#include "data/cursor.h"
+#include "common/cursor.h"
 #include "transport/process.h"
 
 typedef struct oriel_region {

@@ -3,7 +3,7 @@
 #ifndef ORIEL_UCX_WIN_UNATTACHED_H
 #define ORIEL_UCX_WIN_UNATTACHED_H
 
-#include "data/cursor.h"
+#include "common/cursor.h"
 
 /* Whether this process can read every byte of a vector, and write it too if `writes`. It changes
  * none of them. The first time that the answer is yes, it warns. */

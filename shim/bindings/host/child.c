@@ -51,12 +51,15 @@ static bool find_program(const oriel_child_t *child, char found[PATH_MAX])
            is_program("", 0, name, found);
 }
 
-/* A child's report goes beside its parent's, and not over it. */
+/* A child's files go beside its parent's, and not over them. */
 static bool add_setting(const char *entry, unsigned job, char **words, size_t *length)
 {
-    const char *report = oriel_setting(ORIEL_SETTING_REPORT_JSON)->name;
+    const char *check = oriel_setting(ORIEL_SETTING_CHECK_JSON)->name;
+    oriel_setting_id_t id = strncmp(entry, check, strlen(check)) == 0 ? ORIEL_SETTING_CHECK_JSON
+                                                                      : ORIEL_SETTING_REPORT_JSON;
+    const char *report = oriel_setting(id)->name;
     size_t name_length = strlen(report), text_length;
-    const char *file = oriel_text_trim(oriel_setting_text(ORIEL_SETTING_REPORT_JSON), &text_length);
+    const char *file = oriel_text_trim(oriel_setting_text(id), &text_length);
     if (strncmp(entry, report, name_length) != 0 || entry[name_length] != '=' || text_length == 0)
         return argz_add(words, length, entry) == 0;
     char *changed;

@@ -1,12 +1,12 @@
 # The sanitizers cannot follow the scheduler's stacks.
 add_library(word_test_flags INTERFACE)
-target_include_directories(word_test_flags INTERFACE ../..)
+target_include_directories(word_test_flags INTERFACE ../.. ../../..)
 target_link_libraries(word_test_flags INTERFACE oriel_headers)
 target_compile_options(word_test_flags INTERFACE
     -O0 -fno-sanitize=all -include "${CMAKE_CURRENT_SOURCE_DIR}/steps.h")
 target_link_options(word_test_flags INTERFACE -fno-sanitize=all)
 
-file(GLOB sources CONFIGURE_DEPENDS ../*.c)
+file(GLOB sources CONFIGURE_DEPENDS ../*.c ../../../common/cursor.c)
 add_library(word_test_sources STATIC interleavings.c ../../progress/tests/scheduler.c ${sources})
 target_link_libraries(word_test_sources PUBLIC word_test_flags)
 

@@ -1,0 +1,39 @@
+#include "layer/call.h"
+
+#include "report/report.h"
+#include "watch/watch.h"
+
+void oriel_call_begin(const char *routine, const void *caller)
+{
+    oriel_thread.routine = routine;
+    oriel_thread.caller = caller;
+    oriel_watch_enter_call();
+    if (oriel_check_is_on)
+        oriel_report_findings();
+}
+
+void oriel_call_end(void)
+{
+    if (oriel_check_is_on)
+        oriel_report_findings();
+    else
+        oriel_report_close();
+    oriel_thread.frame = NULL;
+    oriel_watch_leave_call();
+}
+
+bool oriel_entry_begin(const char *routine)
+{
+    bool is_outermost = ++oriel_thread.depth == 1;
+    if (is_outermost)
+        oriel_call_begin(routine, NULL);
+    return is_outermost;
+}
+
+void oriel_entry_end(const bool *is_outermost)
+{
+    if (*is_outermost)
+        oriel_call_end();
+    if (--oriel_thread.depth == 0 && oriel_thread.owes_arming)
+        oriel_watch_arm();
+}

@@ -1,0 +1,140 @@
+#include "watch/arming.h"
+
+#include "base/gaps.h"
+#include "race/lock.h"
+#include "race/memory.h"
+#include "watch/pages.h"
+
+/* What the kernel takes to deliver a signal and return from it, and a whole trap with its step. */
+#define SIGNAL_COST (2 * ORIEL_MICROSECOND)
+#define STEP_COST (8 * ORIEL_MICROSECOND)
+/* Enough to watch a small test in full. */
+#define FIRST_CREDIT ORIEL_SECOND
+
+enum {
+    /* The time of a trap is also earned, as the program's, so it is paid twice. */
+    PAID_TIMES = 2,
+    /* One arming may use up this part of the credit. */
+    SHARE = 4,
+    /* A page that operations reach gets so many times the traps of another. */
+    CONTESTED_FACTOR = 32
+};
+
+static bool is_on, is_sampled, is_requested, is_paused;
+static int64_t credit = FIRST_CREDIT, credit_to_resume, most_credit = FIRST_CREDIT;
+static int64_t traps_per_page, suspended_until;
+
+void oriel_arming_start(bool samples)
+{
+    is_sampled = samples;
+    oriel_store_field(is_on, true);
+}
+
+void oriel_arming_stop(void)
+{
+    oriel_store_field(is_on, false);
+}
+
+void oriel_arming_earn(int64_t nanoseconds)
+{
+    if (oriel_load_field(credit) < oriel_load_field(most_credit))
+        __atomic_add_fetch(&credit, oriel_min(nanoseconds, oriel_load_field(most_credit)),
+                           __ATOMIC_RELAXED);
+}
+
+void oriel_arming_request(void)
+{
+    oriel_store_field(is_requested, true);
+}
+
+static bool may_close(void)
+{
+    int64_t until = oriel_load_field(suspended_until);
+    return oriel_load_field(is_on) && (until == 0 || oriel_now() >= until) &&
+           (!oriel_load_field(is_paused) ||
+            oriel_load_field(credit) >= oriel_load_field(credit_to_resume));
+}
+
+bool oriel_arming_is_due(void)
+{
+    return (oriel_load_field(is_requested) || oriel_load_field(oriel_memory_has_grown)) &&
+           may_close();
+}
+
+static bool close_span(oriel_span_t *span, void *context)
+{
+    (void)context;
+    oriel_pages_close((oriel_range_t){span->low, span->high}, true);
+    return true;
+}
+
+void oriel_arming_arm(void)
+{
+    oriel_race_lock();
+    if (may_close()) {
+        oriel_store_field(is_paused, false);
+        oriel_store_field(is_requested, false);
+        oriel_store_field(oriel_memory_has_grown, false);
+        oriel_pages_expect_new();
+        oriel_memory_visit(close_span, NULL);
+        int64_t one_round = oriel_max(oriel_pages_closed(), 1) * STEP_COST * PAID_TIMES;
+        traps_per_page = oriel_max(1, oriel_load_field(credit) / (SHARE * one_round));
+        oriel_store_field(most_credit, oriel_max(FIRST_CREDIT, 2 * one_round));
+    } else {
+        oriel_pages_open(ORIEL_ALL_MEMORY);
+    }
+    oriel_race_unlock();
+}
+
+bool oriel_arming_wants_more(int64_t page, int traps)
+{
+    oriel_race_lock();
+    bool matters = oriel_memory_matters(page, page + ORIEL_PAGE);
+    bool has_share =
+        !is_sampled ||
+        (traps < ORIEL_PAGE_MOST_TRAPS &&
+         (traps < traps_per_page || (traps < CONTESTED_FACTOR * traps_per_page &&
+                                     oriel_history_has_operation(page, page + ORIEL_PAGE))));
+    oriel_race_unlock();
+    if (matters && !has_share) {
+        oriel_gap_note(ORIEL_GAP_SAMPLED);
+        oriel_arming_request();
+    }
+    return matters && has_share;
+}
+
+void oriel_arming_close_again(int64_t page)
+{
+    oriel_race_lock();
+    if (may_close())
+        oriel_pages_close((oriel_range_t){page, page + ORIEL_PAGE}, false);
+    oriel_race_unlock();
+}
+
+static void open_everything(void)
+{
+    oriel_gap_note(ORIEL_GAP_SAMPLED);
+    oriel_pages_open(ORIEL_ALL_MEMORY);
+    oriel_arming_request();
+}
+
+/* Pauses differ in length, so that the watch does not keep to one phase of the program's loop. */
+void oriel_arming_pay(int64_t since)
+{
+    int64_t now = oriel_now(), cost = PAID_TIMES * (now - since + SIGNAL_COST);
+    if (!is_sampled || __atomic_sub_fetch(&credit, cost, __ATOMIC_RELAXED) > 0)
+        return;
+    int64_t most = oriel_load_field(most_credit);
+    oriel_store_field(credit_to_resume,
+                      most / 16 + (int64_t)(oriel_mix((uint64_t)now) % (uint64_t)(most / 2)));
+    oriel_store_field(is_paused, true);
+    open_everything();
+}
+
+void oriel_arming_suspend(int64_t nanoseconds)
+{
+    oriel_race_lock();
+    oriel_store_field(suspended_until, oriel_now() + nanoseconds);
+    open_everything();
+    oriel_race_unlock();
+}
