@@ -13,7 +13,6 @@ typedef struct oriel_thread {
     const char *routine; /* of the outermost call */
     const void *caller;  /* where that returns to */
     const void *frame;   /* and where its arguments lie on the stack */
-    int64_t returned_at; /* when the last one ended */
 } oriel_thread_t;
 
 extern ORIEL_HIDDEN ORIEL_PER_THREAD oriel_thread_t oriel_thread;

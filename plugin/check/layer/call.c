@@ -34,6 +34,6 @@ void oriel_entry_end(const bool *is_outermost)
 {
     if (*is_outermost)
         oriel_call_end();
-    if (--oriel_thread.depth == 0 && oriel_thread.owes_arming)
-        oriel_watch_arm();
+    if (--oriel_thread.depth == 0)
+        oriel_watch_arm_if_due();
 }

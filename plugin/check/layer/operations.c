@@ -5,7 +5,9 @@
 #include "layer/entries.h"
 #include "layer/pending.h"
 #include "layer/tickets.h"
+#include "order/threads.h"
 #include "race/lock.h"
+#include "watch/watch.h"
 
 typedef enum verb { PUT, GET, ACCUMULATE, GET_ACCUMULATE, FETCH_AND_OP, COMPARE_AND_SWAP } verb_t;
 
@@ -191,6 +193,8 @@ static oriel_status_t operate(const char *routine, verb_t verb, oriel_dev_win_t 
     read_call(&call);
     announce(&call);
     oriel_status_t status = call_device(verb, win, access, counter);
+    if (oriel_threads_are_many()) /* the others may be about to touch what the device has opened */
+        oriel_watch_arm_if_due();
     if (status != ORIEL_OK || call.access.bytes == 0)
         return status;
     if (call.target->is_started)

@@ -19,9 +19,14 @@ void oriel_threads_expect_more(void)
     oriel_store_field(has_threads, true);
 }
 
+bool oriel_threads_are_many(void)
+{
+    return oriel_load_field(has_threads);
+}
+
 static uint64_t *cell_of(uintptr_t key)
 {
-    uint64_t *all = oriel_load_field(has_threads) ? oriel_load_field(cells) : NULL;
+    uint64_t *all = oriel_threads_are_many() ? oriel_load_field(cells) : NULL;
     return all != NULL ? all + oriel_mix(key) % cell_count * (size_t)oriel_clocks.slots : NULL;
 }
 

@@ -12,6 +12,7 @@ void oriel_threads_start(void);
 
 /* They also do nothing until this has said that the program has a second thread. */
 void oriel_threads_expect_more(void);
+bool oriel_threads_are_many(void);
 
 void oriel_threads_release(uintptr_t key);
 void oriel_threads_acquire(uintptr_t key);

@@ -20,6 +20,6 @@ void oriel_watch_enter_call(void) {}
 
 void oriel_watch_leave_call(void) {}
 
-void oriel_watch_arm(void) {}
+void oriel_watch_arm_if_due(void) {}
 
 void oriel_watch_serve(void) {}

@@ -1,24 +1,32 @@
 #include "watch/arming.h"
 
 #include "base/gaps.h"
+#include "base/system.h"
 #include "race/lock.h"
 #include "race/memory.h"
 #include "watch/pages.h"
 
-/* What the kernel takes to deliver a signal and return from it, and a whole trap with its step. */
+/* What the kernel takes to deliver a signal and return from it. */
 #define SIGNAL_COST (2 * ORIEL_MICROSECOND)
-#define STEP_COST (8 * ORIEL_MICROSECOND)
 /* Enough to watch a small test in full. */
-#define FIRST_CREDIT ORIEL_SECOND
+#define FIRST_CREDIT (500 * ORIEL_MILLISECOND)
+/* A shorter time between two calls is taken for a turn of a loop that waits for another rank. If
+ * that earned in full, ranks could go on for ever paying for traps with each other's. */
+#define SHORTEST_WORK (20 * ORIEL_MICROSECOND)
 
 enum {
-    /* The time of a trap is also earned, as the program's, so it is paid twice. */
-    PAID_TIMES = 2,
+    /* All other time earns this part of itself. */
+    WAITING_SHARE = 32,
     /* One arming may use up this part of the credit. */
-    SHARE = 4,
+    ARMING_SHARE = 4,
     /* A page that operations reach gets so many times the traps of another. */
     CONTESTED_FACTOR = 32
 };
+
+/* This thread's time since its last call of MPI began, and how much of it was not the program's. */
+static ORIEL_PER_THREAD int64_t entered_at, left_at, time_in_handlers;
+/* A trap with its step, which some hypervisors make far slower. */
+static int64_t step_cost = 10 * ORIEL_MICROSECOND;
 
 static bool is_on, is_sampled, is_requested, is_paused;
 static int64_t credit = FIRST_CREDIT, credit_to_resume, most_credit = FIRST_CREDIT;
@@ -35,11 +43,25 @@ void oriel_arming_stop(void)
     oriel_store_field(is_on, false);
 }
 
-void oriel_arming_earn(int64_t nanoseconds)
+void oriel_arming_enter_call(void)
 {
-    if (oriel_load_field(credit) < oriel_load_field(most_credit))
-        __atomic_add_fetch(&credit, oriel_min(nanoseconds, oriel_load_field(most_credit)),
-                           __ATOMIC_RELAXED);
+    int64_t now = oriel_now(), work = now - left_at - time_in_handlers;
+    int64_t earned = (work >= SHORTEST_WORK ? work : 0) + (now - entered_at) / WAITING_SHARE;
+    int64_t room = oriel_load_field(most_credit) - oriel_load_field(credit);
+    if (left_at != 0 && room > 0)
+        __atomic_add_fetch(&credit, oriel_min(earned, room), __ATOMIC_RELAXED);
+    entered_at = now;
+}
+
+void oriel_arming_leave_call(void)
+{
+    left_at = oriel_now();
+    time_in_handlers = 0;
+}
+
+void oriel_arming_discount(int64_t since)
+{
+    time_in_handlers += oriel_now() - since + SIGNAL_COST;
 }
 
 void oriel_arming_request(void)
@@ -77,9 +99,9 @@ void oriel_arming_arm(void)
         oriel_store_field(oriel_memory_has_grown, false);
         oriel_pages_expect_new();
         oriel_memory_visit(close_span, NULL);
-        int64_t one_round = oriel_max(oriel_pages_closed(), 1) * STEP_COST * PAID_TIMES;
-        traps_per_page = oriel_max(1, oriel_load_field(credit) / (SHARE * one_round));
-        oriel_store_field(most_credit, oriel_max(FIRST_CREDIT, 2 * one_round));
+        int64_t one_round = oriel_max(oriel_pages_closed(), 1) * oriel_load_field(step_cost);
+        traps_per_page = oriel_max(1, oriel_load_field(credit) / (ARMING_SHARE * one_round));
+        oriel_store_field(most_credit, oriel_max(FIRST_CREDIT, one_round));
     } else {
         oriel_pages_open(ORIEL_ALL_MEMORY);
     }
@@ -119,9 +141,14 @@ static void open_everything(void)
 }
 
 /* Pauses differ in length, so that the watch does not keep to one phase of the program's loop. */
-void oriel_arming_pay(int64_t since)
+void oriel_arming_pay(int64_t since, bool has_stepped)
 {
-    int64_t now = oriel_now(), cost = PAID_TIMES * (now - since + SIGNAL_COST);
+    enum { MEMORY = 16 };
+    int64_t now = oriel_now(), cost = now - since + SIGNAL_COST,
+            usual = oriel_load_field(step_cost);
+    time_in_handlers += cost;
+    if (has_stepped) /* a thread may lose its core meanwhile */
+        oriel_store_field(step_cost, usual + (oriel_min(cost, 2 * usual) - usual) / MEMORY);
     if (!is_sampled || __atomic_sub_fetch(&credit, cost, __ATOMIC_RELAXED) > 0)
         return;
     int64_t most = oriel_load_field(most_credit);

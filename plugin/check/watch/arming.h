@@ -14,7 +14,12 @@ void oriel_arming_start(bool samples);
 /* The next arming opens every page, for good. */
 void oriel_arming_stop(void);
 
-void oriel_arming_earn(int64_t nanoseconds);
+/* As this thread's outermost call of MPI begins and ends. */
+void oriel_arming_enter_call(void);
+void oriel_arming_leave_call(void);
+/* The time since then was a system call's, and earns nothing. */
+void oriel_arming_discount(int64_t since);
+
 /* A page has been opened that should be closed again. */
 void oriel_arming_request(void);
 /* Whether arming now would close anything. */
@@ -31,7 +36,7 @@ void oriel_arming_close_again(int64_t page);
 /* Opens every page, and closes none for a while. */
 void oriel_arming_suspend(int64_t nanoseconds);
 
-/* Pays for a signal whose handler began at `since`. */
-void oriel_arming_pay(int64_t since);
+/* Pays for the time since a handler began. */
+void oriel_arming_pay(int64_t since, bool has_stepped);
 
 #endif

@@ -17,6 +17,7 @@ enum { FAULT_IS_WRITE = 1 << 1, FAULT_IS_FETCH = 1 << 4, SMALLEST_VECTOR = 16 };
 
 /* The count of openings at this thread's last fault on a page that was not closed. */
 static ORIEL_PER_THREAD uint64_t openings_seen;
+static ORIEL_PER_THREAD int64_t step_began;
 
 static void enter(uintptr_t instruction, int64_t address, int64_t bytes, bool writes,
                   bool is_vector)
@@ -101,6 +102,7 @@ static void watch_access(greg_t *registers, int64_t fault, int traps)
 
 void oriel_on_fault(int number, siginfo_t *info, void *context)
 {
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     int64_t fault = oriel_address(info->si_addr), began = oriel_now();
     int traps = info->si_code == SEGV_ACCERR && fault >= 0 ? oriel_pages_trap(fault) : 0;
     if (traps == 0) {
@@ -113,14 +115,17 @@ void oriel_on_fault(int number, siginfo_t *info, void *context)
     }
     if (oriel_watcher != NULL && oriel_thread_is_in_program()) {
         oriel_thread.depth++;
-        watch_access(((ucontext_t *)context)->uc_mcontext.gregs, fault, traps);
+        watch_access(registers, fault, traps);
         oriel_thread.depth--;
     } else {
         oriel_arming_request();
         if (oriel_watcher != NULL)
             oriel_watcher->owes_arming = true;
     }
-    oriel_arming_pay(began);
+    if ((registers[REG_EFL] & TRAP_FLAG) == 0)
+        oriel_arming_pay(began, false);
+    else if (step_began == 0)
+        step_began = began;
 }
 
 void oriel_on_step(int number, siginfo_t *info, void *context)
@@ -130,9 +135,10 @@ void oriel_on_step(int number, siginfo_t *info, void *context)
         oriel_signals_pass_on(number, info, context);
         return;
     }
-    int64_t began = oriel_now();
     ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
     while (watcher->stepped_count > 0)
         oriel_arming_close_again(watcher->stepped[--watcher->stepped_count]);
-    oriel_arming_pay(began);
+    if (step_began != 0)
+        oriel_arming_pay(step_began, true);
+    step_began = 0;
 }

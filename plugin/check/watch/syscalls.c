@@ -177,7 +177,7 @@ static void arm_and_pay(void)
     int64_t began = oriel_now();
     oriel_watcher->owes_arming = false;
     oriel_arming_arm();
-    oriel_arming_pay(began);
+    oriel_arming_pay(began, false);
 }
 
 void oriel_on_syscall(int signal, siginfo_t *info, void *context)
@@ -200,8 +200,11 @@ void oriel_on_syscall(int signal, siginfo_t *info, void *context)
         send_clone_through_door(number, arguments, registers);
     } else {
         bool is_arming = number == ORIEL_WATCH_ARMING_CALL;
-        if (!is_arming)
+        if (!is_arming) {
+            int64_t began = oriel_now();
             registers[REG_RAX] = serve(number, arguments, (oriel_mask_t *)&interrupted->uc_sigmask);
+            oriel_arming_discount(began);
+        }
         hold(NULL, 0);
         if (is_arming ||
             (oriel_thread.depth == 1 && oriel_watcher->owes_arming && oriel_arming_is_due()))

@@ -55,10 +55,16 @@ void oriel_watch_start(const oriel_comm_t *job)
         oriel_arming_start(mode == SAMPLE);
 }
 
-void oriel_watch_arm(void)
+static void arm(void)
 {
     long number = ORIEL_WATCH_ARMING_CALL;
     __asm__ volatile("syscall" : "+a"(number) : : "rcx", "r11", "memory");
+}
+
+void oriel_watch_arm_if_due(void)
+{
+    if (oriel_watcher != NULL && oriel_arming_is_due())
+        arm();
 }
 
 void oriel_watch_stop(void)
@@ -67,7 +73,7 @@ void oriel_watch_stop(void)
     if (oriel_watcher == NULL)
         return;
     oriel_arming_stop();
-    oriel_watch_arm();
+    arm();
     oriel_syscalls_let_pass();
 }
 
@@ -81,13 +87,12 @@ void oriel_watch_forget(void)
 void oriel_watch_enter_call(void)
 {
     oriel_watch_attach();
-    if (oriel_thread.returned_at != 0)
-        oriel_arming_earn(oriel_now() - oriel_thread.returned_at);
+    oriel_arming_enter_call();
 }
 
 void oriel_watch_leave_call(void)
 {
-    oriel_thread.returned_at = oriel_now();
+    oriel_arming_leave_call();
     oriel_thread.owes_arming = oriel_watcher != NULL && oriel_arming_is_due();
 }
 

@@ -28,8 +28,8 @@ void oriel_watch_forget(void);
 void oriel_watch_enter_call(void);
 void oriel_watch_leave_call(void);
 
-/* Pays what oriel_thread.owes_arming says, for a caller that is not assembly. */
-void oriel_watch_arm(void);
+/* For a caller that is not assembly, and does not hold the race lock. */
+void oriel_watch_arm_if_due(void);
 
 /* For the checker's own thread to call often. */
 void oriel_watch_serve(void);
