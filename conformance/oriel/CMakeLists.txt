@@ -7,7 +7,7 @@ find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 # A folder may use the programs of those before it.
 set(folders hosts scale product tools)
 if(ORIEL_HOSTS)
-    list(APPEND folders suite faults device dropin memory notify aside gpu network verbs)
+    list(APPEND folders suite faults device dropin memory notify check aside gpu network verbs)
 endif()
 foreach(folder IN LISTS folders)
     add_subdirectory(${folder})

@@ -1,11 +1,12 @@
 /* Random windows, epochs, operations and datatypes, checked against a model.
  *
- *   random_model [--seed N] [--operations N] [--refusals] [--transactions] [--notified]
+ *   random_model [--seed N] [--operations N] [--refusals] [--transactions] [--notified] [--race]
  *
  * The same seed and number of ranks give the same operations. --refusals adds accesses outside the
  * window, which the standard does not require an MPI to detect. --transactions adds updates under
  * several locks, which an MPI that puts its locks off may tear. --notified adds the notified
- * operations of the MPI Forum's draft, with an MPIX_ prefix. */
+ * operations of the MPI Forum's draft, with an MPIX_ prefix. --race plants one data race in one
+ * window, for a checker to find. */
 #include "notices.h"
 #include "rounds.h"
 
@@ -18,7 +19,7 @@
 enum { MAX_OPERATIONS_PER_WINDOW = 20000 };
 
 static int64_t seed = 1, operations = 20000;
-static bool with_refusals, with_transactions, with_notices;
+static bool with_refusals, with_transactions, with_notices, with_race;
 static int64_t window_number, quota, done;
 
 static void check_tickets(const model_t *model)
@@ -55,6 +56,8 @@ static void exercise(window_t *w)
         else
             round_of_operations(&model);
     }
+    if (with_race && window_number == seed % WINDOW_KINDS)
+        round_with_a_race(&model);
     check_tickets(&model);
     done += model.operations;
     model_free(&model);
@@ -95,13 +98,15 @@ int main(int argc, char **argv)
             understood = with_transactions = true;
         else if (strcmp(argv[i], "--notified") == 0)
             understood = with_notices = true;
+        else if (strcmp(argv[i], "--race") == 0)
+            understood = with_race = true;
         else if (strcmp(argv[i], "--seed") == 0)
             understood = read_number(argv[++i], 0, &seed);
         else if (strcmp(argv[i], "--operations") == 0)
             understood = read_number(argv[++i], 1, &operations);
         if (!understood) {
             fputs("usage: random_model [--seed N] [--operations N] [--refusals] [--transactions] "
-                  "[--notified]\n",
+                  "[--notified] [--race]\n",
                   stderr);
             return EXIT_FAILURE;
         }

@@ -17,5 +17,7 @@ void round_of_long_transfers(model_t *model);
 void round_of_transactions(model_t *model);
 /* Operations that leave the window. They must be refused, which goes beyond the standard. */
 void round_of_refusals(model_t *model);
+/* Two operations with one element in common, and nothing to order them. */
+void round_with_a_race(model_t *model);
 
 #endif

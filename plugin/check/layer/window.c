@@ -117,6 +117,7 @@ void oriel_window_attach(oriel_window_t *window, const void *base, int64_t size)
 void oriel_window_detach(oriel_window_t *window, const void *base)
 {
     oriel_race_lock();
+    oriel_mail_receive();
     attachment_t *attachment =
         (attachment_t *)oriel_region_find(&window->exposure, oriel_address(base));
     if (attachment != NULL) {

@@ -75,11 +75,8 @@ uint64_t oriel_memory_begin_operation(void)
     return oriel_snapshot_own();
 }
 
-static void check_no_put(const oriel_touch_t *touch)
+static void check_no_put(const oriel_exposure_t *exposure, const oriel_touch_t *touch)
 {
-    const oriel_exposure_t *exposure = oriel_exposure_find(touch->window);
-    if (exposure == NULL)
-        return;
     const oriel_touch_t *call =
         &exposure->no_puts[touch->awaits_wait ? ORIEL_NO_PUT_OF_POST : touch->fences % 2];
     if (call->window != 0 && call->fences == touch->fences)
@@ -91,8 +88,15 @@ static void check_no_put(const oriel_touch_t *touch)
 
 void oriel_memory_enter_operation(const oriel_touch_t *touch, uint64_t snapshot)
 {
-    if (touch->role == ORIEL_ROLE_TARGET && touch->writes)
-        check_no_put(touch);
+    const oriel_exposure_t *exposure =
+        touch->role == ORIEL_ROLE_TARGET ? oriel_exposure_find(touch->window) : NULL;
+    /* Its origin hears only later that an operation outside the regions was refused. */
+    if (exposure != NULL && exposure->is_dynamic &&
+        (oriel_exposure_at(touch->rows.start) == NULL ||
+         oriel_exposure_at(oriel_rows_end(&touch->rows) - 1) == NULL))
+        return;
+    if (exposure != NULL && touch->writes)
+        check_no_put(exposure, touch);
     oriel_history_add(touch, snapshot);
 }
 
