@@ -1,5 +1,6 @@
 /* The MPI routines that liboriel-check.so exports. It is loaded ahead of liboriel.so, so each
  * passes its call on to the routine that the program would have reached. */
+#include "calls/withdraw.h"
 #include "layer/call.h"
 #include "layer/entries.h"
 #include "watch/watch.h"
@@ -16,14 +17,22 @@ typedef struct symbol {
 
 static oriel_observe_fn *observe;
 
+#define ROUTINE(routine, ...) #routine, "P" #routine,
+static const char *const names[] = {
+#include "calls/routines.def"
+    NULL};
+#undef ROUTINE
+
 static routine_fn *find_next(symbol_t *symbol)
 {
     routine_fn *next = oriel_load_field(symbol->next);
     if (next != NULL)
         return next;
     /* Opening the bindings also brings a host that Python has loaded into view. */
-    if (oriel_observe_find != NULL)
+    if (oriel_observe_find != NULL && oriel_load_field(observe) == NULL) {
         oriel_store_field(observe, oriel_observe_find());
+        oriel_withdraw_absent(names);
+    }
     next = (routine_fn *)dlsym(RTLD_NEXT, symbol->name);
     if (next == NULL) {
         fprintf(stderr, "oriel: error: %s: this MPI has no such routine\n", symbol->name);

@@ -1,6 +1,7 @@
 /* The order that OpenMP gives in a program built by GCC, whose runtime has no interface for tools.
  */
 #include "calls/hook.h"
+#include "calls/ompt.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -271,7 +272,9 @@ enum { TASK_HAS_DEPENDENCES = 1 << 3, TASK_HAS_EVENT = 1 << 13 };
 
 static void copy_task(task_t *to, const task_t *from)
 {
-    *to = *from;
+    /* A runtime may have written the bounds already. */
+    size_t kept = from->bytes_written > sizeof(word_t) ? from->bytes_written : 0;
+    memcpy((char *)to + kept, (const char *)from + kept, sizeof *to - kept);
     if (from->copy != NULL)
         from->copy((char *)to + from->offset, from->data);
     else if (from->bytes > 0)
@@ -294,6 +297,8 @@ static void run_task(task_t *task)
     ORIEL_HOOK(name, WORDS)                                                                        \
     {                                                                                              \
         function_t *next = NEXT_FROM(name, a);                                                     \
+        if (oriel_ompt_is_in_use)                                                                  \
+            return CALL(next);                                                                     \
         e = (word_t)oriel_max((int64_t)e, sizeof(word_t));                                         \
         task_t task = {.body = (void (*)(void *))a,                                                \
                        .copy = (void (*)(void *, void *))c,                                        \

@@ -1,7 +1,10 @@
-/* The order that LLVM's and Intel's OpenMP give, through the standard's interface for tools. Only a
- * few numbers of that are needed, so its header is not. */
+#include "calls/ompt.h"
+
 #include "calls/hook.h"
 
+bool oriel_ompt_is_in_use;
+
+/* The few numbers of the standard's that are needed. GCC has no header with them. */
 enum { PARALLEL_BEGIN = 3, PARALLEL_END, TASK_CREATE, TASK_SCHEDULE, IMPLICIT_TASK };
 enum { MUTEX_RELEASED = 17, DEPENDENCES, SYNC_REGION = 23, MUTEX_ACQUIRED = 27 };
 enum { SCOPE_BEGIN = 1, REGION_TASKWAIT = 5, REGION_TASKGROUP };
@@ -100,6 +103,7 @@ static int initialize(callback_t *(*look_up)(const char *name))
     set(TASK_SCHEDULE, (callback_t *)switch_task);
     set(MUTEX_ACQUIRED, (callback_t *)acquire_mutex);
     set(MUTEX_RELEASED, (callback_t *)release_mutex);
+    oriel_ompt_is_in_use = true;
     return true;
 }
 

@@ -182,6 +182,16 @@ static void acquire_unrecorded(const call_t *call, oriel_dev_win_t *win)
         cells, oriel_flags_cells(call->window, call->access.rank, call->flags, false, cells));
 }
 
+/* The shim may make two operations of one call. It has waited for the first, whose ticket is left.
+ */
+static void redeem_shims_request(void)
+{
+    bool is_finished;
+    uint64_t ticket = oriel_ticket_take(&is_finished);
+    if (ticket != 0)
+        oriel_ticket_redeem(ticket);
+}
+
 static oriel_status_t operate(const char *routine, verb_t verb, oriel_dev_win_t *win,
                               oriel_access_t *access, const int *counter)
 {
@@ -190,6 +200,7 @@ static oriel_status_t operate(const char *routine, verb_t verb, oriel_dev_win_t 
     call.window = oriel_window_find(win);
     if (call.window == NULL)
         return call_device(verb, win, access, counter);
+    redeem_shims_request();
     read_call(&call);
     announce(&call);
     oriel_status_t status = call_device(verb, win, access, counter);

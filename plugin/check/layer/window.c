@@ -7,7 +7,7 @@
 #include "job/shadow.h"
 #include "race/lock.h"
 
-enum { BUCKETS = 1024 };
+enum { BUCKETS = 1024, MOST_ATTACHMENTS = 1 << 20 };
 
 typedef struct oriel_attachment {
     oriel_region_t region;
@@ -23,6 +23,7 @@ typedef struct member {
 
 static LIST_HEAD(bucket, oriel_window) buckets[BUCKETS];
 static uint64_t made;
+static oriel_supply_t supply = {.size = sizeof(attachment_t), .capacity = MOST_ATTACHMENTS};
 
 static struct bucket *bucket_of(const oriel_dev_win_t *inner)
 {
@@ -51,10 +52,14 @@ oriel_window_t *oriel_window_take(const oriel_dev_win_t *inner)
     return search(inner, true);
 }
 
+static size_t bytes_for(int ranks)
+{
+    return sizeof(oriel_window_t) + (size_t)ranks * sizeof(oriel_target_t);
+}
+
 static oriel_window_t *make(const member_t *members, const oriel_comm_t *comm)
 {
-    oriel_window_t *window =
-        oriel_check_allocate(1, sizeof *window + (size_t)comm->size * sizeof(oriel_target_t));
+    oriel_window_t *window = oriel_reserve(bytes_for(comm->size));
     window->rank = comm->rank;
     window->size = comm->size;
     window->exposure.id = members[0].id;
@@ -106,41 +111,43 @@ void oriel_window_attach(oriel_window_t *window, const void *base, int64_t size)
     int64_t low = oriel_address(base), high;
     if (size <= 0 || __builtin_add_overflow(low, size, &high))
         return;
-    attachment_t *attachment = oriel_check_allocate(1, sizeof *attachment);
-    attachment->region = (oriel_region_t){{.low = low, .high = high}, &window->exposure};
     oriel_race_lock();
-    LIST_INSERT_HEAD(&window->attachments, attachment, link);
-    oriel_region_add(&attachment->region);
+    attachment_t *attachment = oriel_supply_take(&supply);
+    if (attachment != NULL) {
+        attachment->region = (oriel_region_t){{.low = low, .high = high}, &window->exposure};
+        LIST_INSERT_HEAD(&window->attachments, attachment, link);
+        oriel_region_add(&attachment->region);
+    } else {
+        oriel_gap_note(ORIEL_GAP_UNWATCHABLE_MEMORY);
+    }
     oriel_race_unlock();
+}
+
+static void discard(attachment_t *attachment)
+{
+    LIST_REMOVE(attachment, link);
+    oriel_region_remove(&attachment->region);
+    oriel_supply_give(&supply, attachment);
 }
 
 void oriel_window_detach(oriel_window_t *window, const void *base)
 {
     oriel_race_lock();
     oriel_mail_receive();
-    attachment_t *attachment =
-        (attachment_t *)oriel_region_find(&window->exposure, oriel_address(base));
-    if (attachment != NULL) {
-        LIST_REMOVE(attachment, link);
-        oriel_region_remove(&attachment->region);
-    }
+    oriel_region_t *region = oriel_region_find(&window->exposure, oriel_address(base));
+    if (region != NULL)
+        discard((attachment_t *)region);
     oriel_race_unlock();
-    free(attachment);
 }
 
 void oriel_window_destroy(oriel_window_t *window)
 {
-    for (attachment_t *each, *next = LIST_FIRST(&window->attachments); (each = next) != NULL;) {
-        next = LIST_NEXT(each, link);
-        oriel_race_lock();
-        oriel_region_remove(&each->region);
-        oriel_race_unlock();
-        free(each);
-    }
     oriel_race_lock();
+    while (!LIST_EMPTY(&window->attachments))
+        discard(LIST_FIRST(&window->attachments));
     oriel_exposure_remove(&window->exposure);
     oriel_race_unlock();
-    free(window);
+    ORIEL_SYSCALL(SYS_munmap, window, bytes_for(window->size));
 }
 
 void oriel_windows_visit(void (*visit)(oriel_window_t *window))

@@ -28,7 +28,7 @@ static ORIEL_PER_THREAD int64_t entered_at, left_at, time_in_handlers;
 /* A trap with its step, which some hypervisors make far slower. */
 static int64_t step_cost = 10 * ORIEL_MICROSECOND;
 
-static bool is_on, is_sampled, is_requested, is_paused;
+static bool is_on, is_sampled, is_requested, is_requested_soon, is_paused;
 static int64_t credit = FIRST_CREDIT, credit_to_resume, most_credit = FIRST_CREDIT;
 static int64_t traps_per_page, suspended_until;
 
@@ -69,6 +69,11 @@ void oriel_arming_request(void)
     oriel_store_field(is_requested, true);
 }
 
+void oriel_arming_request_soon(void)
+{
+    oriel_store_field(is_requested_soon, true);
+}
+
 static bool may_close(void)
 {
     int64_t until = oriel_load_field(suspended_until);
@@ -81,6 +86,11 @@ bool oriel_arming_is_due(void)
 {
     return (oriel_load_field(is_requested) || oriel_load_field(oriel_memory_has_grown)) &&
            may_close();
+}
+
+bool oriel_arming_is_due_soon(void)
+{
+    return oriel_load_field(is_requested_soon) && oriel_arming_is_due();
 }
 
 static bool close_span(oriel_span_t *span, void *context)
@@ -96,6 +106,7 @@ void oriel_arming_arm(void)
     if (may_close()) {
         oriel_store_field(is_paused, false);
         oriel_store_field(is_requested, false);
+        oriel_store_field(is_requested_soon, false);
         oriel_store_field(oriel_memory_has_grown, false);
         oriel_pages_expect_new();
         oriel_memory_visit(close_span, NULL);
@@ -163,5 +174,6 @@ void oriel_arming_suspend(int64_t nanoseconds)
     oriel_race_lock();
     oriel_store_field(suspended_until, oriel_now() + nanoseconds);
     open_everything();
+    oriel_arming_request_soon();
     oriel_race_unlock();
 }

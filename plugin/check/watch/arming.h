@@ -22,8 +22,11 @@ void oriel_arming_discount(int64_t since);
 
 /* A page has been opened that should be closed again. */
 void oriel_arming_request(void);
+/* The same, but no thread may be about to arm the watch, so the checker's own should. */
+void oriel_arming_request_soon(void);
 /* Whether arming now would close anything. */
 bool oriel_arming_is_due(void);
+bool oriel_arming_is_due_soon(void);
 
 /* The rest have the same rules as pages.h. All but the last take the race lock. */
 

@@ -62,12 +62,11 @@ bool oriel_neighbour_ask(long process, int64_t nanoseconds)
     return false;
 }
 
-bool oriel_neighbours_serve(void)
+void oriel_neighbours_serve(void)
 {
     int64_t asked = oriel_load_field(own_door.asked);
     if (asked == 0)
-        return false;
+        return;
     oriel_arming_suspend(asked);
     oriel_store_field(own_door.asked, 0);
-    return true;
 }

@@ -11,7 +11,7 @@ void oriel_neighbours_start(const oriel_comm_t *job);
 /* Waits until `process` has opened them. False if it is no rank of this job, or does not answer. */
 bool oriel_neighbour_ask(long process, int64_t nanoseconds);
 
-/* Does what another rank has asked, and returns whether there was anything. */
-bool oriel_neighbours_serve(void);
+/* Does what another rank has asked. */
+void oriel_neighbours_serve(void);
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/system.h"
 
 #include <poll.h>
-#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -93,7 +92,12 @@ static bool find_waiting(long number, const long *a, oriel_reach_t *reach)
     case SYS_close:
     case SYS_exit:
         return true;
+    case SYS_epoll_wait: /* these touch their events only as they end */
+    case SYS_epoll_pwait:
+        reach->is_idle = true;
+        return true;
     case SYS_futex:
+        reach->is_idle = true;
         add(reach, a[0], sizeof(int));
         add(reach, a[3], sizeof(struct timespec));
         return true;
@@ -104,12 +108,9 @@ static bool find_waiting(long number, const long *a, oriel_reach_t *reach)
         return true;
     case SYS_ppoll:
     case SYS_poll:
+        reach->is_idle = number == SYS_poll;
         add(reach, a[0], (unsigned)a[1] * sizeof(struct pollfd));
         add(reach, number == SYS_ppoll ? a[2] : 0, sizeof(struct timespec));
-        return true;
-    case SYS_epoll_wait:
-    case SYS_epoll_pwait:
-        add(reach, a[1], (unsigned)a[2] * sizeof(struct epoll_event));
         return true;
     default:
         return false;
@@ -172,7 +173,7 @@ static bool find_transfer(long number, const long *a, oriel_reach_t *reach)
 void oriel_reach_find(long number, const long *arguments, oriel_reach_t *reach)
 {
     reach->count = 0;
-    reach->remaps = false;
+    reach->remaps = reach->is_idle = false;
     if (find_waiting(number, arguments, reach) || find_transfer(number, arguments, reach) ||
         find_mapping(number, arguments, reach))
         return;

@@ -144,11 +144,23 @@ static long make_call(long number, long *arguments, oriel_mask_t blocked)
     oriel_reach_find(number, arguments, &reach);
     replace_mask(number, arguments, &mask, pair);
     hold(reach.ranges, reach.count);
+    if (reach.is_idle) {
+        hold(NULL, 0);
+        if (oriel_watcher->owes_arming)
+            oriel_arming_request_soon();
+    }
+    int64_t began = oriel_now();
     long result = call_kernel(number, arguments, blocked);
     if (number == SYS_process_vm_readv || number == SYS_process_vm_writev) {
         result = repeat_copy(number, arguments, result);
     } else if (result == -EFAULT) {
-        hold(&ORIEL_ALL_MEMORY, 1);
+        if (number == SYS_poll && (int)arguments[2] > 0) /* its timeout */
+            arguments[2] =
+                oriel_max(0, (int)arguments[2] - (oriel_now() - began) / ORIEL_MILLISECOND);
+        if (reach.is_idle && reach.count > 0)
+            hold(reach.ranges, reach.count);
+        else
+            hold(&ORIEL_ALL_MEMORY, 1);
         result = call_kernel(number, arguments, blocked);
     }
     for (int i = 0; reach.remaps && i < reach.count; i++)
@@ -180,6 +192,13 @@ static void arm_and_pay(void)
     oriel_arming_pay(began, false);
 }
 
+/* Within a call of MPI, that waits until the call returns. */
+static void arm_if_owed(void)
+{
+    if (oriel_thread.depth == 1 && oriel_watcher->owes_arming && oriel_arming_is_due())
+        arm_and_pay();
+}
+
 void oriel_on_syscall(int signal, siginfo_t *info, void *context)
 {
     ucontext_t *interrupted = context;
@@ -198,17 +217,16 @@ void oriel_on_syscall(int signal, siginfo_t *info, void *context)
     oriel_thread.depth++;
     if (number == SYS_clone || number == CALL_CLONE3 || number == SYS_fork || number == SYS_vfork) {
         send_clone_through_door(number, arguments, registers);
-    } else {
-        bool is_arming = number == ORIEL_WATCH_ARMING_CALL;
-        if (!is_arming) {
-            int64_t began = oriel_now();
-            registers[REG_RAX] = serve(number, arguments, (oriel_mask_t *)&interrupted->uc_sigmask);
-            oriel_arming_discount(began);
-        }
+    } else if (number == ORIEL_WATCH_ARMING_CALL) {
         hold(NULL, 0);
-        if (is_arming ||
-            (oriel_thread.depth == 1 && oriel_watcher->owes_arming && oriel_arming_is_due()))
-            arm_and_pay();
+        arm_and_pay();
+    } else {
+        arm_if_owed(); /* the call may sleep */
+        int64_t began = oriel_now();
+        registers[REG_RAX] = serve(number, arguments, (oriel_mask_t *)&interrupted->uc_sigmask);
+        oriel_arming_discount(began);
+        hold(NULL, 0);
+        arm_if_owed();
     }
     oriel_thread.depth--;
 }

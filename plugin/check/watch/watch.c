@@ -98,10 +98,10 @@ void oriel_watch_leave_call(void)
 
 void oriel_watch_serve(void)
 {
-    static bool has_suspended;
-    has_suspended |= oriel_neighbours_serve();
-    if (has_suspended && oriel_arming_is_due()) {
-        has_suspended = false;
+    oriel_neighbours_serve();
+    if (oriel_arming_is_due_soon()) {
+        int64_t began = oriel_now();
         oriel_arming_arm();
+        oriel_arming_pay(began, false);
     }
 }
