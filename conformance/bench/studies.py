@@ -19,7 +19,10 @@ from present import print_table
 from results import UCX
 
 JOB_SECONDS = 300
-CCSD_ENERGY = -76.119628488
+ENERGIES = {  # of each input: its line in the output, and the value
+    "water-tce.nw": ("CCSD total energy / hartree", -76.119628488),
+    "water-dft.nw": ("Total DFT energy", -76.459839445),
+}
 NWCHEM = {"mpich4": "nwchem.mpich", "ompi4": "nwchem.openmpi"}
 NWCHEM_STOCK = {  # what each stock host needs to run at all, or to run fastest, by node count
     ("mpich4", 1): ["ARMCI_USE_WIN_ALLOCATE=0"],
@@ -74,17 +77,18 @@ class Bench:
         return partial(self.figures, stack, "costs", *arguments)
 
 
-def run_nwchem(bench: Bench, stack: Stack) -> Figures:
+def run_nwchem(bench: Bench, stack: Stack, deck: str = "water-tce.nw") -> Figures:
     """The time is the whole job's. It includes any wait for mpihost's lock."""
-    command = [*stack.command(JOB_SECONDS), NWCHEM[bench.host], str(jobs.HERE / "water-tce.nw")]
+    command = [*stack.command(JOB_SECONDS), NWCHEM[bench.host], str(jobs.HERE / deck)]
+    label, wanted = ENERGIES[deck]
     with tempfile.TemporaryDirectory(dir=bench.scratch) as directory:
         start = time.monotonic()
         output = jobs.run(command, Path(directory))
         seconds = time.monotonic() - start
-    energy = re.search(r"CCSD total energy / hartree\s*=\s*(\S+)", output)
+    energy = re.search(rf"{label}\s*=\s*(\S+)", output)
     own = re.search(r"Total times\s+cpu:.*wall:\s*([\d.]+)s", output)
-    if not energy or not own or abs(float(energy[1]) - CCSD_ENERGY) > 1e-6:
-        raise BenchError(f"NWChem did not find the energy {CCSD_ENERGY}: {' '.join(command)}")
+    if not energy or not own or abs(float(energy[1]) - wanted) > 1e-6:
+        raise BenchError(f"NWChem did not find the energy {wanted}: {' '.join(command)}")
     return {"job-seconds": seconds, "nwchem-wall-seconds": float(own[1])}
 
 
@@ -177,6 +181,21 @@ def report(bench: Bench) -> None:
     bench.tabulate({name: partial(bench.figures, stack, *words) for name, stack in stacks.items()})
 
 
+def check(bench: Bench) -> None:
+    """what --check costs NWChem's DFT, and a stencil whose whole grid is the window"""
+    # NWChem has a race, which would make the job fail.
+    forgiving = ["sh", "-c", '"$@" || test $? = 66', "sh", bench.launcher, "--check"]
+    stacks = {"Oriel": bench.oriel(), "--check": Stack(bench.host, (), forgiving, bench.nodes)}
+    runs: dict[str, Callable[[Stack], Figures]] = {
+        "stencil 1000 x 1000": lambda stack: bench.figures(stack, "stencil", "1000", "1000"),
+        "stencil 100 x 100": lambda stack: bench.figures(stack, "stencil", "100", "20000"),
+    }
+    if bench.host in NWCHEM:
+        runs["NWChem"] = lambda stack: run_nwchem(bench, stack, "water-dft.nw")
+    for name, run in runs.items():
+        bench.tabulate({f"{name}, {how}": partial(run, stack) for how, stack in stacks.items()})
+
+
 def instructions(bench: Bench) -> None:
     """callgrind's count of instructions per call on the mapped route, arguments included"""
     dumps = bench.scratch / f"callgrind.{bench.host}"
@@ -204,6 +223,7 @@ STUDIES: dict[Callable[[Bench], None], list[str]] = {
     thresholds: ["ompi4"],
     alignments: ["ompi4"],
     report: ["ompi4"],
+    check: ["mpich4", "ompi4"],
     instructions: ["mpich4", "ompi4"],
 }
 

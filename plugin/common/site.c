@@ -14,7 +14,7 @@
 
 enum { BUCKETS = 251 };
 
-typedef enum role { PROGRAM, PLUMBING, MPI4PY } role_t;
+typedef enum role { PROGRAM, PLUMBING, MPI4PY, COARRAYS } role_t;
 
 typedef struct frame {
     struct frame *next;
@@ -70,7 +70,9 @@ static role_t role_of(const struct link_map *library)
     void *handle = dlopen(library->l_name, RTLD_LAZY | RTLD_NOLOAD);
     if (handle == NULL)
         return PROGRAM;
-    role_t role = defines(handle, library, "PyInit_MPI") ? MPI4PY : PROGRAM;
+    role_t role = defines(handle, library, "PyInit_MPI")           ? MPI4PY
+                  : defines(handle, library, "_gfortran_caf_init") ? COARRAYS
+                                                                   : PROGRAM;
     for (size_t i = 0; role == PROGRAM && i < sizeof plumbing / sizeof *plumbing; i++)
         role = defines(handle, library, plumbing[i]) ? PLUMBING : PROGRAM;
     dlclose(handle);
@@ -117,13 +119,20 @@ static const frame_t *frame_at(uintptr_t address)
     return frame != NULL ? frame : examine(address);
 }
 
-static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *result)
+typedef struct walk {
+    bool passes_coarrays;
+    const frame_t *found;
+} walk_t;
+
+static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *state)
 {
+    walk_t *walk = state;
     /* The return address may belong to the next line already. */
     const frame_t *frame = frame_at(_Unwind_GetIP(context) - 1);
-    if (frame != NULL && frame->role == PLUMBING)
+    if (frame != NULL &&
+        (frame->role == PLUMBING || (frame->role == COARRAYS && walk->passes_coarrays)))
         return _URC_NO_REASON;
-    *(const frame_t **)result = frame;
+    walk->found = frame;
     return _URC_END_OF_STACK;
 }
 
@@ -140,19 +149,25 @@ static const frame_t *python_frame(const frame_t *native)
     return frame != NULL ? frame : remember(&seen);
 }
 
-const oriel_site_t *oriel_site_of_caller(void)
+static const oriel_site_t *walk_up(bool passes_coarrays)
 {
-    const frame_t *frame = NULL;
-    _Unwind_Backtrace(visit, &frame);
+    walk_t walk = {passes_coarrays, NULL};
+    _Unwind_Backtrace(visit, &walk);
+    const frame_t *frame = walk.found;
     if (frame != NULL && frame->role == MPI4PY)
         frame = python_frame(frame);
     return frame != NULL ? &frame->site : &unknown;
 }
 
+const oriel_site_t *oriel_site_of_caller(void)
+{
+    return walk_up(false);
+}
+
 const oriel_site_t *oriel_site_of_return(const void *address)
 {
-    const frame_t *frame = frame_at((uintptr_t)address - 1);
-    return frame != NULL && frame->role == PROGRAM ? &frame->site : oriel_site_of_caller();
+    const frame_t *frame = address != NULL ? frame_at((uintptr_t)address - 1) : NULL;
+    return frame != NULL && frame->role == PROGRAM ? &frame->site : walk_up(true);
 }
 
 const oriel_site_t *oriel_site_of_code(uintptr_t address)

@@ -24,7 +24,8 @@ typedef struct oriel_site {
  * Never NULL. Thread-safe. */
 const oriel_site_t *oriel_site_of_caller(void);
 
-/* The same, and quicker if the program made that call itself, which returns to `address`. */
+/* The same, and quicker if the program made that call itself, which returns to `address`. It
+ * passes over the library for coarrays too, to the statement that used one. */
 const oriel_site_t *oriel_site_of_return(const void *address);
 
 /* The site of one instruction, whoever it belongs to. */

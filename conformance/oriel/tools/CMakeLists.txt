@@ -11,7 +11,7 @@ if(NOT ORIEL_HOSTS)
 endif()
 
 list(GET ORIEL_HOSTS 0 host)
-foreach(name costs groupbench growth hashtable memory_costs notifybench rmabench transfers)
+foreach(name costs groupbench growth hashtable memory_costs notifybench rmabench stencil transfers)
     oriel_mpi_program(${name} PLAIN SOURCES "${bench}/${name}.c")
     oriel_mpi_binary(${name} ${host} unused)
 endforeach()
@@ -22,6 +22,8 @@ oriel_test(bench/rmabench HOSTS ${host} PROGRAM rmabench
 oriel_test(bench/groupbench HOSTS ${host} PROGRAM groupbench RANKS 4 ARGS allocate
            EXPECT "^allocate.alltoall-fence.[0-9]")
 oriel_test(bench/hashtable HOSTS ${host} PROGRAM hashtable ARGS create-allocmem 2000)
+oriel_test(bench/stencil HOSTS ${host} PROGRAM stencil ARGS 300 50 OPTIONS --check
+           EXPECT "^seconds" "found nothing wrong")
 oriel_test(bench/costs HOSTS ${host} PROGRAM costs ARGS threads 2)
 oriel_test(bench/growth HOSTS ${host} PROGRAM growth ARGS datatype 10000)
 oriel_test(bench/notifybench HOSTS ${host} PROGRAM notifybench ARGS 0.001 send flag notify intel)

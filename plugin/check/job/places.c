@@ -26,9 +26,8 @@ static int64_t offset_of(uint64_t number)
     return places_at + (int64_t)(number * sizeof(oriel_place_t));
 }
 
-uint64_t oriel_place_of_call(void)
+static uint64_t number_of(const oriel_site_t *site)
 {
-    const oriel_site_t *site = oriel_site_of_return(oriel_thread.caller);
     const char *routine = oriel_thread.routine;
     size_t at = oriel_mix((uintptr_t)site) % SLOTS;
     oriel_spin_lock(&lock);
@@ -47,13 +46,23 @@ uint64_t oriel_place_of_call(void)
     return number;
 }
 
-oriel_touch_t oriel_touch_by_call(oriel_role_t role, uint64_t window)
+static oriel_touch_t touch_at(const oriel_site_t *site, oriel_role_t role, uint64_t window)
 {
-    return (oriel_touch_t){.site = oriel_place_of_call(),
+    return (oriel_touch_t){.site = number_of(site),
                            .window = window,
                            .rank = oriel_clocks.rank,
                            .role = role,
                            .type = ORIEL_TYPE_COUNT};
+}
+
+oriel_touch_t oriel_touch_by_call(oriel_role_t role, uint64_t window)
+{
+    return touch_at(oriel_site_of_return(oriel_thread.caller), role, window);
+}
+
+oriel_touch_t oriel_touch_by_caller(oriel_role_t role, uint64_t window)
+{
+    return touch_at(oriel_site_of_code((uintptr_t)oriel_thread.caller - 1), role, window);
 }
 
 void oriel_place_of_touch(const oriel_touch_t *touch, oriel_place_t *place)

@@ -12,7 +12,8 @@
  * exclusive, or else a read. Two that race show a false MPI_MODE_NOCHECK. */
 static void begin_epoch(oriel_window_t *window, oriel_letter_t *lock, bool is_exclusive, int mode)
 {
-    oriel_touch_t touch = oriel_touch_by_call(ORIEL_ROLE_LOCK, window->exposure.id);
+    oriel_touch_t touch = (mode & ORIEL_MODE_NOCHECK ? oriel_touch_by_call : oriel_touch_by_caller)(
+        ORIEL_ROLE_LOCK, window->exposure.id);
     touch.rows = (oriel_vector_t){INT64_MIN / 2 + (int64_t)window->exposure.id, 1, 1, 1};
     touch.writes = is_exclusive;
     touch.is_nocheck = mode & ORIEL_MODE_NOCHECK;

@@ -196,7 +196,7 @@ void oriel_report_close(void)
     print(NULL, unfreed);
     if (json_path != NULL)
         save_json();
-    if (totals.races + totals.assertions > 0)
+    if (totals.races > 0)
         guilty_process = getpid();
     free(records);
     records = NULL;

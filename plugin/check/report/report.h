@@ -5,7 +5,7 @@
 
 #include <oriel/device.h>
 
-/* Rank 0's status in place of 0, if the job has a race or a false assertion. */
+/* Rank 0's status in place of 0, if the job has a race. */
 enum { ORIEL_EXIT_FOUND = 66 };
 
 /* Before the shadow window opens. */

@@ -59,13 +59,25 @@ static const char *deed_of(const oriel_record_t *record, int side)
     return touch->writes ? "writes them" : "reads them";
 }
 
+static const char *elements_of(oriel_type_t type)
+{
+    return type <= ORIEL_TYPE_INT128             ? "signed integers"
+           : type <= ORIEL_TYPE_UINT64           ? "unsigned integers"
+           : type <= ORIEL_TYPE_FLOAT128         ? "reals"
+           : type <= ORIEL_TYPE_FLOAT128_COMPLEX ? "complex numbers"
+                                                 : "pairs";
+}
+
 static void write_side(const oriel_record_t *record, int side, FILE *out)
 {
     const oriel_touch_t *touch = &record->finding.touches[side];
     const oriel_place_t *place = &record->places[side];
-    fprintf(out, "    rank %d: %s%s %s, at ", touch->rank,
+    fprintf(out, "    rank %d: %s%s %s", touch->rank,
             touch->role == ORIEL_ROLE_INSTRUCTION ? "a " : "",
             place->routine[0] != '\0' ? place->routine : "a call", deed_of(record, side));
+    if (touch->type != ORIEL_TYPE_COUNT && oriel_fault_is_race(record->finding.fault))
+        fprintf(out, " as %d-byte %s", oriel_type_sizes[touch->type], elements_of(touch->type));
+    fputs(", at ", out);
     write_site(&place->site, out);
     fputc('\n', out);
 }

@@ -8,13 +8,16 @@
 
 /* What the kernel takes to deliver a signal and return from it. */
 #define SIGNAL_COST (2 * ORIEL_MICROSECOND)
-/* Enough to watch a small test in full. */
+/* Enough to watch a small test in full. No credit would do that for large windows, so with those
+ * the watch keeps less, and a short run is not slowed for nothing. */
 #define FIRST_CREDIT (500 * ORIEL_MILLISECOND)
+#define CREDIT_WHEN_LARGE (150 * ORIEL_MILLISECOND)
 /* A shorter time between two calls is taken for a turn of a loop that waits for another rank. If
  * that earned in full, ranks could go on for ever paying for traps with each other's. */
 #define SHORTEST_WORK (20 * ORIEL_MICROSECOND)
 
 enum {
+    LARGE_PAGES = 256,
     /* All other time earns this part of itself. */
     WAITING_SHARE = 32,
     /* One arming may use up this part of the credit. */
@@ -100,6 +103,16 @@ static bool close_span(oriel_span_t *span, void *context)
     return true;
 }
 
+static void share_credit(int64_t pages)
+{
+    int64_t one_round = pages * oriel_load_field(step_cost);
+    int64_t most = oriel_max(pages < LARGE_PAGES ? FIRST_CREDIT : CREDIT_WHEN_LARGE, one_round);
+    oriel_store_field(most_credit, most);
+    if (oriel_load_field(credit) > most)
+        oriel_store_field(credit, most);
+    traps_per_page = oriel_max(1, oriel_load_field(credit) / (ARMING_SHARE * one_round));
+}
+
 void oriel_arming_arm(void)
 {
     oriel_race_lock();
@@ -110,9 +123,7 @@ void oriel_arming_arm(void)
         oriel_store_field(oriel_memory_has_grown, false);
         oriel_pages_expect_new();
         oriel_memory_visit(close_span, NULL);
-        int64_t one_round = oriel_max(oriel_pages_closed(), 1) * oriel_load_field(step_cost);
-        traps_per_page = oriel_max(1, oriel_load_field(credit) / (ARMING_SHARE * one_round));
-        oriel_store_field(most_credit, oriel_max(FIRST_CREDIT, one_round));
+        share_credit(oriel_max(oriel_pages_closed(), 1));
     } else {
         oriel_pages_open(ORIEL_ALL_MEMORY);
     }
