@@ -42,6 +42,7 @@ typedef struct oriel_call_form {
     bool is_synchronous; /* a send that ends only after its receive has begun */
     bool takes_message;  /* a matching probe */
     bool is_for_some;    /* a collective over a group within its communicator */
+    bool may_wait;       /* a loop that waits for a flag may have it in, to drive MPI */
     bool passes_handle;  /* the request comes by value */
 } oriel_call_form_t;
 

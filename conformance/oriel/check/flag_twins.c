@@ -55,6 +55,42 @@ static void data_is_an_accumulate(void)
     MPI_Win_unlock_all(win);
 }
 
+/* The first load comes before any MPI_Win_sync, and the last after one. */
+static void flag_is_polled_by_loads(void)
+{
+    MPI_Win_lock_all(0, win);
+    if (rank == 0) {
+        /* fault: polled */
+        PUT(&one, 1, DATA);
+        if (is_right)
+            MPI_Win_flush(1, win);
+        ADD(1, FLAG);
+    } else if (rank == 1) {
+        for (bool is_last = false; !is_last; sched_yield()) {
+            is_last = *(volatile int *)&cells[FLAG] != 0;
+            MPI_Win_flush(1, win);
+            MPI_Win_sync(win);
+        }
+        /* fault: polled */
+        LOAD(cells[DATA]);
+        STORE(cells[FLAG]);
+    }
+    MPI_Win_unlock_all(win);
+}
+
+static void load_of_a_counter(void)
+{
+    MPI_Win_lock_all(0, win);
+    if (rank != 1)
+        /* fault: counter */
+        ADD(1, FLAG);
+    if (is_right)
+        MPI_Win_sync(win);
+    /* fault: counter */
+    LOAD(cells[FLAG]);
+    MPI_Win_unlock_all(win);
+}
+
 static void wrong_flag(void)
 {
     MPI_Win_lock_all(0, win);
@@ -131,6 +167,12 @@ static void wrong_counter(void)
     MPI_Win_unlock_all(win);
 }
 
-twin_fn *const flag_twins[] = {
-    flag_overtakes_its_data, data_is_an_accumulate, wrong_flag, flag_among_many,
-    lock_made_of_a_swap,     wrong_counter,         NULL};
+twin_fn *const flag_twins[] = {flag_overtakes_its_data,
+                               data_is_an_accumulate,
+                               flag_is_polled_by_loads,
+                               load_of_a_counter,
+                               wrong_flag,
+                               flag_among_many,
+                               lock_made_of_a_swap,
+                               wrong_counter,
+                               NULL};

@@ -56,7 +56,7 @@ __attribute__((used)) static word_t run(symbol_t *symbol, word_t *arguments, con
     if (starts)
         oriel_watch_prepare();
     oriel_thread.frame = arguments;
-    oriel_call_begin(form->name, caller);
+    oriel_call_begin(form->name, caller, form->may_wait);
     word_t result = starts || oriel_check_is_on
                         ? observe(&oriel_check_observer, form, next, arguments)
                         : oriel_call_with(next, arguments);

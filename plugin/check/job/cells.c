@@ -46,3 +46,8 @@ void oriel_cells_acquire(const oriel_cell_t *cells, int count)
         oriel_clock_join(clocks + (size_t)i * slots);
     free(clocks);
 }
+
+void oriel_cells_acquire_own(oriel_cell_t cell)
+{
+    oriel_clock_join(oriel_shadow_at(offset_of(&cell)));
+}

@@ -12,4 +12,7 @@ void oriel_cells_start(void);
 void oriel_cells_release(const oriel_cell_t *cells, int count);
 void oriel_cells_acquire(const oriel_cell_t *cells, int count);
 
+/* For a cell of this rank's. Safe in a signal handler. */
+void oriel_cells_acquire_own(oriel_cell_t cell);
+
 #endif

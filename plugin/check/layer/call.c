@@ -1,15 +1,18 @@
 #include "layer/call.h"
 
+#include "job/polls.h"
 #include "report/report.h"
 #include "watch/watch.h"
 
-void oriel_call_begin(const char *routine, const void *caller)
+void oriel_call_begin(const char *routine, const void *caller, bool may_wait)
 {
     oriel_thread.routine = routine;
     oriel_thread.caller = caller;
     oriel_watch_enter_call();
-    if (oriel_check_is_on)
+    if (oriel_check_is_on) {
+        oriel_polls_note_call(may_wait);
         oriel_report_findings();
+    }
 }
 
 void oriel_call_end(void)
@@ -26,7 +29,7 @@ bool oriel_entry_begin(const char *routine)
 {
     bool is_outermost = ++oriel_thread.depth == 1;
     if (is_outermost)
-        oriel_call_begin(routine, NULL);
+        oriel_call_begin(routine, NULL, false);
     return is_outermost;
 }
 

@@ -4,8 +4,9 @@
 
 #include "base/thread.h"
 
-/* For the outermost call, while oriel_thread.depth is 1. `caller` may be NULL. */
-void oriel_call_begin(const char *routine, const void *caller);
+/* For the outermost call, while oriel_thread.depth is 1. `caller` may be NULL. `may_wait` is as
+ * in oriel_call_form_t. */
+void oriel_call_begin(const char *routine, const void *caller, bool may_wait);
 void oriel_call_end(void);
 
 /* An entry of the layer is most often inside a call that calls/ has seen begin. If not, as for the

@@ -1,6 +1,7 @@
 /* The start and the end of the check, and its thread. */
 #include "common/layer.h"
 #include "job/places.h"
+#include "job/polls.h"
 #include "job/shadow.h"
 #include "layer/call.h"
 #include "layer/entries.h"
@@ -143,10 +144,7 @@ static void touch(const void *address, int64_t bytes, bool writes)
     oriel_touch_t message = oriel_touch_by_call(ORIEL_ROLE_MESSAGE, 0);
     message.rows = (oriel_vector_t){start, bytes, 1, bytes};
     message.writes = writes;
-    oriel_race_lock();
-    oriel_mail_receive();
-    oriel_memory_enter_own(&message);
-    oriel_race_unlock();
+    oriel_polls_enter(&message);
 }
 
 const oriel_observer_t oriel_check_observer = {.start = start,

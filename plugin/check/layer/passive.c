@@ -1,5 +1,6 @@
 /* Locks and flushes. A lock comes after the unlocks that it conflicts with, and after no other. */
 #include "job/places.h"
+#include "job/polls.h"
 #include "job/shadow.h"
 #include "layer/call.h"
 #include "layer/entries.h"
@@ -160,7 +161,10 @@ oriel_status_t oriel_check_Win_sync(oriel_dev_win_t *win)
 {
     ORIEL_ENTER("MPI_Win_sync");
     oriel_window_t *window = oriel_window_find(win);
-    if (window != NULL)
+    oriel_status_t status = oriel_inner.MPID_Win_sync(win);
+    if (window != NULL) {
         oriel_sync_note(window, 0);
-    return oriel_inner.MPID_Win_sync(win);
+        oriel_polls_note_sync(oriel_window_cell(window, window->rank, ORIEL_FOR_ANY_ACCUMULATE, 0));
+    }
+    return status;
 }

@@ -43,14 +43,18 @@ static oriel_spans_t *set_of(const oriel_touch_t *touch)
     return &sets[oriel_touch_is_programs(touch)][touch->writes];
 }
 
+void oriel_history_note_poll(int64_t address)
+{
+    uint64_t bit = oriel_mix((uint64_t)address) % FETCHED_BITS;
+    fetched[bit / 8] |= 1 << bit % 8;
+}
+
 static void note_fetch(const oriel_touch_t *touch)
 {
     int64_t size = oriel_type_sizes[touch->type];
     int64_t end = oriel_min(touch->rows.length, MOST_FETCHED_ELEMENTS * size);
-    for (int64_t at = 0; at < end; at += size) {
-        uint64_t bit = oriel_mix((uint64_t)(touch->rows.start + at)) % FETCHED_BITS;
-        fetched[bit / 8] |= 1 << bit % 8;
-    }
+    for (int64_t at = 0; at < end; at += size)
+        oriel_history_note_poll(touch->rows.start + at);
 }
 
 static bool was_fetched(int64_t address)
@@ -158,7 +162,8 @@ static oriel_entry_t *make_entry(const oriel_touch_t *touch, uint64_t snapshot)
 /* Touches with one tag differ at most in their bytes and times. */
 static uint64_t tag_of(const oriel_touch_t *touch)
 {
-    uint64_t kind = (uint64_t)touch->begun.slot << 16 | touch->role << 8 | touch->type;
+    uint64_t kind =
+        (uint64_t)touch->begun.slot << 16 | touch->is_poll << 15 | touch->role << 8 | touch->type;
     return oriel_mix(oriel_mix(touch->site) + kind) | 1;
 }
 
@@ -212,7 +217,8 @@ static bool extend(oriel_entry_t *entry, const oriel_touch_t *touch, uint64_t sn
 
 void oriel_history_add(const oriel_touch_t *touch, uint64_t snapshot)
 {
-    oriel_entry_t **last = &recent[oriel_mix(touch->site + touch->writes) % RECENT_SITES];
+    oriel_entry_t **last =
+        &recent[oriel_mix(4 * touch->site + 2 * touch->writes + touch->is_poll) % RECENT_SITES];
     bool is_instruction = touch->role == ORIEL_ROLE_INSTRUCTION;
     search_for(touch, snapshot);
     if (is_instruction && extend(*last, touch, snapshot))

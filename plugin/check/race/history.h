@@ -29,6 +29,9 @@ void oriel_history_erase(oriel_entry_t *entry);
 /* Ends the touches that await this window's MPI_Win_wait. */
 void oriel_history_end_exposure(uint64_t window, oriel_moment_t done);
 
+/* The program reads a flag at this address by loads, as another would by accumulates. */
+void oriel_history_note_poll(int64_t address);
+
 /* Whether it remembers an operation that may lie in [low, high). */
 bool oriel_history_has_operation(int64_t low, int64_t high);
 

@@ -126,10 +126,8 @@ static bool note_in_windows(const oriel_touch_t *touch)
 
 /* Other memory is freed and reused in an order that the checker cannot see, as by malloc. So a
  * touch of it is remembered only while an operation has it on loan. */
-void oriel_memory_enter_own(oriel_touch_t *touch)
+uint64_t oriel_memory_enter_own(oriel_touch_t *touch)
 {
-    if (!oriel_memory_matters(touch->rows.start, oriel_rows_end(&touch->rows)))
-        return;
     if (has_begun_operation)
         oriel_clock_tick();
     has_begun_operation = false;
@@ -137,10 +135,12 @@ void oriel_memory_enter_own(oriel_touch_t *touch)
     touch->begun = touch->done = oriel_clock_now();
     touch->rank = oriel_clocks.rank;
     touch->type = ORIEL_TYPE_COUNT;
-    if (note_in_windows(touch))
-        oriel_history_add(touch, snapshot);
-    else
+    if (!note_in_windows(touch)) {
         oriel_history_compare(touch, snapshot);
+        return 0;
+    }
+    oriel_history_add(touch, snapshot);
+    return snapshot;
 }
 
 /* Never 0. */

@@ -46,8 +46,9 @@ uint64_t oriel_memory_begin_operation(void);
 /* An operation of any rank's has touched a window here, or a lock's epoch has ended. */
 void oriel_memory_enter_operation(const oriel_touch_t *touch, uint64_t snapshot);
 
-/* This thread touches memory now. `touch` needs only its rows, site, role and kind of access. */
-void oriel_memory_enter_own(oriel_touch_t *touch);
+/* This thread touches memory now. `touch` needs only its rows, site, role and kind of access.
+ * Returns its snapshot if it lies in a window, and otherwise 0. */
+uint64_t oriel_memory_enter_own(oriel_touch_t *touch);
 
 /* A buffer that a pending operation has borrowed. */
 typedef struct oriel_loan {

@@ -51,11 +51,17 @@ static bool may_skip(const oriel_touch_t *load, const oriel_touch_t *other)
     return load->is_vector && other->rows.rows > 1 && other->rows.stride <= WIDEST_VECTOR;
 }
 
+static bool polls_for(const oriel_touch_t *load, const oriel_touch_t *other)
+{
+    return load->is_poll && other->is_flag && other->fences == 0 && !other->awaits_wait;
+}
+
 bool oriel_touches_conflict(const oriel_touch_t *a, const oriel_touch_t *b, int64_t *low,
                             int64_t *high)
 {
     bool is_one_operation = a->operation != 0 && a->operation == b->operation && a->rank == b->rank;
     if (!(a->writes || b->writes) || is_one_operation || may_skip(a, b) || may_skip(b, a) ||
+        polls_for(a, b) || polls_for(b, a) ||
         (oriel_touch_is_programs(a) && oriel_touch_is_programs(b)) ||
         (a->role == ORIEL_ROLE_LOCK && !a->is_nocheck && !b->is_nocheck))
         return false;

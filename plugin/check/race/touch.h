@@ -30,6 +30,7 @@ typedef struct oriel_touch {
     bool is_notified : 1; /* `done` is its start, since the target may count it at any time */
     bool awaits_wait : 1; /* the target's MPI_Win_wait completes it */
     bool is_vector : 1;   /* a load of the compiler's, which may bring more than the program asks */
+    bool is_poll : 1;     /* a load that may be waiting for a flag; see job/polls.h */
     bool is_nocheck : 1;  /* a lock with MPI_MODE_NOCHECK */
 } oriel_touch_t;
 

@@ -1,7 +1,7 @@
 #include "watch/faults.h"
 
 #include "base/thread.h"
-#include "job/mail.h"
+#include "job/polls.h"
 #include "race/lock.h"
 #include "race/memory.h"
 #include "watch/arming.h"
@@ -31,14 +31,11 @@ static void enter(uintptr_t instruction, int64_t address, int64_t bytes, bool wr
         instruction = oriel_libc_caller(instruction);
         is_vector = false;
     }
-    oriel_race_lock();
-    oriel_mail_receive();
-    oriel_memory_enter_own(&(oriel_touch_t){.rows = {address, bytes, 1, bytes},
-                                            .site = instruction,
-                                            .role = ORIEL_ROLE_INSTRUCTION,
-                                            .writes = writes,
-                                            .is_vector = is_vector});
-    oriel_race_unlock();
+    oriel_polls_enter(&(oriel_touch_t){.rows = {address, bytes, 1, bytes},
+                                       .site = instruction,
+                                       .role = ORIEL_ROLE_INSTRUCTION,
+                                       .writes = writes,
+                                       .is_vector = is_vector});
 }
 
 /* A single step would run one turn of it. So it is entered as a whole, and runs here. */
