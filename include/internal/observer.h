@@ -12,10 +12,12 @@
 typedef enum oriel_call_kind {
     ORIEL_OBSERVE_NOTHING,
     ORIEL_OBSERVE_INIT,
-    ORIEL_OBSERVE_SESSION,   /* MPI_Session_init */
-    ORIEL_OBSERVE_OPERATION, /* a one-sided call that gives a request */
+    ORIEL_OBSERVE_SESSION,    /* MPI_Session_init */
+    ORIEL_OBSERVE_FROM_GROUP, /* MPI_Comm_create_from_group */
+    ORIEL_OBSERVE_OPERATION,  /* a one-sided call that gives a request */
     ORIEL_OBSERVE_MESSAGE,
     ORIEL_OBSERVE_PROBE,
+    ORIEL_OBSERVE_MATCHED, /* the receive of a message that a probe has taken */
     ORIEL_OBSERVE_COLLECTIVE,
     ORIEL_OBSERVE_START,      /* of persistent requests, or of a partition */
     ORIEL_OBSERVE_COMPLETION, /* MPI_Wait and its kin */
@@ -38,6 +40,8 @@ typedef struct oriel_call_form {
      * and a datatype follow their buffer. */
     uint8_t comm, root, to, from, sent, received, status, request, count, flag, index, indices;
     bool has_large_counts;
+    bool shares_count;  /* both buffers have the count that follows the second */
+    bool has_no_status; /* some hosts give it none */
     bool is_persistent, is_partitioned;
     bool is_synchronous; /* a send that ends only after its receive has begun */
     bool takes_message;  /* a matching probe */

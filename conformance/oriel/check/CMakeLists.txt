@@ -5,7 +5,12 @@ list(TRANSFORM groups APPEND _twins.c OUTPUT_VARIABLE sources)
 oriel_mpi_program(twins PLAIN WITH_ORIEL SOURCES twins.c ${sources} FLAGS -g -O0 -fopenmp
                   LINK -fopenmp)
 oriel_mpi_program(fortran_twins PLAIN SOURCES fortran_twins.f90 FLAGS -g -O0)
+oriel_mpi_program(right_ways FLAGS -O3)
 oriel_mpi_program(endings PLAIN FLAGS -g -O0)
+
+# ../product runs it too.
+list(GET debian_hosts 0 host)
+oriel_mpi_binary(endings ${host} unused)
 
 set(judged OPTIONS --check WRAPPER "${CMAKE_CURRENT_SOURCE_DIR}/judge")
 set(twins ${judged} PROGRAM twins RANKS 3 TIMEOUT 120)
@@ -32,6 +37,7 @@ set(clean OPTIONS --check ONCE "^oriel --check found nothing wrong" REJECT "data
 oriel_test(check/unharmed HOSTS ${all_hosts} PROGRAM unharmed ${clean} SETTINGS ${all} TIMEOUT 120)
 oriel_test(check/unharmed.n2x2 ONE_OF multi_node_hosts PROGRAM unharmed NODES 2 ${clean}
            SETTINGS ${all} TIMEOUT 120)
+oriel_test(check/right-ways HOSTS ${all_hosts} PROGRAM right_ways ${clean} SETTINGS ${all})
 
 # Four rules race on purpose: three poll for a put by plain loads, and one streams puts to one place.
 set(right_rules ${rules})
@@ -59,6 +65,10 @@ oriel_test(check/contents ${endings} ARGS changed OPTIONS --check SETTINGS "ORIE
            EXPECT "MPI_Put reads them, as its buffer, at .*endings.c" "something changed them")
 oriel_test(check/never-freed ${endings} ARGS leaks OPTIONS --check REJECT "data race"
            ONCE "^never freed" "^never freed: window \"left\"" "found 1 place where")
+oriel_test(check/large-window ${endings} ARGS large OPTIONS --check FAILS
+           ONCE "^data race" "loads and stores were sampled" EXPECT "a load reads them")
+oriel_test(check/unfinalized ${endings} ARGS unfinalized OPTIONS --check FAILS
+           ONCE "^data race" EXPECT "no summary")
 oriel_test(check/with-report ${endings} ARGS named OPTIONS --check --report FAILS
            ONCE "^data race on bytes 8 to 11" "^oriel --check found 1 race")
 oriel_test(check/bounded ${endings} ARGS long OPTIONS --check TIMEOUT 300

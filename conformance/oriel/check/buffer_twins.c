@@ -1,7 +1,9 @@
 /* A buffer that is touched before its operation has completed. */
 #include "twins.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static void load_of_a_result_on_the_stack(void)
 {
@@ -119,6 +121,34 @@ static void result_lies_in_the_window(void)
     MPI_Win_fence(0, win);
 }
 
+static void result_is_reduced(void)
+{
+    int got, sum;
+    MPI_Win_lock_all(0, win);
+    /* fault: reduced */
+    GET(&got, 1, 0);
+    if (is_right)
+        MPI_Win_flush(1, win);
+    /* fault: reduced */
+    MPI_Allreduce(&got, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Win_unlock_all(win);
+}
+
+static void result_is_written_to_a_file(void)
+{
+    int got, file = open("/dev/null", O_WRONLY);
+    MPI_Win_lock_all(0, win);
+    /* fault: written */
+    GET(&got, 1, 0);
+    if (is_right)
+        MPI_Win_flush(1, win);
+    /* fault: written */
+    if (write(file, &got, sizeof got) != sizeof got)
+        abort();
+    MPI_Win_unlock_all(win);
+    close(file);
+}
+
 twin_fn *const buffer_twins[] = {load_of_a_result_on_the_stack,
                                  store_to_a_source_on_the_heap,
                                  wait_for_the_other_request,
@@ -127,4 +157,6 @@ twin_fn *const buffer_twins[] = {load_of_a_result_on_the_stack,
                                  compared_value_is_changed,
                                  gap_of_a_strided_result,
                                  result_lies_in_the_window,
+                                 result_is_reduced,
+                                 result_is_written_to_a_file,
                                  NULL};

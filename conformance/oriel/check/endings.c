@@ -3,6 +3,8 @@
  *   changed   a source is changed before its put is complete, and a long one is freed
  *   leaks     one window is never freed, and another only by a callback of MPI_Finalize
  *   named     a race on a window with an awkward name, after which the program exits with 3
+ *   large     a race just after the whole of a large window has been filled
+ *   unfinalized  a race, and then an exit with status 0
  *   long      a right program that runs long, and prints how much its memory grew in the second
  * half */
 #include <mpi.h>
@@ -53,6 +55,16 @@ static void race_by_name(void)
     MPI_Win_fence(0, win);
 }
 
+static void race_after_filling(void)
+{
+    for (int i = 0; i < CELLS; i++)
+        ((volatile int *)cells)[i] = i;
+    MPI_Win_fence(0, win);
+    MPI_Put(&rank, 1, MPI_INT, 1 - rank, CELLS / 2, 1, MPI_INT, win);
+    (void)((volatile int *)cells)[CELLS / 2];
+    MPI_Win_fence(0, win);
+}
+
 /* No turn repeats the bytes or the tag of another, and the target never synchronizes with its
  * origin. */
 static void run_long(void)
@@ -87,6 +99,13 @@ int main(int argc, char **argv)
         leak();
     if (strcmp(choice, "named") == 0)
         race_by_name();
+    if (strcmp(choice, "large") == 0)
+        race_after_filling();
+    if (strcmp(choice, "unfinalized") == 0) {
+        race_by_name();
+        MPI_Barrier(MPI_COMM_WORLD);
+        return 0;
+    }
     if (strcmp(choice, "long") == 0)
         run_long();
     MPI_Win_free(&win);

@@ -123,7 +123,23 @@ static void lock_of_another_rank(void)
     MPI_Win_unlock(locked, win);
 }
 
-twin_fn *const epoch_twins[] = {barrier_for_a_fence,        local_flush_for_a_flush,
-                                store_after_the_post,       load_before_the_wait,
-                                shared_locks_give_no_order, lock_all_and_an_exclusive_lock,
-                                lock_of_another_rank,       NULL};
+/* Accumulates to one element take effect in order, so a fetch shows that the earlier ones have. */
+static void fetch_for_a_flush(void)
+{
+    int got;
+    MPI_Win_lock_all(0, win);
+    if (rank == 0) {
+        /* fault: fetch_for_flush */
+        ADD(1, 0);
+        MPI_Fetch_and_op(NULL, &got, MPI_INT, 1, !is_right, MPI_NO_OP, win);
+        MPI_Win_flush_local(1, win);
+        /* fault: fetch_for_flush */
+        GET(&got, 1, 0);
+    }
+    MPI_Win_unlock_all(win);
+}
+
+twin_fn *const epoch_twins[] = {
+    barrier_for_a_fence,  local_flush_for_a_flush,    store_after_the_post,
+    load_before_the_wait, shared_locks_give_no_order, lock_all_and_an_exclusive_lock,
+    lock_of_another_rank, fetch_for_a_flush,          NULL};

@@ -114,6 +114,12 @@ static void dependences_and_loops(void)
             else
                 LOAD(cells[0]);
         }
+#pragma omp for ordered(1) schedule(static, 1)
+        for (int i = 0; i < 4; i++) {
+#pragma omp ordered depend(sink : i - 1)
+            GET_OWN();
+#pragma omp ordered depend(source)
+        }
     }
     await_the_get();
     if (sum != 3 + TURNS * (TURNS - 1) / 2)

@@ -136,5 +136,30 @@ static void message_of_another_thread(void)
     MPI_Win_unlock_all(win);
 }
 
-twin_fn *const pthread_twins[] = {create_and_join,           mutex, condition_variable, semaphores,
-                                  message_of_another_thread, NULL};
+static void get_once(void)
+{
+    /* fault: once */
+    GET_OWN();
+}
+
+static void *run_once(void *once)
+{
+    pthread_once(once, get_once);
+    return NULL;
+}
+
+static void once(void)
+{
+    pthread_once_t control = PTHREAD_ONCE_INIT;
+    pthread_t thread;
+    pthread_create(&thread, NULL, run_once, &control);
+    await_the_get();
+    if (is_right)
+        run_once(&control);
+    /* fault: once */
+    LOAD(cells[0]);
+    pthread_join(thread, NULL);
+}
+
+twin_fn *const pthread_twins[] = {
+    create_and_join, mutex, condition_variable, semaphores, message_of_another_thread, once, NULL};

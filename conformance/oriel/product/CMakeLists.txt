@@ -23,7 +23,7 @@ foreach(name overflow sites)
 endforeach()
 
 list(JOIN hosts " " host_names)
-foreach(topic launcher checkers version report sites install)
+foreach(topic launcher check checkers version report sites install)
     oriel_test(product/${topic} TIMEOUT 900
                SCRIPT env -C "${CMAKE_CURRENT_SOURCE_DIR}" "TEST_BUILD=${PROJECT_BINARY_DIR}"
                       "TEST_HOSTS=${host_names}" TEST_VERSION=${PROJECT_VERSION}

@@ -10,6 +10,7 @@ typedef struct oriel_thread {
     int owes_arming;  /* the watch is to be armed as the outermost call returns */
     bool is_hosts;    /* MPI started this thread, so none of its accesses is the program's */
     bool is_creating; /* it is in pthread_create, which will tell the checker of the new thread */
+    bool is_in_callback; /* it has called MPI from within another routine of MPI's */
     const char *routine; /* of the outermost call */
     const void *caller;  /* where that returns to */
     const void *frame;   /* and where its arguments lie on the stack */

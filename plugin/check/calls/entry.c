@@ -42,6 +42,16 @@ static routine_fn *find_next(symbol_t *symbol)
     return next;
 }
 
+/* A tool passes a call on under the same name. */
+static word_t run_nested(const oriel_call_form_t *form, routine_fn *next, const word_t *arguments)
+{
+    bool was_in_callback = oriel_thread.is_in_callback;
+    oriel_thread.is_in_callback |= form->name != oriel_thread.routine;
+    word_t result = oriel_call_with(next, arguments);
+    oriel_thread.is_in_callback = was_in_callback;
+    return result;
+}
+
 /* Only the outermost call is the program's; the host, Oriel and tools make the others. An error
  * handler may leave a call by longjmp or an exception, which the next one sees by its own frame. */
 __attribute__((used)) static word_t run(symbol_t *symbol, word_t *arguments, const void *caller)
@@ -51,8 +61,10 @@ __attribute__((used)) static word_t run(symbol_t *symbol, word_t *arguments, con
     if (oriel_thread.frame != NULL && (uintptr_t)arguments >= (uintptr_t)oriel_thread.frame)
         oriel_thread.depth = 1;
     if (oriel_thread.depth > 1 || oriel_thread.is_hosts || observe == NULL)
-        return oriel_call_with(next, arguments);
-    bool starts = form->kind == ORIEL_OBSERVE_INIT || form->kind == ORIEL_OBSERVE_SESSION;
+        return run_nested(form, next, arguments);
+    oriel_thread.is_in_callback = false;
+    bool starts = form->kind == ORIEL_OBSERVE_INIT || form->kind == ORIEL_OBSERVE_SESSION ||
+                  form->kind == ORIEL_OBSERVE_FROM_GROUP;
     if (starts)
         oriel_watch_prepare();
     oriel_thread.frame = arguments;

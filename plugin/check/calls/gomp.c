@@ -216,6 +216,8 @@ RELEASES(GOMP_atomic_end, ATOMIC)
 ACQUIRES(GOMP_taskwait, TASK_ENDED)
 ACQUIRES(GOMP_taskwait_depend, TASK_ENDED)
 ACQUIRES(GOMP_taskgroup_end, TASK_ENDED)
+RELEASES(omp_fulfill_event, TASK_ENDED)
+RELEASES(omp_fulfill_event_, TASK_ENDED)
 
 #define LOCK(kind, suffix)                                                                         \
     ACQUIRES(omp_set_##kind##suffix, a)                                                            \

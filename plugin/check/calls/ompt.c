@@ -7,10 +7,12 @@ bool oriel_ompt_is_in_use;
 /* The few numbers of the standard's that are needed. GCC has no header with them. */
 enum { PARALLEL_BEGIN = 3, PARALLEL_END, TASK_CREATE, TASK_SCHEDULE, IMPLICIT_TASK };
 enum { MUTEX_RELEASED = 17, DEPENDENCES, SYNC_REGION = 23, MUTEX_ACQUIRED = 27 };
-enum { SCOPE_BEGIN = 1, REGION_TASKWAIT = 5, REGION_TASKGROUP };
+enum { SCOPE_BEGIN = 1, REGION_TASKWAIT = 5, REGION_TASKGROUP, DEPEND_SOURCE = 5, DEPEND_SINK };
 
 /* All teams share a key for each event, and so do all tasks. */
-enum { FORK = 16, MEETING, TASK_MADE, TASK_ENDED };
+enum { FORK = 16, MEETING, TASK_MADE, TASK_ENDED, TURN_ENDED };
+
+static bool has_dependences; /* some task has had one */
 
 enum { LOCKS = 1024, MOST_YIELDS = 1000 };
 
@@ -53,17 +55,29 @@ static void create_task(void)
     oriel_hook_release(TASK_MADE);
 }
 
-static void note_dependences(uint64_t *task)
+typedef struct dependence {
+    uint64_t variable;
+    int type;
+} dependence_t;
+
+/* The turns of a doacross loop depend on each other through the same callback. */
+static void note_dependences(const void *task, const dependence_t *dependences, int count)
 {
-    *task = 1;
+    (void)task;
+    int type = count > 0 ? dependences[0].type : 0;
+    if (type == DEPEND_SOURCE)
+        oriel_hook_release(TURN_ENDED);
+    else if (type == DEPEND_SINK)
+        oriel_hook_acquire(TURN_ENDED);
+    else
+        oriel_store_field(has_dependences, true);
 }
 
-static void switch_task(const uint64_t *last, int status, const uint64_t *next)
+static void switch_task(void)
 {
-    (void)last, (void)status;
     oriel_hook_release(TASK_ENDED);
     oriel_hook_acquire(TASK_MADE);
-    if (next != NULL && *next != 0)
+    if (oriel_load_field(has_dependences))
         oriel_hook_acquire(TASK_ENDED);
 }
 
@@ -100,7 +114,7 @@ static int initialize(callback_t *(*look_up)(const char *name))
     set(SYNC_REGION, (callback_t *)pass_sync_region);
     set(TASK_CREATE, create_task);
     set(DEPENDENCES, (callback_t *)note_dependences);
-    set(TASK_SCHEDULE, (callback_t *)switch_task);
+    set(TASK_SCHEDULE, switch_task);
     set(MUTEX_ACQUIRED, (callback_t *)acquire_mutex);
     set(MUTEX_RELEASED, (callback_t *)release_mutex);
     oriel_ompt_is_in_use = true;

@@ -86,6 +86,25 @@ RELEASES(cnd_signal)
 RELEASES(cnd_broadcast)
 ACQUIRES(thrd_join)
 
+static ORIEL_PER_THREAD struct once {
+    word_t control;
+    void (*routine)(void);
+} once_in_hand;
+
+static void run_once(void)
+{
+    struct once once = once_in_hand;
+    once.routine();
+    oriel_hook_release(once.control);
+}
+
+#define RUNS_ONCE(name)                                                                            \
+    DEFINE_HOOK(name, (once_in_hand = (struct once){a, (void (*)(void))b}, b = (word_t)run_once),  \
+                oriel_hook_acquire(a))
+
+RUNS_ONCE(pthread_once)
+RUNS_ONCE(call_once)
+
 typedef struct launch {
     word_t (*body)(word_t);
     word_t argument;

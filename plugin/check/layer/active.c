@@ -94,7 +94,7 @@ oriel_status_t oriel_check_Win_complete(oriel_dev_win_t *win)
     if (window == NULL)
         return oriel_inner.MPID_Win_complete(win);
     oriel_sync_note(window, 0);
-    oriel_pending_complete(window, ORIEL_ALL_TARGETS, ORIEL_COMPLETE_AT_WAIT);
+    oriel_pending_complete(window, ORIEL_ALL_TARGETS, ORIEL_COMPLETE_AT_WAIT, UINT64_MAX);
     release_started(window);
     oriel_status_t status = oriel_inner.MPID_Win_complete(win);
     oriel_pending_settle(window);

@@ -1,6 +1,8 @@
 #include "layer/call.h"
 
+#include "job/mail.h"
 #include "job/polls.h"
+#include "race/lock.h"
 #include "report/report.h"
 #include "watch/watch.h"
 
@@ -17,10 +19,14 @@ void oriel_call_begin(const char *routine, const void *caller, bool may_wait)
 
 void oriel_call_end(void)
 {
-    if (oriel_check_is_on)
+    if (oriel_check_is_on) {
+        oriel_race_lock();
+        oriel_mail_receive();
+        oriel_race_unlock();
         oriel_report_findings();
-    else
+    } else {
         oriel_report_close();
+    }
     oriel_thread.frame = NULL;
     oriel_watch_leave_call();
 }

@@ -92,7 +92,7 @@ static void stop(void)
 static void close_window(oriel_window_t *window)
 {
     const oriel_touch_t *made_by = &window->exposure.made_by;
-    oriel_pending_complete(window, ORIEL_ALL_TARGETS, ORIEL_COMPLETE_FULLY);
+    oriel_pending_complete(window, ORIEL_ALL_TARGETS, ORIEL_COMPLETE_FULLY, UINT64_MAX);
     oriel_race_lock();
     if (window->rank == 0)
         oriel_findings_add(&(oriel_finding_t){ORIEL_FAULT_NEVER_FREED, {*made_by, *made_by}, 0, 0});
@@ -127,8 +127,10 @@ void oriel_check_Finalize(const oriel_comm_t *job)
 void oriel_check_Exit(void)
 {
     oriel_thread.depth++;
-    if (oriel_check_is_on)
+    if (oriel_check_is_on) {
         stop();
+        oriel_report_abandon();
+    }
     oriel_inner.MPID_Exit();
     oriel_thread.depth--;
 }
@@ -136,8 +138,10 @@ void oriel_check_Exit(void)
 static void touch(const void *address, int64_t bytes, bool writes)
 {
     int64_t start = oriel_address(address);
+    if (bytes <= 0)
+        return;
     oriel_race_lock();
-    bool matters = bytes > 0 && oriel_memory_matters(start, start + bytes);
+    bool matters = oriel_memory_matters(start, start + bytes);
     oriel_race_unlock();
     if (!matters)
         return;

@@ -7,8 +7,21 @@
 #include "report/report.h"
 
 #include <stdio.h>
+#include <string.h>
 
 typedef oriel_status_t make_fn(oriel_win_params_t *params, oriel_dev_win_t **win);
+
+/* The shim may make one of its own in MPI_Finalize. */
+static void warn_of_unchecked_window(void)
+{
+    static bool has_warned;
+    if (strstr(oriel_thread.routine, "inalize") == NULL &&
+        !__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED))
+        oriel_shim->log(
+            ORIEL_LOG_WARN,
+            "this window is not checked: --check runs from MPI_Init, or a session's first "
+            "communicator of the whole job, to MPI_Finalize or the last session's end");
+}
 
 static oriel_status_t make(make_fn *entry, bool is_dynamic, oriel_win_params_t *params,
                            oriel_dev_win_t **win)
@@ -16,7 +29,9 @@ static oriel_status_t make(make_fn *entry, bool is_dynamic, oriel_win_params_t *
     ORIEL_ENTER("MPI_Win_create");
     oriel_status_t status = entry(params, win);
     if (status == ORIEL_OK)
-        oriel_window_add(*win, params, is_dynamic);
+        oriel_window_add(*win, params, is_dynamic, entry == oriel_inner.MPID_Win_allocate_shared);
+    if (status == ORIEL_OK && !oriel_check_is_on && params->comm.rank == 0)
+        warn_of_unchecked_window();
     return status;
 }
 

@@ -210,11 +210,12 @@ static oriel_status_t operate(const char *routine, verb_t verb, oriel_dev_win_t 
         return status;
     if (call.target->is_started)
         acquire_post(&call);
-    uint64_t ticket = record(&call);
+    /* The messages that order a callback's operations are not seen. */
+    uint64_t ticket = oriel_thread.is_in_callback ? 0 : record(&call);
     if (ticket == 0 && verb >= GET_ACCUMULATE)
         acquire_unrecorded(&call, win);
     /* Only a call that calls/ has seen can hand the ticket to the program's request. */
-    if (ticket != 0 && call.access.request != NULL && oriel_thread.depth != 2)
+    if (ticket != 0 && call.access.request != NULL && is_outermost)
         oriel_pending_redeem(ticket);
     else if (call.access.request != NULL)
         oriel_ticket_offer(ticket, *call.access.request == NULL);

@@ -74,7 +74,7 @@ oriel_status_t oriel_check_Win_unlock(oriel_dev_win_t *win, int rank)
         oriel_window_cell(window, rank,
                           is_exclusive ? ORIEL_FOR_EXCLUSIVE_LOCK : ORIEL_FOR_SHARED_LOCK, 0),
         oriel_window_cell(window, 0, ORIEL_FOR_ANY_EXCLUSIVE_LOCK, 0)};
-    oriel_pending_complete(window, rank, ORIEL_COMPLETE_FULLY);
+    oriel_pending_complete(window, rank, ORIEL_COMPLETE_FULLY, UINT64_MAX);
     end_epoch(window, lock, rank, rank + 1);
     if (!lock->touch.is_nocheck)
         oriel_cells_release(cells, is_exclusive ? 2 : 1);
@@ -104,7 +104,7 @@ oriel_status_t oriel_check_Win_unlock_all(oriel_dev_win_t *win)
     if (window == NULL)
         return oriel_inner.MPID_Win_unlock_all(win);
     oriel_cell_t cell = oriel_window_cell(window, 0, ORIEL_FOR_LOCK_ALL, 0);
-    oriel_pending_complete(window, ORIEL_ALL_TARGETS, ORIEL_COMPLETE_FULLY);
+    oriel_pending_complete(window, ORIEL_ALL_TARGETS, ORIEL_COMPLETE_FULLY, UINT64_MAX);
     end_epoch(window, &window->lock_all, 0, window->size);
     if (!window->lock_all.touch.is_nocheck)
         oriel_cells_release(&cell, 1);
@@ -113,49 +113,35 @@ oriel_status_t oriel_check_Win_unlock_all(oriel_dev_win_t *win)
     return status;
 }
 
-static oriel_status_t flushed(oriel_status_t status, const oriel_dev_win_t *win, int rank,
-                              oriel_completion_t completion)
+static void complete_flushed(const oriel_dev_win_t *win, int rank, oriel_completion_t completion,
+                             uint64_t last)
 {
     oriel_window_t *window = oriel_window_find(win);
-    if (window != NULL && status != ORIEL_DECLINED) {
+    if (window != NULL) {
         oriel_sync_note(window, 0);
-        oriel_pending_complete(window, rank, completion);
+        oriel_pending_complete(window, rank, completion, last);
         oriel_pending_settle(window);
     }
-    return status;
 }
 
-oriel_status_t oriel_check_Win_flush(oriel_dev_win_t *win, int rank)
-{
-    ORIEL_ENTER("MPI_Win_flush");
-    return flushed(oriel_inner.MPID_Win_flush(win, rank), win, rank, ORIEL_COMPLETE_FULLY);
-}
+#define DEFINE_FLUSH(name, parameters, arguments, rank, completion)                                \
+    oriel_status_t oriel_check_##name parameters                                                   \
+    {                                                                                              \
+        ORIEL_ENTER("MPI_" #name);                                                                 \
+        uint64_t last = oriel_pending_last();                                                      \
+        oriel_status_t status = oriel_inner.MPID_##name arguments;                                 \
+        if (status != ORIEL_DECLINED)                                                              \
+            complete_flushed(win, rank, ORIEL_COMPLETE_##completion, last);                        \
+        return status;                                                                             \
+    }
 
-oriel_status_t oriel_check_Win_flush_all(oriel_dev_win_t *win)
-{
-    ORIEL_ENTER("MPI_Win_flush_all");
-    return flushed(oriel_inner.MPID_Win_flush_all(win), win, ORIEL_ALL_TARGETS,
-                   ORIEL_COMPLETE_FULLY);
-}
-
-oriel_status_t oriel_check_Win_flush_local(oriel_dev_win_t *win, int rank)
-{
-    ORIEL_ENTER("MPI_Win_flush_local");
-    return flushed(oriel_inner.MPID_Win_flush_local(win, rank), win, rank, ORIEL_COMPLETE_LOCALLY);
-}
-
-oriel_status_t oriel_check_Win_flush_local_all(oriel_dev_win_t *win)
-{
-    ORIEL_ENTER("MPI_Win_flush_local_all");
-    return flushed(oriel_inner.MPID_Win_flush_local_all(win), win, ORIEL_ALL_TARGETS,
-                   ORIEL_COMPLETE_LOCALLY);
-}
-
-oriel_status_t oriel_check_Win_drain(oriel_dev_win_t *win)
-{
-    ORIEL_ENTER("MPI_Win_flush_all");
-    return flushed(oriel_inner.MPID_Win_drain(win), win, ORIEL_ALL_TARGETS, ORIEL_COMPLETE_FULLY);
-}
+/* clang-format off */
+DEFINE_FLUSH(Win_flush, (oriel_dev_win_t *win, int rank), (win, rank), rank, FULLY)
+DEFINE_FLUSH(Win_flush_local, (oriel_dev_win_t *win, int rank), (win, rank), rank, LOCALLY)
+DEFINE_FLUSH(Win_flush_all, (oriel_dev_win_t *win), (win), ORIEL_ALL_TARGETS, FULLY)
+DEFINE_FLUSH(Win_flush_local_all, (oriel_dev_win_t *win), (win), ORIEL_ALL_TARGETS, LOCALLY)
+DEFINE_FLUSH(Win_drain, (oriel_dev_win_t *win), (win), ORIEL_ALL_TARGETS, FULLY)
+/* clang-format on */
 
 oriel_status_t oriel_check_Win_sync(oriel_dev_win_t *win)
 {
@@ -163,6 +149,13 @@ oriel_status_t oriel_check_Win_sync(oriel_dev_win_t *win)
     oriel_window_t *window = oriel_window_find(win);
     oriel_status_t status = oriel_inner.MPID_Win_sync(win);
     if (window != NULL) {
+        /* Ranks may pass flags through shared memory by loads and stores, with this call between.
+         */
+        oriel_cell_t cell = oriel_window_cell(window, 0, ORIEL_FOR_SYNC, 0);
+        if (window->is_shared) {
+            oriel_cells_release(&cell, 1);
+            oriel_cells_acquire(&cell, 1);
+        }
         oriel_sync_note(window, 0);
         oriel_polls_note_sync(oriel_window_cell(window, window->rank, ORIEL_FOR_ANY_ACCUMULATE, 0));
     }

@@ -17,7 +17,7 @@ oriel_operation_t *oriel_pending_add(oriel_window_t *window, int rank)
         oriel_gap_note(ORIEL_GAP_TOO_MANY_PENDING);
         return NULL;
     }
-    operation->serial = ++serials;
+    operation->serial = __atomic_add_fetch(&serials, 1, __ATOMIC_RELEASE);
     operation->window = window;
     operation->rank = rank;
     TAILQ_INSERT_TAIL(&target->borrowing, operation, link);
@@ -65,12 +65,42 @@ static void post_letters(oriel_operation_t *operation, oriel_moment_t done, bool
     }
 }
 
+static bool is_overtaken(const oriel_letter_t *earlier, const oriel_touch_t *fetch)
+{
+    for (; earlier != NULL; earlier = earlier->next) {
+        const oriel_vector_t *rows = &earlier->touch.rows;
+        if (earlier->touch.type != fetch->type || rows->start < fetch->rows.start ||
+            oriel_rows_end(rows) > oriel_rows_end(&fetch->rows))
+            return false;
+    }
+    return true;
+}
+
+/* An origin's accumulates to one element take effect in order, so a fetch vouches for the last few.
+ */
+static void complete_before_fetch(oriel_target_t *target, const oriel_touch_t *fetch,
+                                  oriel_moment_t done)
+{
+    enum { MOST_SEARCHED = 32 };
+    oriel_operation_t *earlier, *next = TAILQ_LAST(&target->travelling, oriel_operations);
+    for (int i = 0; i < MOST_SEARCHED && fetch->rows.rows == 1 && (earlier = next) != NULL; i++) {
+        next = TAILQ_PREV(earlier, oriel_operations, link);
+        if (is_overtaken(earlier->letters, fetch)) {
+            TAILQ_REMOVE(&target->travelling, earlier, link);
+            post_letters(earlier, done, false);
+            oriel_supply_give(&supply, earlier);
+        }
+    }
+}
+
 static void complete_locally(oriel_operation_t *operation, oriel_moment_t done)
 {
     oriel_target_t *target = &operation->window->targets[operation->rank];
     TAILQ_REMOVE(&target->borrowing, operation, link);
     operation->serial = 0;
     oriel_loans_end(operation->loans, done);
+    if (operation->fetches_flags && operation->letters != NULL)
+        complete_before_fetch(target, &operation->letters->touch, done);
     if (operation->has_result)
         post_letters(operation, done, false);
     if (operation->fetches_flags)
@@ -81,11 +111,11 @@ static void complete_locally(oriel_operation_t *operation, oriel_moment_t done)
         oriel_supply_give(&supply, operation);
 }
 
-static void complete_target(oriel_target_t *target, oriel_completion_t completion,
+static void complete_target(oriel_target_t *target, oriel_completion_t completion, uint64_t last,
                             oriel_moment_t done)
 {
     oriel_operation_t *operation;
-    while ((operation = TAILQ_FIRST(&target->borrowing)) != NULL)
+    while ((operation = TAILQ_FIRST(&target->borrowing)) != NULL && operation->serial <= last)
         complete_locally(operation, done);
     while (completion != ORIEL_COMPLETE_LOCALLY &&
            (operation = TAILQ_FIRST(&target->travelling)) != NULL) {
@@ -93,7 +123,7 @@ static void complete_target(oriel_target_t *target, oriel_completion_t completio
         post_letters(operation, done, completion == ORIEL_COMPLETE_AT_WAIT);
         oriel_supply_give(&supply, operation);
     }
-    if (target->is_busy && TAILQ_EMPTY(&target->travelling)) {
+    if (target->is_busy && TAILQ_EMPTY(&target->borrowing) && TAILQ_EMPTY(&target->travelling)) {
         LIST_REMOVE(target, busy_link);
         target->is_busy = false;
     }
@@ -115,18 +145,24 @@ static void end_completing(oriel_window_t *window)
     oriel_spin_unlock(&window->completing);
 }
 
-void oriel_pending_complete(oriel_window_t *window, int rank, oriel_completion_t completion)
+uint64_t oriel_pending_last(void)
+{
+    return oriel_load_field(serials);
+}
+
+void oriel_pending_complete(oriel_window_t *window, int rank, oriel_completion_t completion,
+                            uint64_t last)
 {
     begin_completing(window);
     oriel_race_lock();
     oriel_mail_receive();
     oriel_moment_t done = oriel_clock_tick();
     if (rank != ORIEL_ALL_TARGETS) {
-        complete_target(&window->targets[rank], completion, done);
+        complete_target(&window->targets[rank], completion, last, done);
     } else {
         for (oriel_target_t *each, *next = LIST_FIRST(&window->busy); (each = next) != NULL;) {
             next = LIST_NEXT(each, busy_link);
-            complete_target(each, completion, done);
+            complete_target(each, completion, last, done);
         }
     }
     oriel_race_unlock();

@@ -40,9 +40,14 @@ typedef enum oriel_completion {
     ORIEL_COMPLETE_AT_WAIT /* locally now, and at the target with its MPI_Win_wait */
 } oriel_completion_t;
 
-/* Completes the operations on `rank`, or ORIEL_ALL_TARGETS. A call that closes an epoch does this
- * before the device's call, since others may go on as soon as that has begun. */
-void oriel_pending_complete(oriel_window_t *window, int rank, oriel_completion_t completion);
+/* The serial of the latest operation. A flush does not cover what other threads begin after it. */
+uint64_t oriel_pending_last(void);
+
+/* Completes the operations on `rank`, or ORIEL_ALL_TARGETS, up to the serial `last`. A call that
+ * closes an epoch does this before the device's call, since others may go on as soon as that has
+ * begun. */
+void oriel_pending_complete(oriel_window_t *window, int rank, oriel_completion_t completion,
+                            uint64_t last);
 
 /* After the device's call: acquires what the completed operations have fetched. */
 void oriel_pending_settle(oriel_window_t *window);

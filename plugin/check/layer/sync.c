@@ -21,7 +21,7 @@ void oriel_sync_note(oriel_window_t *window, int mode)
 oriel_cell_t oriel_meeting_begin(oriel_window_t *window)
 {
     oriel_cell_t cell = oriel_window_cell(window, 0, ORIEL_FOR_MEETING, window->meetings++);
-    oriel_pending_complete(window, ORIEL_ALL_TARGETS, ORIEL_COMPLETE_FULLY);
+    oriel_pending_complete(window, ORIEL_ALL_TARGETS, ORIEL_COMPLETE_FULLY, UINT64_MAX);
     oriel_cells_release(&cell, 1);
     return cell;
 }

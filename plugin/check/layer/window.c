@@ -78,7 +78,7 @@ static oriel_window_t *make(const member_t *members, const oriel_comm_t *comm)
 }
 
 void oriel_window_add(const oriel_dev_win_t *inner, const oriel_win_params_t *params,
-                      bool is_dynamic)
+                      bool is_dynamic, bool is_shared)
 {
     const oriel_comm_t *comm = &params->comm;
     uint64_t number = __atomic_add_fetch(&made, 1, __ATOMIC_RELAXED);
@@ -94,6 +94,7 @@ void oriel_window_add(const oriel_dev_win_t *inner, const oriel_win_params_t *pa
     if (is_checked) {
         oriel_window_t *window = make(members, comm);
         window->inner = inner;
+        window->is_shared = is_shared;
         window->exposure.is_dynamic = is_dynamic;
         oriel_race_lock();
         LIST_INSERT_HEAD(bucket_of(inner), window, link);

@@ -26,6 +26,7 @@ typedef struct oriel_window {
     LIST_ENTRY(oriel_window) link;
     const oriel_dev_win_t *inner;
     int rank, size;
+    bool is_shared;
     uint32_t fences, meetings;
     oriel_letter_t lock_all; /* as a target's `lock` */
     LIST_HEAD(, oriel_attachment) attachments;
@@ -40,7 +41,7 @@ oriel_window_t *oriel_window_find(const oriel_dev_win_t *inner);
 
 /* Collective, once the device has made the window. */
 void oriel_window_add(const oriel_dev_win_t *inner, const oriel_win_params_t *params,
-                      bool is_dynamic);
+                      bool is_dynamic, bool is_shared);
 
 /* Takes it out of the table, before the device's window goes and its address is used again. Gives
  * it even after the check has ended. */
@@ -56,6 +57,7 @@ void oriel_windows_visit(void (*visit)(oriel_window_t *window));
 
 typedef enum oriel_purpose {
     ORIEL_FOR_MEETING,
+    ORIEL_FOR_SYNC,
     ORIEL_FOR_POST,
     ORIEL_FOR_COMPLETE,
     ORIEL_FOR_SHARED_LOCK,

@@ -267,8 +267,30 @@ void oriel_history_end_exposure(uint64_t window, oriel_moment_t done)
     }
 }
 
-bool oriel_history_has_operation(int64_t low, int64_t high)
+typedef struct sweep {
+    bool (*keeps)(int64_t low, int64_t high);
+    entries_t doomed;
+} sweep_t;
+
+static bool doom(oriel_span_t *span, void *context)
 {
-    return oriel_spans_find(&sets[0][0], low, high) != NULL ||
-           oriel_spans_find(&sets[0][1], low, high) != NULL;
+    sweep_t *sweep = context;
+    oriel_entry_t *entry = (oriel_entry_t *)span;
+    if (entry->state == DONE && !sweep->keeps(span->low, span->high)) {
+        TAILQ_REMOVE(&by_age, entry, link);
+        TAILQ_INSERT_TAIL(&sweep->doomed, entry, link);
+        entry->state = OPEN; /* which is in no list of the history's */
+    }
+    return true;
+}
+
+void oriel_history_forget(int64_t low, int64_t high, bool (*keeps)(int64_t low, int64_t high))
+{
+    sweep_t sweep = {keeps, TAILQ_HEAD_INITIALIZER(sweep.doomed)};
+    for (int set = 0; set < 4; set++)
+        oriel_spans_visit(&sets[set / 2][set % 2], low, high, doom, &sweep);
+    for (oriel_entry_t *entry, *next = TAILQ_FIRST(&sweep.doomed); (entry = next) != NULL;) {
+        next = TAILQ_NEXT(entry, link);
+        oriel_history_erase(entry);
+    }
 }

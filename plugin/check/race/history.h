@@ -32,7 +32,7 @@ void oriel_history_end_exposure(uint64_t window, oriel_moment_t done);
 /* The program reads a flag at this address by loads, as another would by accumulates. */
 void oriel_history_note_poll(int64_t address);
 
-/* Whether it remembers an operation that may lie in [low, high). */
-bool oriel_history_has_operation(int64_t low, int64_t high);
+/* Forgets the finished touches that overlap [low, high), unless `keeps` their own bounds. */
+void oriel_history_forget(int64_t low, int64_t high, bool (*keeps)(int64_t low, int64_t high));
 
 #endif

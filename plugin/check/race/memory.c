@@ -10,7 +10,10 @@
 
 enum { BUCKETS = 1024, MOST_LOANS = ORIEL_HISTORY_TOUCHES / 2, MOST_DIGESTED = 256 << 10 };
 
+enum { PAGE = 4096, HOT_BITS = 1 << 23, MOST_HOT_PAGES = 16384 };
+
 bool oriel_memory_has_grown;
+static uint8_t hot_pages[HOT_BITS / 8]; /* pages 32 GiB apart share a bit */
 static LIST_HEAD(, oriel_exposure) exposures[BUCKETS];
 static oriel_spans_t regions, loaned;
 static ORIEL_PER_THREAD bool has_begun_operation;
@@ -48,9 +51,16 @@ void oriel_region_add(oriel_region_t *region)
     oriel_store_field(oriel_memory_has_grown, true);
 }
 
+static bool is_in_a_window(int64_t low, int64_t high)
+{
+    return oriel_spans_find(&regions, low, high) != NULL;
+}
+
+/* Another thread may get the memory next, in an order that the checker cannot see. */
 void oriel_region_remove(oriel_region_t *region)
 {
     oriel_spans_remove(&regions, &region->span);
+    oriel_history_forget(region->span.low, region->span.high, is_in_a_window);
 }
 
 static bool keep_shortest(oriel_span_t *span, void *context)
@@ -75,6 +85,26 @@ uint64_t oriel_memory_begin_operation(void)
     return oriel_snapshot_own();
 }
 
+static void mark_hot(const oriel_vector_t *rows)
+{
+    int left = MOST_HOT_PAGES;
+    bool is_dense = rows->stride - rows->length < PAGE;
+    int64_t length = is_dense ? oriel_rows_end(rows) - rows->start : rows->length;
+    for (int64_t row = 0; row < (is_dense ? 1 : rows->rows) && left > 0; row++) {
+        uint64_t start = (uint64_t)(rows->start + row * rows->stride);
+        for (uint64_t page = start / PAGE; page * PAGE < start + (uint64_t)length && left-- > 0;
+             page++)
+            hot_pages[page % HOT_BITS / 8] |= 1 << page % 8;
+    }
+}
+
+bool oriel_memory_is_hot(int64_t address)
+{
+    uint64_t page = (uint64_t)address / PAGE;
+    return (__atomic_load_n(&hot_pages[page % HOT_BITS / 8], __ATOMIC_RELAXED) >> page % 8 & 1) !=
+           0;
+}
+
 static void check_no_put(const oriel_exposure_t *exposure, const oriel_touch_t *touch)
 {
     const oriel_touch_t *call =
@@ -95,6 +125,8 @@ void oriel_memory_enter_operation(const oriel_touch_t *touch, uint64_t snapshot)
         (oriel_exposure_at(touch->rows.start) == NULL ||
          oriel_exposure_at(oriel_rows_end(&touch->rows) - 1) == NULL))
         return;
+    if (exposure != NULL)
+        mark_hot(&touch->rows);
     if (exposure != NULL && touch->writes)
         check_no_put(exposure, touch);
     oriel_history_add(touch, snapshot);
@@ -121,7 +153,7 @@ static bool note_in_windows(const oriel_touch_t *touch)
     int64_t low = touch->rows.start, high = oriel_rows_end(&touch->rows);
     if (touch->writes)
         oriel_spans_visit(&regions, low, high, note_store, (void *)touch);
-    return oriel_spans_find(&regions, low, high) != NULL;
+    return is_in_a_window(low, high);
 }
 
 /* Other memory is freed and reused in an order that the checker cannot see, as by malloc. So a
@@ -172,6 +204,7 @@ void oriel_loan_begin(const oriel_touch_t *touch, uint64_t snapshot, bool is_rea
             oriel_supply_give(&loan_supply, loan);
         return;
     }
+    mark_hot(&touch->rows);
     loan->digest = is_readable && !touch->writes ? digest_of(&touch->rows) : 0;
     loan->span.low = touch->rows.start;
     loan->span.high = oriel_rows_end(&touch->rows);
@@ -200,7 +233,7 @@ void oriel_loans_end(oriel_loan_t *loans, oriel_moment_t done)
         if (loan->digest != 0 && !oriel_entry_has_raced(loan->entry) && has_changed(loan))
             oriel_findings_add(&(oriel_finding_t){
                 ORIEL_FAULT_CHANGED_BUFFER, {*touch, *touch}, loan->span.low, loan->span.high});
-        if (oriel_spans_find(&regions, loan->span.low, loan->span.high) != NULL)
+        if (is_in_a_window(loan->span.low, loan->span.high))
             oriel_history_close(loan->entry, done);
         else
             oriel_history_erase(loan->entry);
@@ -212,8 +245,7 @@ void oriel_loans_end(oriel_loan_t *loans, oriel_moment_t done)
 
 bool oriel_memory_matters(int64_t low, int64_t high)
 {
-    return oriel_spans_find(&regions, low, high) != NULL ||
-           oriel_spans_find(&loaned, low, high) != NULL;
+    return is_in_a_window(low, high) || oriel_spans_find(&loaned, low, high) != NULL;
 }
 
 void oriel_memory_visit(oriel_span_fn *visit, void *context)

@@ -66,6 +66,9 @@ void oriel_loans_end(oriel_loan_t *loans, oriel_moment_t done);
 /* Whether a window or a loan overlaps [low, high). */
 bool oriel_memory_matters(int64_t low, int64_t high);
 
+/* Whether an operation has ever reached the page of this address. It needs no lock. */
+bool oriel_memory_is_hot(int64_t address);
+
 /* Visits them all. */
 void oriel_memory_visit(oriel_span_fn *visit, void *context);
 

@@ -1,7 +1,5 @@
 #include "race/touch.h"
 
-enum { WIDEST_VECTOR = 64 };
-
 oriel_vector_t oriel_rows_normalize(oriel_vector_t rows)
 {
     if (rows.rows > 1 && rows.stride < 0) {
@@ -45,10 +43,9 @@ static bool find_overlap(const oriel_vector_t *a, const oriel_vector_t *b, int64
     return false;
 }
 
-/* A compiler may load every element of an array, and then use every second one. */
 static bool may_skip(const oriel_touch_t *load, const oriel_touch_t *other)
 {
-    return load->is_vector && other->rows.rows > 1 && other->rows.stride <= WIDEST_VECTOR;
+    return other->rows.length < load->sifted_bytes;
 }
 
 static bool polls_for(const oriel_touch_t *load, const oriel_touch_t *other)

@@ -24,12 +24,13 @@ typedef struct oriel_touch {
     uint32_t fences;            /* the number of the fence that opened its epoch, or 0 */
     int32_t rank;
     uint8_t role, type; /* the type is an accumulate's, or else ORIEL_TYPE_COUNT */
+    /* For a vector load of which the program may use only some elements, its width; or else 0. */
+    uint8_t sifted_bytes;
     bool writes : 1;
     bool fetches : 1;     /* an accumulate that gives its origin the old value */
     bool is_flag : 1;     /* a short accumulate, whose origin's clock a fetch can acquire */
     bool is_notified : 1; /* `done` is its start, since the target may count it at any time */
     bool awaits_wait : 1; /* the target's MPI_Win_wait completes it */
-    bool is_vector : 1;   /* a load of the compiler's, which may bring more than the program asks */
     bool is_poll : 1;     /* a load that may be waiting for a flag; see job/polls.h */
     bool is_nocheck : 1;  /* a lock with MPI_MODE_NOCHECK */
 } oriel_touch_t;

@@ -19,6 +19,7 @@ static char *json_path;
 static oriel_totals_t totals;
 static oriel_record_t *records; /* at rank 0, from the collection to the summary */
 static int record_count;
+static bool has_printed_a_race;
 static pid_t guilty_process;
 
 void oriel_report_start(void)
@@ -118,6 +119,7 @@ static void report(oriel_record_t *record, const oriel_touch_t *made_by)
         return;
     if (fault != ORIEL_FAULT_NEVER_FREED) {
         print(record, 0);
+        has_printed_a_race |= oriel_fault_is_race(fault);
         add_to_total(oriel_fault_is_race(fault) ? offsetof(oriel_totals_t, races)
                                                 : offsetof(oriel_totals_t, assertions),
                      ORIEL_OP_SUM, 1, NULL);
@@ -148,7 +150,7 @@ void oriel_report_collect(const oriel_comm_t *job)
 {
     uint64_t *gaps = oriel_check_allocate((size_t)job->size, sizeof *gaps), own = oriel_gaps;
     oriel_gather(&oriel_inner, job, &own, gaps, sizeof own);
-    if (job->rank == 0) {
+    if (oriel_clocks.rank == 0) {
         totals = *(const oriel_totals_t *)oriel_shadow_at(totals_at);
         for (int rank = 0; rank < job->size; rank++)
             totals.gaps |= gaps[rank];
@@ -200,6 +202,14 @@ void oriel_report_close(void)
         guilty_process = getpid();
     free(records);
     records = NULL;
+}
+
+void oriel_report_abandon(void)
+{
+    oriel_shim->log(ORIEL_LOG_WARN,
+                    "--check has no summary, since this rank ends without MPI_Finalize");
+    if (has_printed_a_race)
+        guilty_process = getpid();
 }
 
 static void change_status(int status, void *context)

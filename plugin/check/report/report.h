@@ -23,4 +23,7 @@ void oriel_report_late_free(uint64_t window);
 /* Gives the summary, once after oriel_report_collect. Otherwise it does nothing. */
 void oriel_report_close(void);
 
+/* In place of those, for a process that exits while the check is on. */
+void oriel_report_abandon(void);
+
 #endif

@@ -88,6 +88,13 @@ TEST(Decode, TrustsAFaultWithinAPageIfItCannotAddUpTheAddress)
     EXPECT_EQ(decode(load_of_a_global, BASE).bytes, 1);
 }
 
+TEST(Decode, TakesAMemoryFenceForNoAccess)
+{
+    EXPECT_EQ(decode("\xf0\x48\x83\x0c\x24\x00" /* lock orq $0, (%rsp) */, BASE).bytes, 0);
+    EXPECT_EQ(decode("\xf0\x83\x44\x24\xc0\x00" /* lock addl $0, -64(%rsp) */, BASE).bytes, 0);
+    EXPECT_GT(decode("\xf0\x48\x83\x0c\x24\x01" /* lock orq $1, (%rsp) */, BASE).bytes, 0);
+}
+
 TEST(Decode, KnowsRepeatedMovesAndStores)
 {
     oriel_operand_t move = decode("\xf3\xa4", BASE), store = decode("\xf3\x48\xab", BASE);

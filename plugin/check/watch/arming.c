@@ -12,6 +12,8 @@
  * the watch keeps less, and a short run is not slowed for nothing. */
 #define FIRST_CREDIT (500 * ORIEL_MILLISECOND)
 #define CREDIT_WHEN_LARGE (150 * ORIEL_MILLISECOND)
+/* With less credit the watch pauses. */
+#define LEAST_CREDIT (500 * ORIEL_MICROSECOND)
 /* A shorter time between two calls is taken for a turn of a loop that waits for another rank. If
  * that earned in full, ranks could go on for ever paying for traps with each other's. */
 #define SHORTEST_WORK (20 * ORIEL_MICROSECOND)
@@ -20,10 +22,9 @@ enum {
     LARGE_PAGES = 256,
     /* All other time earns this part of itself. */
     WAITING_SHARE = 32,
-    /* One arming may use up this part of the credit. */
+    /* One arming may use up this part of the credit, and as much again on hot pages alone. */
     ARMING_SHARE = 4,
-    /* A page that operations reach gets so many times the traps of another. */
-    CONTESTED_FACTOR = 32
+    LONGEST_PAUSE_DOUBLINGS = 7
 };
 
 /* This thread's time since its last call of MPI began, and how much of it was not the program's. */
@@ -33,7 +34,10 @@ static int64_t step_cost = 10 * ORIEL_MICROSECOND;
 
 static bool is_on, is_sampled, is_requested, is_requested_soon, is_paused;
 static int64_t credit = FIRST_CREDIT, credit_to_resume, most_credit = FIRST_CREDIT;
-static int64_t traps_per_page, suspended_until;
+static int64_t suspended_until;
+/* For this arming: the time that it may take and has taken, and the traps of a cold and a hot page.
+ */
+static int64_t share, spent, traps_per_page[2];
 
 void oriel_arming_start(bool samples)
 {
@@ -110,7 +114,11 @@ static void share_credit(int64_t pages)
     oriel_store_field(most_credit, most);
     if (oriel_load_field(credit) > most)
         oriel_store_field(credit, most);
-    traps_per_page = oriel_max(1, oriel_load_field(credit) / (ARMING_SHARE * one_round));
+    oriel_store_field(share, oriel_load_field(credit) / ARMING_SHARE);
+    oriel_store_field(spent, 0);
+    int64_t steps = share / oriel_load_field(step_cost);
+    traps_per_page[false] = steps / pages;
+    traps_per_page[true] = steps / oriel_max(oriel_pages_count_hot(oriel_memory_is_hot), 1);
 }
 
 void oriel_arming_arm(void)
@@ -123,7 +131,8 @@ void oriel_arming_arm(void)
         oriel_store_field(oriel_memory_has_grown, false);
         oriel_pages_expect_new();
         oriel_memory_visit(close_span, NULL);
-        share_credit(oriel_max(oriel_pages_closed(), 1));
+        if (is_sampled)
+            share_credit(oriel_max(oriel_pages_closed(), 1));
     } else {
         oriel_pages_open(ORIEL_ALL_MEMORY);
     }
@@ -134,11 +143,8 @@ bool oriel_arming_wants_more(int64_t page, int traps)
 {
     oriel_race_lock();
     bool matters = oriel_memory_matters(page, page + ORIEL_PAGE);
-    bool has_share =
-        !is_sampled ||
-        (traps < ORIEL_PAGE_MOST_TRAPS &&
-         (traps < traps_per_page || (traps < CONTESTED_FACTOR * traps_per_page &&
-                                     oriel_history_has_operation(page, page + ORIEL_PAGE))));
+    bool has_share = !is_sampled || traps < oriel_min(ORIEL_PAGE_MOST_TRAPS,
+                                                      traps_per_page[oriel_memory_is_hot(page)]);
     oriel_race_unlock();
     if (matters && !has_share) {
         oriel_gap_note(ORIEL_GAP_SAMPLED);
@@ -162,22 +168,37 @@ static void open_everything(void)
     oriel_arming_request();
 }
 
-/* Pauses differ in length, so that the watch does not keep to one phase of the program's loop. */
+/* Most pauses are short, so that a brief phase of the program is seen, and a few are long, so that
+ * some armings can afford many traps. Chance keeps them from following the program's loop. */
+static void pause_for_credit(int64_t now)
+{
+    int doublings = __builtin_ctzll(oriel_mix((uint64_t)now) | 1 << LONGEST_PAUSE_DOUBLINGS);
+    oriel_store_field(credit_to_resume, 2 * LEAST_CREDIT << doublings);
+    oriel_store_field(is_paused, true);
+    open_everything();
+}
+
 void oriel_arming_pay(int64_t since, bool has_stepped)
 {
     enum { MEMORY = 16 };
     int64_t now = oriel_now(), cost = now - since + SIGNAL_COST,
             usual = oriel_load_field(step_cost);
     time_in_handlers += cost;
+    if (!is_sampled)
+        return;
     if (has_stepped) /* a thread may lose its core meanwhile */
         oriel_store_field(step_cost, usual + (oriel_min(cost, 2 * usual) - usual) / MEMORY);
-    if (!is_sampled || __atomic_sub_fetch(&credit, cost, __ATOMIC_RELAXED) > 0)
-        return;
-    int64_t most = oriel_load_field(most_credit);
-    oriel_store_field(credit_to_resume,
-                      most / 16 + (int64_t)(oriel_mix((uint64_t)now) % (uint64_t)(most / 2)));
-    oriel_store_field(is_paused, true);
-    open_everything();
+    int64_t before = __atomic_fetch_add(&spent, cost, __ATOMIC_RELAXED);
+    int64_t limit = oriel_load_field(share);
+    if (__atomic_sub_fetch(&credit, cost, __ATOMIC_RELAXED) < LEAST_CREDIT) {
+        pause_for_credit(now);
+    } else if (before > 2 * limit) {
+        open_everything();
+    } else if (before <= limit && before + cost > limit) {
+        oriel_gap_note(ORIEL_GAP_SAMPLED);
+        oriel_pages_open_cold(oriel_memory_is_hot);
+        oriel_arming_request();
+    }
 }
 
 void oriel_arming_suspend(int64_t nanoseconds)

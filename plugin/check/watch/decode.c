@@ -210,6 +210,40 @@ static bool find_address(const instruction_t *in, int bytes, const uint64_t *reg
     return !in->has_odd_address && (has_base || has_index);
 }
 
+/* `lock or $0` or `lock add $0`, on the stack. */
+static bool is_fence(const instruction_t *in)
+{
+    int mode = in->next[0] >> 6;
+    return in->map == 0 && in->opcode == 0x83 && (in->next[0] & 0x37) == 4 && mode < 2 &&
+           in->next[1] == 0x24 && in->next[2 + mode] == 0;
+}
+
+static bool is_shuffle(const instruction_t *in)
+{
+    int op = in->opcode;
+    if (in->map == 1)
+        return within(op, 0x12, 0x16) || within(op, 0x60, 0x63) || within(op, 0x67, 0x6d) ||
+               op == 0x70 || op == 0xc6;
+    if (in->map == 2)
+        return op == 0 || within(op, 0x0c, 0x0d) || op == 0x16 || op == 0x2b || op == 0x36 ||
+               within(op, 0x75, 0x77) || within(op, 0x7d, 0x7f) || op == 0x8d;
+    return in->map == 3 &&
+           (op <= 0x06 || within(op, 0x0c, 0x0f) || op == 0x23 || op == 0x43 || op == 0x46);
+}
+
+/* It tries every byte as the start of an opcode. */
+bool oriel_decode_may_shuffle(const uint8_t *code, int bytes)
+{
+    enum { LONGEST_OPCODE = 5 };
+    for (int at = 0; at + LONGEST_OPCODE <= bytes; at++) {
+        instruction_t in = {.next = code + at};
+        read_opcode(&in);
+        if (is_shuffle(&in))
+            return true;
+    }
+    return false;
+}
+
 oriel_operand_t oriel_decode(const uint8_t *code, const uint64_t registers[16], int64_t fault)
 {
     instruction_t in = {.next = code, .vector = 16};
@@ -222,6 +256,8 @@ oriel_operand_t oriel_decode(const uint8_t *code, const uint64_t registers[16], 
         return (oriel_operand_t){fault, paired_bytes(&in),
                                  moves ? ORIEL_REPEAT_MOVE : ORIEL_REPEAT_STORE,
                                  (int)(in.next - code)};
+    if (is_fence(&in))
+        return (oriel_operand_t){.address = fault};
     int bytes = operand_bytes(&in);
     uint64_t address;
     if (bytes == 0 || *in.next >> 6 == 3)

@@ -19,23 +19,29 @@ enum { FAULT_IS_WRITE = 1 << 1, FAULT_IS_FETCH = 1 << 4, SMALLEST_VECTOR = 16 };
 static ORIEL_PER_THREAD uint64_t openings_seen;
 static ORIEL_PER_THREAD int64_t step_began;
 
-static void enter(uintptr_t instruction, int64_t address, int64_t bytes, bool writes,
-                  bool is_vector)
+void oriel_faults_enter(uintptr_t instruction, int64_t address, int64_t bytes, bool writes,
+                        bool is_vector)
 {
+    enum { CODE_AHEAD = 96 };
+    oriel_touch_t touch = {.rows = {address, bytes, 1, bytes},
+                           .site = instruction,
+                           .role = ORIEL_ROLE_INSTRUCTION,
+                           .writes = writes};
+    if (bytes <= 0)
+        return;
     if (oriel_libc_holds(instruction)) {
         oriel_race_lock();
         bool matters = oriel_memory_matters(address, address + bytes);
         oriel_race_unlock();
         if (!matters || (is_vector && !oriel_libc_is_copying(instruction)))
             return;
-        instruction = oriel_libc_caller(instruction);
-        is_vector = false;
+        touch.site = oriel_libc_caller(instruction);
+    } else if (is_vector) {
+        int readable = (int)oriel_min(CODE_AHEAD, ORIEL_PAGE - (int64_t)(instruction % ORIEL_PAGE));
+        if (oriel_decode_may_shuffle((const uint8_t *)instruction, readable))
+            touch.sifted_bytes = (uint8_t)bytes;
     }
-    oriel_polls_enter(&(oriel_touch_t){.rows = {address, bytes, 1, bytes},
-                                       .site = instruction,
-                                       .role = ORIEL_ROLE_INSTRUCTION,
-                                       .writes = writes,
-                                       .is_vector = is_vector});
+    oriel_polls_enter(&touch);
 }
 
 /* A single step would run one turn of it. So it is entered as a whole, and runs here. */
@@ -44,9 +50,9 @@ static void run_repeat(greg_t *registers, oriel_operand_t operand)
     uintptr_t instruction = (uintptr_t)registers[REG_RIP];
     int64_t bytes = registers[REG_RCX] * operand.bytes;
     char *to = (char *)registers[REG_RDI], *from = (char *)registers[REG_RSI];
-    enter(instruction, registers[REG_RDI], bytes, true, false);
+    oriel_faults_enter(instruction, registers[REG_RDI], bytes, true, false);
     if (operand.repeat == ORIEL_REPEAT_MOVE) {
-        enter(instruction, registers[REG_RSI], bytes, false, false);
+        oriel_faults_enter(instruction, registers[REG_RSI], bytes, false, false);
         registers[REG_RSI] += bytes;
         int64_t left = bytes;
         __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(left) : : "memory");
@@ -86,8 +92,8 @@ static void watch_access(greg_t *registers, int64_t fault, int traps)
             run_repeat(registers, operand);
             return;
         }
-        enter((uintptr_t)registers[REG_RIP], operand.address, operand.bytes, writes,
-              !writes && operand.bytes >= SMALLEST_VECTOR);
+        oriel_faults_enter((uintptr_t)registers[REG_RIP], operand.address, operand.bytes, writes,
+                           !writes && operand.bytes >= SMALLEST_VECTOR);
     }
     if (watcher->stepped_count == ORIEL_MOST_STEPPED_PAGES) {
         oriel_arming_request();

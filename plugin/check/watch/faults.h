@@ -4,6 +4,13 @@
 
 #include "watch/signals.h"
 
+#include <stdbool.h>
+
 oriel_handler_fn oriel_on_fault, oriel_on_step;
+
+/* Enters an access by the instruction that the handler has interrupted, or by the program's call
+ * that led to it. `is_vector` is for a load of a whole vector. */
+void oriel_faults_enter(uintptr_t instruction, int64_t address, int64_t bytes, bool writes,
+                        bool is_vector);
 
 #endif

@@ -123,6 +123,34 @@ bool oriel_pages_open(oriel_range_t range)
     return was_closed;
 }
 
+void oriel_pages_open_cold(bool (*is_hot)(int64_t address))
+{
+    oriel_spin_lock(&lock);
+    for (leaf_t *leaf = leaves; leaf < leaves + leaf_count; leaf++) {
+        for (int first = 0, end; first < LEAF_PAGES && leaf->closed > 0; first = end + 1) {
+            for (end = first; end < LEAF_PAGES && !is_hot(leaf->start + (int64_t)end * ORIEL_PAGE);)
+                end++;
+            open_part(leaf, first, end);
+        }
+    }
+    oriel_spin_unlock(&lock);
+}
+
+int64_t oriel_pages_count_hot(bool (*is_hot)(int64_t address))
+{
+    int64_t count = 0;
+    oriel_spin_lock(&lock);
+    for (const leaf_t *leaf = leaves; leaf < leaves + leaf_count; leaf++) {
+        for (int i = 0, left = leaf->closed; left > 0; i++) {
+            bool is_closed = leaf->pages[i] & IS_CLOSED;
+            left -= is_closed;
+            count += is_closed && is_hot(leaf->start + (int64_t)i * ORIEL_PAGE);
+        }
+    }
+    oriel_spin_unlock(&lock);
+    return count;
+}
+
 int oriel_pages_trap(int64_t address)
 {
     int traps = 0, index = (int)(address % LEAF_BYTES / ORIEL_PAGE);

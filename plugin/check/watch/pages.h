@@ -38,6 +38,10 @@ void oriel_pages_close(oriel_range_t range, bool is_fresh);
 /* Returns whether any page was closed. */
 bool oriel_pages_open(oriel_range_t range);
 
+/* These two ask `is_hot` about each closed page. The first opens the others. */
+void oriel_pages_open_cold(bool (*is_hot)(int64_t address));
+int64_t oriel_pages_count_hot(bool (*is_hot)(int64_t address));
+
 /* Opens one page, and returns how many traps it has had with this one; 0 if it was not closed. */
 int oriel_pages_trap(int64_t address);
 

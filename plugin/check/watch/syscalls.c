@@ -4,6 +4,7 @@
 #include "base/gate.h"
 #include "base/thread.h"
 #include "watch/arming.h"
+#include "watch/faults.h"
 #include "watch/neighbours.h"
 #include "watch/reach.h"
 #include "watch/watch.h"
@@ -184,6 +185,16 @@ static long serve(long number, long *arguments, oriel_mask_t *blocked)
     return make_call(number, arguments, *blocked);
 }
 
+/* The bytes that a program reads from a file, or writes to one, count as its stores or loads. */
+static void enter_transfer(long number, const long *arguments, const greg_t *registers)
+{
+    bool stores = number == SYS_read || number == SYS_pread64;
+    if ((stores || number == SYS_write || number == SYS_pwrite64) && oriel_check_is_on &&
+        oriel_thread.depth == 1 && !oriel_thread.is_hosts)
+        oriel_faults_enter((uintptr_t)registers[REG_RIP], arguments[1], registers[REG_RAX], stores,
+                           false);
+}
+
 static void arm_and_pay(void)
 {
     int64_t began = oriel_now();
@@ -224,6 +235,7 @@ void oriel_on_syscall(int signal, siginfo_t *info, void *context)
         arm_if_owed(); /* the call may sleep */
         int64_t began = oriel_now();
         registers[REG_RAX] = serve(number, arguments, (oriel_mask_t *)&interrupted->uc_sigmask);
+        enter_transfer(number, arguments, registers);
         oriel_arming_discount(began);
         hold(NULL, 0);
         arm_if_owed();

@@ -81,7 +81,14 @@ ORIEL_EXPORT int oriel_MPI_Session_init(MPI_Info info, MPI_Errhandler handler,
 
 static void finalize_device_in_session(oriel_session_t session)
 {
-    MPI_Comm job = has_layer() ? oriel_runtime_session_job(session) : MPI_COMM_NULL;
+    MPI_Comm job = MPI_COMM_NULL;
+    MPI_Group everyone;
+    if (has_layer() &&
+        oriel_mpi.Group_from_session_pset(session, "mpi://WORLD", &everyone) == MPI_SUCCESS) {
+        oriel_mpi.Comm_create_from_group(everyone, "oriel.job", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL,
+                                         &job);
+        PMPI_Group_free(&everyone);
+    }
     finalize_device("MPI_Session_finalize", job);
     if (job != MPI_COMM_NULL)
         PMPI_Comm_free(&job);

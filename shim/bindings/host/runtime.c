@@ -91,15 +91,3 @@ bool oriel_runtime_has_mpi(void)
 {
     return ORIEL_LOAD(oriel_runtime.sessions) > 0 || oriel_runtime_has_world();
 }
-
-MPI_Comm oriel_runtime_session_job(oriel_session_t session)
-{
-    MPI_Comm job = MPI_COMM_NULL;
-    MPI_Group everyone;
-    if (oriel_mpi.Group_from_session_pset(session, "mpi://WORLD", &everyone) == MPI_SUCCESS) {
-        oriel_mpi.Comm_create_from_group(everyone, "oriel.job", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL,
-                                         &job);
-        PMPI_Group_free(&everyone);
-    }
-    return job;
-}

@@ -41,7 +41,4 @@ bool oriel_runtime_has_mpi(void);
 /* Whether MPI_COMM_WORLD and MPI_COMM_SELF may be used. */
 bool oriel_runtime_has_world(void);
 
-/* Collective. A new communicator of all the job's processes, or MPI_COMM_NULL. */
-MPI_Comm oriel_runtime_session_job(oriel_session_t session);
-
 #endif

@@ -34,6 +34,11 @@ void oriel_contexts_start(MPI_Comm job)
     PMPI_Comm_create_keyval(copy_nothing, forget, &keyval, NULL);
 }
 
+int oriel_contexts_own_rank(void)
+{
+    return own_in_job;
+}
+
 /* Frees `group`. The key is a sum, so both sides of an intercommunicator get the same. */
 static void add_members(oriel_context_t *context, MPI_Group group, int *in_job)
 {
@@ -64,7 +69,7 @@ static oriel_context_t *describe(MPI_Comm comm)
         oriel_observer_allocate(1, sizeof *context + (size_t)count * sizeof(int));
     context->serial = ++serials;
     context->references = 1;
-    context->lowest = context->own_in_job = own_in_job;
+    context->lowest = own_in_job;
     context->is_inter = is_inter;
     context->peer_count = count;
     TAILQ_INIT(&context->receives);

@@ -17,7 +17,7 @@ typedef struct oriel_context {
     uint64_t serial; /* unique in this process */
     uint64_t collectives;
     int references;
-    int rank, own_in_job;
+    int rank;
     int lowest; /* of its ranks in the job */
     bool is_inter, has_strangers;
     oriel_user_t sender, receiver;
@@ -28,6 +28,7 @@ typedef struct oriel_context {
 
 /* `job` holds the processes that the checker follows. */
 void oriel_contexts_start(MPI_Comm job);
+int oriel_contexts_own_rank(void);
 
 /* Gives a reference, or NULL for a null communicator. */
 oriel_context_t *oriel_context_of(MPI_Comm comm);

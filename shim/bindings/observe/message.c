@@ -34,9 +34,10 @@ static bool is_only_user(oriel_user_t *user)
     return !user->is_shared;
 }
 
-/* The sender's cells: for one message, for all of a stream, and for all that it could not count. */
+/* The sender's cells: for one message, for all of a stream, for all to one rank, and for those of
+ * them that it could not count. */
 typedef struct cells {
-    oriel_cell_t numbered, stream, uncounted;
+    oriel_cell_t numbered, stream, all, uncounted;
 } cells_t;
 
 static cells_t cells_of(const oriel_context_t *context, int from, int to, int tag, uint64_t number)
@@ -45,23 +46,25 @@ static cells_t cells_of(const oriel_context_t *context, int from, int to, int ta
     uint64_t stream = oriel_key_join(pair, (uint64_t)tag);
     return (cells_t){{from, ORIEL_CELLS_ONCE, oriel_key_join(stream, number)},
                      {from, ORIEL_CELLS_REUSED, stream},
+                     {from, ORIEL_CELLS_REUSED, ~pair},
                      {from, ORIEL_CELLS_REUSED, pair}};
 }
 
 /* Holds the clock with which `rank` last posted a receive. */
-static oriel_cell_t posting_cell(const oriel_context_t *context, int rank)
+static oriel_cell_t posting_cell(int rank)
 {
-    return (oriel_cell_t){rank, ORIEL_CELLS_REUSED, context->key};
+    return (oriel_cell_t){rank, ORIEL_CELLS_REUSED, 0};
 }
 
-static oriel_plain_buffer_t read_buffer(const oriel_call_t *call, int position)
+oriel_plain_buffer_t oriel_buffer_read(const oriel_call_t *call, int position)
 {
     oriel_plain_buffer_t none = {NULL, 0};
-    if (position == 0)
+    if (position == 0 || call->arguments[position - 1] == (word_t)MPI_IN_PLACE)
         return none;
-    const word_t *words = &call->arguments[position - 1];
-    MPI_Count count = call->form->has_large_counts ? (MPI_Count)words[1] : (int)words[1];
-    MPI_Datatype type = (MPI_Datatype)words[2];
+    const word_t *words =
+        &call->arguments[call->form->shares_count ? call->form->received : position];
+    MPI_Count count = call->form->has_large_counts ? (MPI_Count)words[0] : (int)words[0];
+    MPI_Datatype type = (MPI_Datatype)words[1];
     MPI_Count size, low, span, unused, extent;
     if (count <= 0 || type == MPI_DATATYPE_NULL || ORIEL_HANDLE_BITS(type) == 0 ||
         PMPI_Type_size_x(type, &size) != MPI_SUCCESS)
@@ -70,7 +73,8 @@ static oriel_plain_buffer_t read_buffer(const oriel_call_t *call, int position)
     PMPI_Type_get_extent_x(type, &unused, &extent);
     if (span != size || (count > 1 && extent != size))
         return none;
-    return (oriel_plain_buffer_t){(const void *)(words[0] + (word_t)low), size * count};
+    return (oriel_plain_buffer_t){(const void *)(call->arguments[position - 1] + (word_t)low),
+                                  size * count};
 }
 
 static bool has_peer(const oriel_context_t *context, int rank)
@@ -84,7 +88,7 @@ void oriel_send_read(const oriel_call_t *call, const oriel_context_t *context, o
     *send = (oriel_send_t){.rank = MPI_PROC_NULL};
     if (form->to != 0 && has_peer(context, ORIEL_ARGUMENT(call, int, to)))
         *send = (oriel_send_t){ORIEL_ARGUMENT(call, int, to), (int)call->arguments[form->to],
-                               read_buffer(call, form->sent), form->is_synchronous,
+                               oriel_buffer_read(call, form->sent), form->is_synchronous,
                                form->is_partitioned};
 }
 
@@ -97,8 +101,9 @@ void oriel_receive_read(const oriel_call_t *call, const oriel_context_t *context
     if (rank == MPI_ANY_SOURCE || has_peer(context, rank))
         *receive = (oriel_receive_t){.rank = rank,
                                      .tag = (int)call->arguments[form->from],
-                                     .buffer = read_buffer(call, form->received),
-                                     .is_partitioned = form->is_partitioned};
+                                     .buffer = oriel_buffer_read(call, form->received),
+                                     .is_partitioned = form->is_partitioned,
+                                     .has_no_status = form->has_no_status};
 }
 
 void oriel_sends_doubt(void)
@@ -121,9 +126,9 @@ void oriel_send_begin(oriel_context_t *context, const oriel_send_t *send)
     uint64_t number = count != NULL ? (*count)++ : 0;
     bool is_sure = count != NULL && is_only_user(&context->sender) && !ORIEL_LOAD(doubts_sends);
     pthread_mutex_unlock(&oriel_observer_lock);
-    cells_t cells = cells_of(context, context->own_in_job, to, send->tag, number);
+    cells_t cells = cells_of(context, oriel_contexts_own_rank(), to, send->tag, number);
     oriel_observer->release(
-        (oriel_cell_t[]){cells.stream, is_sure ? cells.numbered : cells.uncounted}, 2);
+        (oriel_cell_t[]){cells.stream, cells.all, is_sure ? cells.numbered : cells.uncounted}, 3);
 }
 
 void oriel_send_end(const oriel_context_t *context, const oriel_send_t *send)
@@ -131,15 +136,20 @@ void oriel_send_end(const oriel_context_t *context, const oriel_send_t *send)
     if (send->rank == MPI_PROC_NULL || !send->is_synchronous)
         return;
     int to = context->peers[send->rank];
-    oriel_cell_t cell = to != MPI_UNDEFINED ? posting_cell(context, to) : oriel_strangers_cell();
+    oriel_cell_t cell = to != MPI_UNDEFINED ? posting_cell(to) : oriel_strangers_cell();
     oriel_observer->acquire(&cell, 1);
+}
+
+void oriel_receive_announce(void)
+{
+    oriel_observer->release((oriel_cell_t[]){posting_cell(oriel_contexts_own_rank())}, 1);
 }
 
 void oriel_receive_begin(oriel_context_t *context, oriel_receive_t *receive)
 {
     if (receive->rank == MPI_PROC_NULL || receive->is_pending)
         return;
-    oriel_cell_t cells[] = {posting_cell(context, context->own_in_job), oriel_strangers_cell()};
+    oriel_cell_t cells[] = {posting_cell(oriel_contexts_own_rank()), oriel_strangers_cell()};
     oriel_observer->release(cells, 1 + context->has_strangers);
     pthread_mutex_lock(&oriel_observer_lock);
     receive->is_pending = true;
@@ -181,7 +191,7 @@ static void acquire_message(oriel_context_t *context, const oriel_receive_t *rec
     if (count != NULL && takes)
         ++*count;
     pthread_mutex_unlock(&oriel_observer_lock);
-    cells_t cells = cells_of(context, context->peers[rank], context->own_in_job, tag, number);
+    cells_t cells = cells_of(context, context->peers[rank], oriel_contexts_own_rank(), tag, number);
     oriel_observer->acquire(
         (oriel_cell_t[]){cells.uncounted, is_sure ? cells.numbered : cells.stream}, 2);
 }
@@ -204,12 +214,30 @@ void oriel_receive_abandon(oriel_context_t *context, oriel_receive_t *receive, b
     pthread_mutex_unlock(&oriel_observer_lock);
 }
 
+/* Any message that the receive could have matched may be the one. */
+static void acquire_any_message(const oriel_context_t *context, const oriel_receive_t *receive)
+{
+    for (int rank = 0; rank < context->peer_count; rank++) {
+        int from = context->peers[rank];
+        oriel_cell_t cell = from != MPI_UNDEFINED
+                                ? cells_of(context, from, oriel_contexts_own_rank(), 0, 0).all
+                                : oriel_strangers_cell();
+        if (receive->rank == MPI_ANY_SOURCE || receive->rank == rank)
+            oriel_observer->acquire(&cell, 1);
+    }
+}
+
 void oriel_receive_end(oriel_context_t *context, oriel_receive_t *receive, const MPI_Status *status)
 {
     if (receive->rank == MPI_PROC_NULL)
         return;
-    acquire_message(context, receive, status, true);
-    oriel_receive_abandon(context, receive, false);
+    bool is_unknown =
+        receive->has_no_status && (receive->rank == MPI_ANY_SOURCE || receive->tag == MPI_ANY_TAG);
+    if (is_unknown)
+        acquire_any_message(context, receive);
+    else
+        acquire_message(context, receive, status, true);
+    oriel_receive_abandon(context, receive, is_unknown);
     MPI_Count bytes = 0;
     if (receive->buffer.bytes > 0)
         PMPI_Get_elements_x(status, MPI_BYTE, &bytes);

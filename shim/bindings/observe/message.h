@@ -15,6 +15,9 @@ typedef struct oriel_plain_buffer {
     int64_t bytes;
 } oriel_plain_buffer_t;
 
+/* The one at that position among the call's arguments, which may be 0. */
+oriel_plain_buffer_t oriel_buffer_read(const oriel_call_t *call, int position);
+
 typedef struct oriel_send {
     int rank, tag; /* the rank is MPI_PROC_NULL if there is no send */
     oriel_plain_buffer_t buffer;
@@ -25,7 +28,7 @@ typedef struct oriel_receive {
     TAILQ_ENTRY(oriel_receive) link;
     int rank, tag;
     oriel_plain_buffer_t buffer;
-    bool is_pending, is_partitioned;
+    bool is_pending, is_partitioned, has_no_status;
 } oriel_receive_t;
 
 /* Read a call's arguments. A side that is absent or not valid gets MPI_PROC_NULL. */
@@ -39,6 +42,9 @@ void oriel_send_end(const oriel_context_t *context, const oriel_send_t *send);
 void oriel_receive_begin(oriel_context_t *context, oriel_receive_t *receive);
 void oriel_receive_end(oriel_context_t *context, oriel_receive_t *receive,
                        const MPI_Status *status);
+
+/* A receive begins whose message a probe has taken already. */
+void oriel_receive_announce(void);
 
 /* A probe has seen the message, which stays where it is. */
 void oriel_receive_peek(oriel_context_t *context, oriel_receive_t *receive,

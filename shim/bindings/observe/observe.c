@@ -27,20 +27,27 @@ static void start_checker(const oriel_observer_t *observer, const char *name, MP
     ORIEL_STORE(oriel_observer, observer);
 }
 
+/* MPI_Session_init is not collective, so in a session the checker starts with the first
+ * communicator that has all the job's processes. */
 static int observe_init(const oriel_observer_t *observer, const oriel_call_t *call)
 {
-    int code = oriel_call_make(call);
+    static int job_size;
+    int code = oriel_call_make(call), size = 0;
+    MPI_Group everyone;
     if (code != MPI_SUCCESS || oriel_observer != NULL)
         return code;
     if (call->form->kind == ORIEL_OBSERVE_INIT) {
         start_checker(observer, call->form->name, MPI_COMM_WORLD);
-        return code;
+    } else if (call->form->kind == ORIEL_OBSERVE_SESSION) {
+        oriel_session_t session = *(oriel_session_t *)call->arguments[2];
+        if (oriel_mpi.Group_from_session_pset(session, "mpi://WORLD", &everyone) == MPI_SUCCESS) {
+            PMPI_Group_size(everyone, &job_size);
+            PMPI_Group_free(&everyone);
+        }
+    } else if (PMPI_Group_size((MPI_Group)call->arguments[0], &size) == MPI_SUCCESS && size > 0 &&
+               size == job_size) {
+        start_checker(observer, call->form->name, *ORIEL_ARGUMENT(call, MPI_Comm *, comm));
     }
-    MPI_Comm job = oriel_runtime_session_job(*(oriel_session_t *)call->arguments[2]);
-    if (job == MPI_COMM_NULL)
-        oriel_stop("%s: --check cannot find the job's processes", call->form->name);
-    start_checker(observer, call->form->name, job);
-    PMPI_Comm_free(&job);
     return code;
 }
 
@@ -114,10 +121,14 @@ static int observe_probe(const oriel_call_t *call)
 
 static int observe(const oriel_observer_t *observer, const oriel_call_t *call)
 {
-    oriel_call_kind_t kind = call->form->kind;
-    if (kind == ORIEL_OBSERVE_INIT || kind == ORIEL_OBSERVE_SESSION)
+    switch (call->form->kind) {
+    case ORIEL_OBSERVE_INIT:
+    case ORIEL_OBSERVE_SESSION:
+    case ORIEL_OBSERVE_FROM_GROUP:
         return observe_init(observer, call);
-    switch (kind) {
+    case ORIEL_OBSERVE_MATCHED:
+        oriel_receive_announce();
+        return oriel_call_make(call);
     case ORIEL_OBSERVE_OPERATION:
         return oriel_observe_operation(call);
     case ORIEL_OBSERVE_MESSAGE:

@@ -19,6 +19,15 @@ static void read_collective(const oriel_call_t *call, oriel_transfer_t *transfer
     transfer->collective.cell = cell;
     transfer->collective.releases = flow != ORIEL_FLOW_FROM_ROOT || is_root;
     transfer->collective.acquires = flow != ORIEL_FLOW_TO_ROOT || is_root;
+    /* A buffer means nothing on a rank that does not use it. A broadcast's root only sends. */
+    const oriel_call_form_t *form = call->form;
+    if (transfer->collective.releases && !context->is_inter)
+        transfer->collective.sent = oriel_buffer_read(call, form->sent);
+    if (transfer->collective.acquires && !context->is_inter &&
+        !(is_root && form->received == form->sent) &&
+        (form->sent == 0 || call->arguments[form->sent - 1] != (word_t)MPI_IN_PLACE ||
+         form->shares_count))
+        transfer->collective.received = oriel_buffer_read(call, form->received);
 }
 
 bool oriel_transfer_read(const oriel_call_t *call, oriel_transfer_t *transfer)
@@ -40,6 +49,8 @@ void oriel_transfer_begin(oriel_transfer_t *transfer)
     transfer->is_active = true;
     if (transfer->form->is_persistent && cell->table == ORIEL_CELLS_ONCE)
         cell->key = oriel_key_join(cell->key, 1);
+    oriel_observer->touch(transfer->collective.sent.address, transfer->collective.sent.bytes,
+                          false);
     if (transfer->collective.releases)
         oriel_observer->release(cell, 1);
     oriel_send_begin(transfer->context, &transfer->send);
@@ -56,7 +67,8 @@ void oriel_transfer_end(oriel_transfer_t *transfer, const MPI_Status *status)
         oriel_observer->redeem(transfer->ticket);
         return;
     }
-    if (transfer->receive.is_pending && transfer->form->request != 0)
+    if (transfer->receive.is_pending && transfer->form->request != 0 &&
+        !transfer->form->has_no_status)
         PMPI_Test_cancelled(status, &is_cancelled);
     if (is_cancelled) {
         oriel_receive_abandon(transfer->context, &transfer->receive, false);
@@ -64,6 +76,8 @@ void oriel_transfer_end(oriel_transfer_t *transfer, const MPI_Status *status)
     }
     if (transfer->collective.acquires)
         oriel_observer->acquire(&transfer->collective.cell, 1);
+    oriel_observer->touch(transfer->collective.received.address,
+                          transfer->collective.received.bytes, true);
     oriel_send_end(transfer->context, &transfer->send);
     oriel_receive_end(transfer->context, &transfer->receive, status);
 }

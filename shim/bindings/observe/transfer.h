@@ -17,6 +17,7 @@ typedef struct oriel_transfer {
     struct {
         oriel_cell_t cell;
         bool releases, acquires;
+        oriel_plain_buffer_t sent, received;
     } collective;
 } oriel_transfer_t;
 
