@@ -10,7 +10,7 @@ enum { ORIEL_GATE_DOORS = 16, ORIEL_GATE_DOOR_BYTES = 16 };
 extern const char oriel_gate_start[], oriel_gate_end[];
 
 /* Returns from a signal handler. */
-extern const char oriel_gate_restorer[];
+extern const char oriel_gate_sigaction_restorer[];
 
 /* Door i makes the system call that the registers describe, and jumps to exit i. That suits clone,
  * whose child comes out on another stack. */

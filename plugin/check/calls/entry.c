@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct symbol {
     const oriel_call_form_t *form;
@@ -42,11 +43,13 @@ static routine_fn *find_next(symbol_t *symbol)
     return next;
 }
 
-/* A tool passes a call on under the same name. */
+/* A tool passes a call on under the same name, and the shim may pass it on without its "_c". */
 static word_t run_nested(const oriel_call_form_t *form, routine_fn *next, const word_t *arguments)
 {
     bool was_in_callback = oriel_thread.is_in_callback;
-    oriel_thread.is_in_callback |= form->name != oriel_thread.routine;
+    oriel_thread.is_in_callback |=
+        oriel_thread.routine == NULL ||
+        strncmp(form->name, oriel_thread.routine, strlen(form->name)) != 0;
     word_t result = oriel_call_with(next, arguments);
     oriel_thread.is_in_callback = was_in_callback;
     return result;

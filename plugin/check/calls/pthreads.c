@@ -7,29 +7,41 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef word_t function_t(word_t, word_t, word_t, word_t);
 
 /* On x86-64 the functions on condition variables have an older version too, which dlsym may give.
  */
-static function_t *find(const char *name, function_t **cache)
+static function_t *find(const char *name)
 {
-    function_t *function = oriel_load_field(*cache);
-    if (function == NULL) {
-        function = (function_t *)dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
-        function = function != NULL ? function : (function_t *)dlsym(RTLD_NEXT, name);
-        (void)dlerror(); /* the program's next dlerror() must not report these searches */
-        oriel_store_field(*cache, function);
-    }
-    return function;
+    void *function = strstr(name, "_cond_") != NULL ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2") : NULL;
+    function = function != NULL ? function : dlsym(RTLD_NEXT, name);
+    (void)dlerror(); /* the program's next dlerror() must not report these searches */
+    return (function_t *)function;
 }
+
+/* Defines next_NAME(). The search is made at load time, since a hook may be called from inside
+ * malloc. */
+#define DEFINE_NEXT(name)                                                                          \
+    static function_t *next_##name(void)                                                           \
+    {                                                                                              \
+        static function_t *next;                                                                   \
+        if (oriel_load_field(next) == NULL)                                                        \
+            oriel_store_field(next, find(#name));                                                  \
+        return next;                                                                               \
+    }                                                                                              \
+    __attribute__((constructor)) static void find_##name(void)                                     \
+    {                                                                                              \
+        next_##name();                                                                             \
+    }
 
 /* `before` and `after` may use the arguments a to d, and the second also `succeeds`. */
 #define DEFINE_HOOK(name, before, after)                                                           \
+    DEFINE_NEXT(name)                                                                              \
     ORIEL_HOOK(name, word_t a, word_t b, word_t c, word_t d)                                       \
     {                                                                                              \
-        static function_t *cache;                                                                  \
-        function_t *next = find(#name, &cache);                                                    \
+        function_t *next = next_##name();                                                          \
         before;                                                                                    \
         word_t result = next(a, b, c, d);                                                          \
         __attribute__((unused)) bool succeeds = (int)result == 0 || (int)result == EOWNERDEAD;     \
@@ -172,10 +184,12 @@ static word_t finish(word_t result, launch_t *launch)
     return result;
 }
 
+DEFINE_NEXT(pthread_create)
+DEFINE_NEXT(thrd_create)
+
 ORIEL_HOOK(pthread_create, word_t thread, word_t attributes, word_t body, word_t argument)
 {
-    static function_t *cache;
-    function_t *next = find("pthread_create", &cache);
+    function_t *next = next_pthread_create();
     launch_t *launch = prepare(body, argument);
     if (launch == NULL)
         return EAGAIN;
@@ -185,8 +199,7 @@ ORIEL_HOOK(pthread_create, word_t thread, word_t attributes, word_t body, word_t
 ORIEL_HOOK(thrd_create, word_t thread, word_t body, word_t argument)
 {
     enum { THRD_NOMEM = 3 };
-    static function_t *cache;
-    function_t *next = find("thrd_create", &cache);
+    function_t *next = next_thrd_create();
     launch_t *launch = prepare(body, argument);
     if (launch == NULL)
         return THRD_NOMEM;

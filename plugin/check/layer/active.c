@@ -23,7 +23,7 @@ static void check_fence(oriel_window_t *window, int mode)
     oriel_race_lock();
     if (no_precede.window != 0 && oriel_pending_find_any(window, &operation))
         oriel_findings_add(
-            &(oriel_finding_t){ORIEL_FAULT_NOPRECEDE, {no_precede, operation}, 0, 0});
+            &(oriel_finding_t){ORIEL_FAULT_NOPRECEDE, {no_precede, operation}, 0, 0, false});
     window->fences += window->fences == UINT32_MAX ? 3 : 1; /* 0 stands for no fence */
     no_put.fences = window->fences;
     window->exposure.no_puts[window->fences % 2] = no_put;

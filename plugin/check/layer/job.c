@@ -95,7 +95,8 @@ static void close_window(oriel_window_t *window)
     oriel_pending_complete(window, ORIEL_ALL_TARGETS, ORIEL_COMPLETE_FULLY, UINT64_MAX);
     oriel_race_lock();
     if (window->rank == 0)
-        oriel_findings_add(&(oriel_finding_t){ORIEL_FAULT_NEVER_FREED, {*made_by, *made_by}, 0, 0});
+        oriel_findings_add(
+            &(oriel_finding_t){ORIEL_FAULT_NEVER_FREED, {*made_by, *made_by}, 0, 0, false});
     oriel_race_unlock();
 }
 

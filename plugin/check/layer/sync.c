@@ -12,8 +12,11 @@ void oriel_sync_note(oriel_window_t *window, int mode)
         call = oriel_touch_by_call(ORIEL_ROLE_TARGET, window->exposure.id);
     oriel_race_lock();
     if (call.window != 0 && store->window != 0)
-        oriel_findings_add(&(oriel_finding_t){
-            ORIEL_FAULT_NOSTORE, {call, *store}, store->rows.start, oriel_rows_end(&store->rows)});
+        oriel_findings_add(&(oriel_finding_t){ORIEL_FAULT_NOSTORE,
+                                              {call, *store},
+                                              store->rows.start,
+                                              oriel_rows_end(&store->rows),
+                                              false});
     store->window = 0;
     oriel_race_unlock();
 }

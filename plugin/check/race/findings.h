@@ -18,7 +18,8 @@ typedef enum oriel_fault {
 typedef struct oriel_finding {
     oriel_fault_t fault;
     oriel_touch_t touches[2];
-    int64_t low, high; /* the bytes, in this process; none if they are equal */
+    int64_t low, high;          /* the bytes, in this process; none if they are equal */
+    bool lacks_only_completion; /* one of them is known to have begun before the other */
 } oriel_finding_t;
 
 /* These two need the race lock. */

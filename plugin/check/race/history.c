@@ -91,7 +91,9 @@ static bool compare(oriel_span_t *span, void *context)
     if (!is_ordered && old_clock != NULL && !precedes(new, old, old_clock) &&
         oriel_touches_conflict(old, new, &low, &high)) {
         oriel_fault_t fault = new->role == ORIEL_ROLE_LOCK ? ORIEL_FAULT_NOCHECK : ORIEL_FAULT_RACE;
-        oriel_findings_add(&(oriel_finding_t){fault, {*old, *new}, low, high});
+        bool has_begun = oriel_moment_precedes(old->begun, search->clock) ||
+                         oriel_moment_precedes(new->begun, old_clock);
+        oriel_findings_add(&(oriel_finding_t){fault, {*old, *new}, low, high, has_begun});
         entry->has_raced = search->has_raced = true;
     }
     if (entry->state == DONE && entry->wear < WORN_OUT && !oriel_touch_is_programs(new))

@@ -113,7 +113,8 @@ static void check_no_put(const oriel_exposure_t *exposure, const oriel_touch_t *
         oriel_findings_add(&(oriel_finding_t){ORIEL_FAULT_NOPUT,
                                               {*call, *touch},
                                               touch->rows.start,
-                                              touch->rows.start + touch->rows.length});
+                                              touch->rows.start + touch->rows.length,
+                                              false});
 }
 
 void oriel_memory_enter_operation(const oriel_touch_t *touch, uint64_t snapshot)
@@ -231,8 +232,11 @@ void oriel_loans_end(oriel_loan_t *loans, oriel_moment_t done)
     for (oriel_loan_t *loan; (loan = loans) != NULL;) {
         const oriel_touch_t *touch = oriel_entry_touch(loan->entry);
         if (loan->digest != 0 && !oriel_entry_has_raced(loan->entry) && has_changed(loan))
-            oriel_findings_add(&(oriel_finding_t){
-                ORIEL_FAULT_CHANGED_BUFFER, {*touch, *touch}, loan->span.low, loan->span.high});
+            oriel_findings_add(&(oriel_finding_t){ORIEL_FAULT_CHANGED_BUFFER,
+                                                  {*touch, *touch},
+                                                  loan->span.low,
+                                                  loan->span.high,
+                                                  false});
         if (is_in_a_window(loan->span.low, loan->span.high))
             oriel_history_close(loan->entry, done);
         else

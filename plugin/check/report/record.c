@@ -10,7 +10,8 @@ const char *oriel_record_assertion(const oriel_record_t *record)
     return names[record->finding.fault];
 }
 
-static const char *order_operation(const oriel_touch_t *operation, const oriel_touch_t *other)
+static const char *order_operation(const oriel_touch_t *operation, const oriel_touch_t *other,
+                                   bool lacks_only_completion)
 {
     bool is_one_rank = operation->rank == other->rank;
     if (is_one_rank && operation->begun.slot != other->begun.slot)
@@ -28,9 +29,11 @@ static const char *order_operation(const oriel_touch_t *operation, const oriel_t
                "accumulate at its target";
     if (operation->is_notified || other->is_notified)
         return "have the target read the notification counter between them";
-    return "complete the first, if it is an operation, by MPI_Win_flush or MPI_Win_unlock, and "
-           "then "
-           "synchronize the two ranks, as by a message, a barrier or an exclusive lock";
+    if (lacks_only_completion)
+        return "the operation may still be under way, so complete it by MPI_Win_flush or "
+               "MPI_Win_unlock before the two ranks synchronize";
+    return "have the two ranks synchronize between them, as by a message, a barrier or exclusive "
+           "locks, and complete an operation that comes first by MPI_Win_flush or MPI_Win_unlock";
 }
 
 const char *oriel_record_remedy(const oriel_record_t *record)
@@ -43,5 +46,7 @@ const char *oriel_record_remedy(const oriel_record_t *record)
     if (a->type != ORIEL_TYPE_COUNT && b->type != ORIEL_TYPE_COUNT)
         return "accumulates are atomic with each other only on the same elements of one type, so "
                "make these agree, or complete one before the other begins";
-    return oriel_touch_is_programs(a) ? order_operation(b, a) : order_operation(a, b);
+    bool is_swapped = oriel_touch_is_programs(a);
+    return order_operation(is_swapped ? b : a, is_swapped ? a : b,
+                           record->finding.lacks_only_completion);
 }

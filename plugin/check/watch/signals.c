@@ -43,8 +43,8 @@ void oriel_signals_start(oriel_handler_fn *on_fault, oriel_handler_fn *on_step,
         action_t action = {number == SIGSEGV   ? on_fault
                            : number == SIGTRAP ? on_step
                                                : on_syscall,
-                           SA_SIGINFO | SA_NODEFER | SA_RESTART | HAS_RESTORER, oriel_gate_restorer,
-                           ~(oriel_mask_t)0};
+                           SA_SIGINFO | SA_NODEFER | SA_RESTART | HAS_RESTORER,
+                           oriel_gate_sigaction_restorer, ~(oriel_mask_t)0};
         if (is_the_watchs(number))
             install(number, action, &programs[number]);
         else if (ORIEL_SYSCALL(SYS_rt_sigaction, number, NULL, &action, sizeof action.mask) == 0 &&

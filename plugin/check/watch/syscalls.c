@@ -222,7 +222,7 @@ void oriel_on_syscall(int signal, siginfo_t *info, void *context)
         return;
     }
     if (number == SYS_rt_sigreturn) {
-        registers[REG_RIP] = (greg_t)oriel_gate_restorer;
+        registers[REG_RIP] = (greg_t)oriel_gate_sigaction_restorer;
         return;
     }
     oriel_thread.depth++;
