@@ -26,7 +26,7 @@ list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER sources EXCLUDE REGEX "/(data/kernels|wireup/pmix_${unused_pmix})\\.c$")
 
-add_library(oriel_ucx_core STATIC ${sources} ../common/cursor.c)
+add_library(oriel_ucx_core STATIC ${sources} ../common/cursor.c ../common/stack.c)
 foreach(kernel IN LISTS kernels)
     target_link_libraries(${kernel} PRIVATE oriel_headers)
     target_include_directories(${kernel} PRIVATE . ..)

@@ -40,6 +40,8 @@ oriel_test(check/unharmed.n2x2 ONE_OF multi_node_hosts PROGRAM unharmed NODES 2 
 # UCX takes locks from inside malloc, and has threads of its own.
 oriel_test(check/host-ucx HOSTS ompi4 PROGRAM host_ucx ${clean}
            SETTINGS OMPI_MCA_pml=ucx OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any)
+oriel_test(check/thread-local-data ONE_OF debian_hosts PROGRAM large_thread_local_data
+           OPTIONS --check FAILS EXPECT "^oriel --check found [0-9] race") # it polls by plain loads
 oriel_test(check/right-ways HOSTS ${all_hosts} PROGRAM right_ways ${clean} SETTINGS ${all})
 
 # Four rules race on purpose: three poll for a put by plain loads, and one streams puts to one place.

@@ -108,6 +108,25 @@ static void wrong_flag(void)
     MPI_Win_unlock_all(win);
 }
 
+static void flag_after_a_run_of_accumulates(void)
+{
+    MPI_Win_lock_all(0, win);
+    if (rank == 0) {
+        /* fault: after_run */
+        PUT(&one, 1, DATA);
+        if (is_right)
+            MPI_Win_flush(1, win);
+        for (int cell = MANY_FLAGS; cell >= FLAG; cell--)
+            ADD(2, cell);
+    } else if (rank == 1) {
+        while (fetch(2, FLAG) == 0)
+            continue;
+        /* fault: after_run */
+        LOAD(cells[DATA]);
+    }
+    MPI_Win_unlock_all(win);
+}
+
 static void flag_among_many(void)
 {
     int flags[MANY_FLAGS] = {0};
@@ -172,6 +191,7 @@ twin_fn *const flag_twins[] = {flag_overtakes_its_data,
                                flag_is_polled_by_loads,
                                load_of_a_counter,
                                wrong_flag,
+                               flag_after_a_run_of_accumulates,
                                flag_among_many,
                                lock_made_of_a_swap,
                                wrong_counter,

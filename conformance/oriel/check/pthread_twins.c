@@ -150,7 +150,7 @@ static void *run_once(void *once)
 
 static void once(void)
 {
-    pthread_once_t control = PTHREAD_ONCE_INIT;
+    static pthread_once_t control = PTHREAD_ONCE_INIT;
     pthread_t thread;
     pthread_create(&thread, NULL, run_once, &control);
     await_the_get();

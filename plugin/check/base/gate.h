@@ -5,6 +5,9 @@
 
 #include <stdint.h>
 
+/* A system call that does not exist. Made outside the gate, it has its handler arm the watch. */
+#define ORIEL_WATCH_ARMING_CALL 0x4f524c
+
 enum { ORIEL_GATE_DOORS = 16, ORIEL_GATE_DOOR_BYTES = 16 };
 
 extern const char oriel_gate_start[], oriel_gate_end[];

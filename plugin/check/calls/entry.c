@@ -1,5 +1,6 @@
 /* The MPI routines that liboriel-check.so exports. It is loaded ahead of liboriel.so, so each
  * passes its call on to the routine that the program would have reached. */
+#include "base/gate.h"
 #include "calls/withdraw.h"
 #include "layer/call.h"
 #include "layer/entries.h"

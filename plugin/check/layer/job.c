@@ -1,5 +1,6 @@
 /* The start and the end of the check, and its thread. */
 #include "common/layer.h"
+#include "common/stack.h"
 #include "job/places.h"
 #include "job/polls.h"
 #include "job/shadow.h"
@@ -41,11 +42,15 @@ static void *receive_mail(void *unused)
 
 static int start_thread(void)
 {
+    pthread_attr_t attributes;
     sigset_t all, old;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
     thread_runs = true;
-    int error = pthread_create(&thread, NULL, receive_mail, NULL);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, oriel_stack_size());
+    int error = pthread_create(&thread, &attributes, receive_mail, NULL);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
     return error;
 }

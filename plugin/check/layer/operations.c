@@ -11,6 +11,8 @@
 
 typedef enum verb { PUT, GET, ACCUMULATE, GET_ACCUMULATE, FETCH_AND_OP, COMPARE_AND_SWAP } verb_t;
 
+enum { LONGEST_ANNOUNCED_RUN = 8 };
+
 /* A copy of the call, since the device may change its arguments. */
 typedef struct call {
     verb_t verb;
@@ -56,20 +58,44 @@ static void read_call(call_t *call)
     }
 }
 
-/* Whoever sees the flag or the counter change must find this thread's clock there already. */
+/* Returns how many accumulates to this target came just before this one. */
+static int continue_run(call_t *call)
+{
+    struct oriel_run *run = &call->target->run;
+    oriel_race_lock();
+    if (run->thread != &oriel_thread || run->news != oriel_clock_news())
+        *run = (struct oriel_run){&oriel_thread, oriel_clock_news(), 0, {0, 0}};
+    int length = run->length;
+    if (length <= LONGEST_ANNOUNCED_RUN) {
+        run->announced = call->announced;
+        run->length++;
+    }
+    call->announced = run->announced;
+    oriel_race_unlock();
+    return length;
+}
+
+/* Whoever sees the flag or the counter change must find this thread's clock there already. That
+ * takes a round trip, so a run of accumulates soon releases once for all flags, as a long one does.
+ */
 static void announce(call_t *call)
 {
     oriel_cell_t cells[ORIEL_MOST_FLAGS + 2];
     int count = 0, rank = call->access.rank;
-    if (call->verb >= ACCUMULATE && call->sends)
-        count = oriel_flags_cells(call->window, rank, call->flags, true, cells);
-    if (call->counter != NULL)
+    bool raises_flags = call->verb >= ACCUMULATE && call->sends;
+    if (call->counter != NULL) {
+        call->announced = oriel_clock_tick();
         cells[count++] =
             oriel_window_cell(call->window, rank, ORIEL_FOR_COUNTER, (uint64_t)*call->counter);
-    if (count > 0) {
-        call->announced = oriel_clock_tick();
-        oriel_cells_release(cells, count);
+    } else if (raises_flags) {
+        call->announced = oriel_clock_now();
     }
+    int earlier = raises_flags && call->counter == NULL ? continue_run(call) : 0;
+    oriel_flags_t flags = earlier < LONGEST_ANNOUNCED_RUN ? call->flags : (oriel_flags_t){0};
+    if (raises_flags && earlier <= LONGEST_ANNOUNCED_RUN)
+        count += oriel_flags_cells(call->window, rank, flags, true, cells + count);
+    if (count > 0)
+        oriel_cells_release(cells, count);
 }
 
 typedef struct plan {
@@ -101,7 +127,9 @@ static void write_letters(const call_t *call, const plan_t *plan)
     }
     touch->is_notified = call->counter != NULL;
     if (touch->is_flag || touch->is_notified)
-        touch->begun = touch->done = call->announced;
+        touch->begun = call->announced;
+    if (touch->is_notified)
+        touch->done = call->announced;
     oriel_cursor_t cursor;
     oriel_cursor_open(&cursor, &call->access.target, call->address, call->access.bytes);
     for (int64_t left = call->access.bytes;

@@ -18,6 +18,13 @@ typedef struct oriel_target {
     bool is_busy;
     bool is_started;
     const void *post_seen_by; /* the last thread to acquire its post, in this epoch */
+    /* The accumulates that one thread has made with no news between them. */
+    struct oriel_run {
+        const void *thread;
+        uint64_t news;
+        int length;
+        oriel_moment_t announced;
+    } run;
     oriel_letter_t lock; /* its touch has no window unless this rank holds a lock on the target */
 } oriel_target_t;
 

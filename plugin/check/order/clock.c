@@ -5,7 +5,7 @@ enum { MOST_SLOTS = 16, FEWEST_SLOTS = 4, RANKS_WITH_MOST = 32 };
 
 typedef struct own {
     uint64_t *times;
-    uint64_t label;
+    uint64_t label, news;
     int slot;
     bool is_published;
 } own_t;
@@ -37,7 +37,7 @@ static uint64_t *times(void)
     return own.times;
 }
 
-oriel_moment_t oriel_clock_tick(void)
+static oriel_moment_t advance(void)
 {
     uint64_t *clock = times();
     clock[own.slot] =
@@ -47,10 +47,22 @@ oriel_moment_t oriel_clock_tick(void)
     return (oriel_moment_t){clock[own.slot], own.slot};
 }
 
+oriel_moment_t oriel_clock_tick(void)
+{
+    oriel_moment_t now = advance();
+    own.news++;
+    return now;
+}
+
 oriel_moment_t oriel_clock_now(void)
 {
     const uint64_t *clock = times();
-    return own.is_published ? oriel_clock_tick() : (oriel_moment_t){clock[own.slot], own.slot};
+    return own.is_published ? advance() : (oriel_moment_t){clock[own.slot], own.slot};
+}
+
+oriel_moment_t oriel_clock_access(bool follows_operation)
+{
+    return follows_operation || own.is_published ? oriel_clock_tick() : oriel_clock_now();
 }
 
 const uint64_t *oriel_clock_publish(void)
@@ -68,6 +80,7 @@ void oriel_clock_join(const uint64_t *other)
         if (time > clock[slot]) {
             clock[slot] = time;
             own.label = 0;
+            own.news++;
         }
     }
 }
@@ -80,6 +93,11 @@ const uint64_t *oriel_clock_read(void)
 uint64_t *oriel_clock_label(void)
 {
     return &own.label;
+}
+
+uint64_t oriel_clock_news(void)
+{
+    return own.news;
 }
 
 void oriel_clock_drop(void)

@@ -34,6 +34,9 @@ static inline bool oriel_moment_precedes(oriel_moment_t moment, const uint64_t *
 /* The present, which no other thread has heard of yet. */
 oriel_moment_t oriel_clock_now(void);
 
+/* The same for a load or store. With `follows_operation` it starts a new present, as below. */
+oriel_moment_t oriel_clock_access(bool follows_operation);
+
 /* Starts a new present, which comes after all that the thread has begun. */
 oriel_moment_t oriel_clock_tick(void);
 
@@ -47,6 +50,10 @@ const uint64_t *oriel_clock_read(void);
 
 /* A word for the caller to keep a name of the clock in. It becomes 0 when the clock changes. */
 uint64_t *oriel_clock_label(void);
+
+/* Grows whenever the thread learns of, or ticks for, something that another might need to hear of.
+ */
+uint64_t oriel_clock_news(void);
 
 /* Frees the clock of a thread that is ending. */
 void oriel_clock_drop(void);

@@ -161,11 +161,9 @@ static bool note_in_windows(const oriel_touch_t *touch)
  * touch of it is remembered only while an operation has it on loan. */
 uint64_t oriel_memory_enter_own(oriel_touch_t *touch)
 {
-    if (has_begun_operation)
-        oriel_clock_tick();
+    touch->begun = touch->done = oriel_clock_access(has_begun_operation);
     has_begun_operation = false;
     uint64_t snapshot = oriel_snapshot_own();
-    touch->begun = touch->done = oriel_clock_now();
     touch->rank = oriel_clocks.rank;
     touch->type = ORIEL_TYPE_COUNT;
     if (!note_in_windows(touch)) {

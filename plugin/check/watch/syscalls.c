@@ -7,7 +7,6 @@
 #include "watch/faults.h"
 #include "watch/neighbours.h"
 #include "watch/reach.h"
-#include "watch/watch.h"
 #include "watch/watcher.h"
 
 #include <errno.h>
@@ -137,8 +136,9 @@ static long repeat_copy(long number, const long *a, long result)
     return result;
 }
 
-static long make_call(long number, long *arguments, oriel_mask_t blocked)
+static long make_call(long number, const long *given, oriel_mask_t blocked)
 {
+    long arguments[] = {given[0], given[1], given[2], given[3], given[4], given[5]};
     oriel_reach_t reach;
     oriel_mask_t mask;
     long pair[2];
@@ -169,7 +169,7 @@ static long make_call(long number, long *arguments, oriel_mask_t blocked)
     return result;
 }
 
-static long serve(long number, long *arguments, oriel_mask_t *blocked)
+static long serve(long number, const long *arguments, oriel_mask_t *blocked)
 {
     if (number == SYS_rt_sigaction)
         return oriel_signals_set_action(arguments);

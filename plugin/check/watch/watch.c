@@ -1,6 +1,7 @@
 #include "watch/watch.h"
 
 #include "base/gaps.h"
+#include "base/gate.h"
 #include "base/thread.h"
 #include "watch/arming.h"
 #include "watch/faults.h"

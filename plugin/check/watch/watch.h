@@ -8,9 +8,6 @@
 
 #include <oriel/device.h>
 
-/* A system call that does not exist. Its handler arms the watch. */
-#define ORIEL_WATCH_ARMING_CALL 0x4f524c
-
 /* Takes over the process's signals and system calls. It comes before MPI starts any thread. */
 void oriel_watch_prepare(void);
 

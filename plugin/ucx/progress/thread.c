@@ -1,7 +1,7 @@
 #include "progress/thread.h"
 
 #include "base/config.h"
-#include "base/stack.h"
+#include "common/stack.h"
 #include "progress/thread.h"
 
 #include <errno.h>

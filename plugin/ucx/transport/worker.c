@@ -2,7 +2,7 @@
 
 #include "base/descriptors.h"
 #include "base/memlock.h"
-#include "base/stack.h"
+#include "common/stack.h"
 #include "transport/registration.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 
 #include "base/config.h"
 #include "base/library.h"
-#include "base/stack.h"
+#include "common/stack.h"
 #include "wireup/collective.h"
 
 #include <pmix.h>

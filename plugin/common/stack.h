@@ -1,7 +1,7 @@
 /* Stacks for the threads that Oriel starts. The C library takes the program's thread-local data out
  * of each new thread's stack, which may leave almost nothing of one that has the default size. */
-#ifndef ORIEL_UCX_BASE_STACK_H
-#define ORIEL_UCX_BASE_STACK_H
+#ifndef ORIEL_COMMON_STACK_H
+#define ORIEL_COMMON_STACK_H
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-#include "base/stack.h"
+#include "stack.h"
 
 #include <link.h>
 #include <pthread.h>
