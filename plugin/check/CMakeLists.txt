@@ -11,6 +11,7 @@ endif()
 
 add_library(oriel_check SHARED ${sources} ../common/cursor.c)
 target_include_directories(oriel_check PRIVATE .)
+target_include_directories(oriel_check SYSTEM PRIVATE "${VALGRIND_INCLUDE_DIR}")
 target_link_libraries(oriel_check PRIVATE oriel_layer)
 # Its signal handlers run on pages and stacks that a sanitizer knows nothing of.
 target_compile_options(oriel_check PRIVATE -fno-sanitize=all -fno-lto)

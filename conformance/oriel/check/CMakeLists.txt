@@ -42,6 +42,11 @@ oriel_test(check/host-ucx HOSTS ompi4 PROGRAM host_ucx ${clean}
            SETTINGS OMPI_MCA_pml=ucx OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any)
 oriel_test(check/thread-local-data ONE_OF debian_hosts PROGRAM large_thread_local_data
            OPTIONS --check FAILS EXPECT "^oriel --check found [0-9] race") # it polls by plain loads
+# The device asks the kernel whether such memory can be reached.
+oriel_test(check/unattached ONE_OF debian_hosts PROGRAM unattached_memory ${clean}
+           SETTINGS ORIEL_RULES=lenient)
+oriel_test(check/valgrind HOSTS mpich4 ${clean} EXPECT "were not watched"
+           COMMAND valgrind -q --tool=none ${PROJECT_BINARY_DIR}/conformance/bin/mpich4/app ring)
 oriel_test(check/right-ways HOSTS ${all_hosts} PROGRAM right_ways ${clean} SETTINGS ${all})
 
 # Four rules race on purpose: three poll for a put by plain loads, and one streams puts to one place.

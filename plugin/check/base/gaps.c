@@ -8,7 +8,7 @@ static const char *const words[ORIEL_GAP_COUNT][2] = {
     [ORIEL_GAP_WATCH_IS_OFF] = {"watch-off", "loads and stores were not watched, because "
                                              "ORIEL_CHECK_WATCH is off" BY_CONTENTS},
     [ORIEL_GAP_CANNOT_WATCH] = {"cannot-watch", "loads and stores were not watched, which takes "
-                                                "x86-64 and Linux 5.11" BY_CONTENTS},
+                                                "x86-64, Linux 5.11 and no valgrind" BY_CONTENTS},
     [ORIEL_GAP_HIDDEN_CALLS] = {"watch-stopped",
                                 "loads and stores were watched only until the program used "
                                 "asynchronous I/O, or a thread that pthread_create did not start"},

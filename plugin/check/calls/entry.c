@@ -62,7 +62,8 @@ __attribute__((used)) static word_t run(symbol_t *symbol, word_t *arguments, con
 {
     const oriel_call_form_t *form = symbol->form;
     routine_fn *next = find_next(symbol);
-    if (oriel_thread.frame != NULL && (uintptr_t)arguments >= (uintptr_t)oriel_thread.frame)
+    if (oriel_thread.depth < 1 ||
+        (oriel_thread.frame != NULL && (uintptr_t)arguments >= (uintptr_t)oriel_thread.frame))
         oriel_thread.depth = 1;
     if (oriel_thread.depth > 1 || oriel_thread.is_hosts || observe == NULL)
         return run_nested(form, next, arguments);

@@ -13,6 +13,7 @@
 #include <sched.h>
 #include <sys/uio.h>
 #include <ucontext.h>
+#include <valgrind/valgrind.h>
 
 /* The kernel's numbers, which older headers lack. */
 enum { SET_DISPATCH = 59, DISPATCH_OFF = 0, DISPATCH_ON = 1, SENT_BY_DISPATCH = 2 };
@@ -21,9 +22,10 @@ enum { CALL_IO_URING_SETUP = 425, CALL_CLONE3 = 435, CALL_EPOLL_PWAIT2 = 441 };
 /* The kernel reads this at each system call. */
 static volatile char is_diverting = true;
 
+/* Valgrind's own calls would be diverted too. */
 bool oriel_syscalls_can_divert(void)
 {
-    return ORIEL_SYSCALL(SYS_prctl, SET_DISPATCH, DISPATCH_OFF) == 0;
+    return !RUNNING_ON_VALGRIND && ORIEL_SYSCALL(SYS_prctl, SET_DISPATCH, DISPATCH_OFF) == 0;
 }
 
 void oriel_syscalls_divert(void)
@@ -152,16 +154,17 @@ static long make_call(long number, const long *given, oriel_mask_t blocked)
     }
     int64_t began = oriel_now();
     long result = call_kernel(number, arguments, blocked);
-    if (number == SYS_process_vm_readv || number == SYS_process_vm_writev) {
-        result = repeat_copy(number, arguments, result);
-    } else if (result == -EFAULT) {
+    if (result == -EFAULT && reach.is_idle && reach.count > 0) {
         if (number == SYS_poll && (int)arguments[2] > 0) /* its timeout */
             arguments[2] =
                 oriel_max(0, (int)arguments[2] - (oriel_now() - began) / ORIEL_MILLISECOND);
-        if (reach.is_idle && reach.count > 0)
-            hold(reach.ranges, reach.count);
-        else
-            hold(&ORIEL_ALL_MEMORY, 1);
+        hold(reach.ranges, reach.count);
+        result = call_kernel(number, arguments, blocked);
+    }
+    if (number == SYS_process_vm_readv || number == SYS_process_vm_writev) {
+        result = repeat_copy(number, arguments, result);
+    } else if (result == -EFAULT) {
+        hold(&ORIEL_ALL_MEMORY, 1);
         result = call_kernel(number, arguments, blocked);
     }
     for (int i = 0; reach.remaps && i < reach.count; i++)
