@@ -21,4 +21,9 @@ typedef struct steps {
 void steps_begin(const void *buffer, size_t bytes);
 steps_t steps_end(void);
 
+/* Count the same system calls without stepping, at the cost of one signal each. The thread must not
+ * fork or change its signal mask in between. */
+void system_calls_begin(void);
+int64_t system_calls_end(void);
+
 #endif
