@@ -27,12 +27,13 @@ void oriel_progress_loop(oriel_sleeper_t *sleeper)
     unsigned readable = 0;
     int64_t next_tick = 0, polled = INT64_MIN / 2, own_beat = 0, worked = INT64_MIN / 2;
     while (!oriel_load_relaxed(&sleeper->must_stop)) {
+        /* The lock comes first, or after a long wait for it two ticks would fall together. */
+        oriel_engine_lock();
         int64_t now = oriel_now(), beat = oriel_load_relaxed(oriel_engine.heartbeat);
         polled = beat != own_beat ? beat : polled;
         bool expects_poller = now - polled < ORIEL_BEAT_STALE, is_tick = now >= next_tick;
         next_tick = is_tick ? now + ORIEL_TICK : next_tick;
 
-        oriel_engine_lock();
         oriel_engine_end_sleep(&plan, readable);
         plan.count = 0;
         int done = oriel_engine_poll(is_tick ? ORIEL_POLL_TICK : ORIEL_POLL_THREAD);
