@@ -37,6 +37,8 @@ void oriel_callback_register(oriel_callback_t *callback)
     if (callback->arm != NULL && callback->peek == NULL)
         oriel_store_relaxed(&oriel_engine.armable,
                             oriel_load_relaxed(&oriel_engine.armable) | callback->bit);
+    if (callback->peek != NULL)
+        oriel_engine.with_peek |= callback->bit;
     if (callback->has_requests)
         oriel_engine.with_requests |= callback->bit;
     if (oriel_engine.wake == NULL)
@@ -88,12 +90,11 @@ int oriel_engine_poll(oriel_poll_mode_t mode)
     ORIEL_ASSERT_ENGINE_LOCKED();
     uint32_t needs = oriel_load_relaxed(&oriel_engine.needs);
     uint32_t chosen = needs | needs / ORIEL_NEED_THREAD | needs / ORIEL_NEED_UNARMED;
+    chosen = mode >= ORIEL_POLL_THOROUGH ? (UINT32_C(1) << oriel_engine.count) - 1
+                                         : (chosen & 0xff) | oriel_engine.with_peek;
     int done = 0;
-    for (int i = 0; i < oriel_engine.count; i++) {
-        const oriel_callback_t *callback = oriel_engine.callbacks[i];
-        if (mode >= ORIEL_POLL_THOROUGH || (chosen & callback->bit) != 0 || callback->peek != NULL)
-            done += poll_callback(callback, mode);
-    }
+    for (; chosen != 0; chosen &= chosen - 1)
+        done += poll_callback(oriel_engine.callbacks[__builtin_ctz(chosen)], mode);
     if (mode == ORIEL_POLL_TICK) {
         oriel_engine.was_active = oriel_engine.active;
         oriel_engine.active = 0;

@@ -79,7 +79,7 @@ typedef struct oriel_engine {
     /* Under the lock. */
     uint32_t covered; /* the needs that the progress thread will meet without being woken */
     uint32_t active, was_active; /* the callbacks that had work in this tick, and in the last */
-    uint32_t with_requests;
+    uint32_t with_requests, with_peek;
     void (*wake)(void); /* NULL without a progress thread */
     int64_t backoff;    /* the last timeout, which doubles while the application keeps polling */
     int count;

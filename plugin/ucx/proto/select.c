@@ -30,25 +30,50 @@ enum {
     RUN = HOST_BUFFERS | PUT_OR_GET | CONTIGUOUS
 };
 
-static const int64_t any_size;
-
 /* The first rule whose facts all hold, and whose protocol does not pass, takes the operation. */
 static const struct rule {
     const oriel_proto_t *proto;
     unsigned facts;
-    const int64_t *least_bytes;
+    const int64_t *least_bytes; /* NULL for any size */
 } rules[] = {
-    {&oriel_proto_atomics, ORIEL_TARGET_ATOMICS | UPDATE, &any_size},
-    {&oriel_proto_gpu, NEAR_GPU, &any_size},
-    {&oriel_proto_mapped, MAPPED, &any_size},
+    {&oriel_proto_atomics, ORIEL_TARGET_ATOMICS | UPDATE, NULL},
+    {&oriel_proto_gpu, NEAR_GPU, NULL},
+    {&oriel_proto_mapped, MAPPED, NULL},
     {&oriel_proto_copy, PRIVATE | RUN, &oriel_thresholds.copy},
-    {&oriel_proto_rdma, ORIEL_TARGET_RDMA_FORCED | HOST_BUFFERS | PUT_OR_GET, &any_size},
+    {&oriel_proto_rdma, ORIEL_TARGET_RDMA_FORCED | HOST_BUFFERS | PUT_OR_GET, NULL},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA | ROWS | NOT_NOTIFIED, &oriel_thresholds.rdma},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA | ROWS, &oriel_thresholds.notified},
-    {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN | NOT_NOTIFIED | SPARSE, &any_size},
+    {&oriel_proto_rdma, ORIEL_TARGET_RDMA | RUN | NOT_NOTIFIED | SPARSE, NULL},
     {&oriel_proto_rdma, ORIEL_TARGET_RDMA | PUT_OR_GET | CONTIGUOUS, &oriel_thresholds.rdma_gpu},
-    {&oriel_proto_message, 0, &any_size},
+    {&oriel_proto_message, 0, NULL},
 };
+enum { LAST_RULE = sizeof rules / sizeof *rules - 1 };
+
+ORIEL_INLINE bool fits(const struct rule *rule, unsigned facts, int64_t bytes)
+{
+    return (~facts & rule->facts) == 0 &&
+           (rule->least_bytes == NULL || bytes >= *rule->least_bytes);
+}
+
+/* Unrolled, the table becomes a few tests of constants. */
+ORIEL_INLINE const struct rule *first_rule(unsigned facts, int64_t bytes)
+{
+#pragma GCC unroll 16
+    for (int i = 0; i < LAST_RULE; i++)
+        if (fits(&rules[i], facts, bytes))
+            return &rules[i];
+    return &rules[LAST_RULE];
+}
+
+static ORIEL_OUT_OF_LINE const struct rule *next_rule(const struct rule *passed, unsigned facts,
+                                                      int64_t bytes)
+{
+    assert(passed < &rules[LAST_RULE]);
+    const struct rule *rule = passed;
+    while (rule->proto == passed->proto || !fits(rule, facts, bytes))
+        rule++;
+    return rule;
+}
 
 int oriel_thread_number(const oriel_dev_win_t *win)
 {
@@ -145,19 +170,17 @@ ORIEL_INLINE oriel_status_t choose(oriel_target_t *target, oriel_operation_t *op
     if (ORIEL_UNLIKELY((facts & SPARSE) != 0 &&
                        (facts & (RUN | NOT_NOTIFIED)) != (RUN | NOT_NOTIFIED)))
         oriel_rdma_prefetch_rkey(target, operation->range.low);
-    const oriel_proto_t *proto = NULL;
-    oriel_outcome_t outcome = ORIEL_PASSED;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
-        if (outcome != ORIEL_PASSED || (~facts & rules[i].facts) != 0 ||
-            access->bytes < *rules[i].least_bytes || rules[i].proto == proto)
-            continue;
-        proto = rules[i].proto;
-        operation->may_wait = (rules[i].facts & SPARSE) == 0;
+    const oriel_proto_t *proto;
+    oriel_outcome_t outcome;
+    for (const struct rule *rule = first_rule(facts, access->bytes);;
+         rule = next_rule(rule, facts, access->bytes)) {
+        proto = rule->proto;
+        operation->may_wait = (rule->facts & SPARSE) == 0;
         outcome = proto->flush == NULL ? proto->start(target, operation)
                                        : start_locked(proto, target, operation);
+        if (ORIEL_LIKELY(outcome != ORIEL_PASSED))
+            break;
     }
-    assert(outcome != ORIEL_PASSED);
     if (ORIEL_UNLIKELY(oriel_config.is_tracing))
         trace(target, operation, proto);
     if (ORIEL_UNLIKELY(outcome != ORIEL_STARTED))
