@@ -26,9 +26,8 @@ static ORIEL_OUT_OF_LINE oriel_status_t flush_slowly(oriel_dev_win_t *win, int r
     oriel_wait_t wait = {.call = "MPI_Win_flush", .subject = win};
     oriel_target_t *target = oriel_epoch_target(&wait, win, rank);
     oriel_fence();
-    return oriel_target_is_pending(target)
-               ? oriel_flush_targets(&wait, &target, 1, ORIEL_LEVEL_REMOTE, 0)
-               : idle();
+    return oriel_target_is_pending(target) ? oriel_flush_target(&wait, target, ORIEL_LEVEL_REMOTE)
+                                           : idle();
 }
 
 oriel_status_t oriel_win_flush(oriel_dev_win_t *win, int rank)
@@ -59,8 +58,8 @@ static ORIEL_OUT_OF_LINE oriel_status_t flush_locally(oriel_dev_win_t *win, int 
     oriel_target_t *target = oriel_target_find(win, rank);
     if (target == NULL || !oriel_target_is_pending(target))
         return idle();
-    return oriel_flush_targets(&(oriel_wait_t){.call = "MPI_Win_flush_local", .subject = win},
-                               &target, 1, ORIEL_LEVEL_LOCAL, 0);
+    return oriel_flush_target(&(oriel_wait_t){.call = "MPI_Win_flush_local", .subject = win},
+                              target, ORIEL_LEVEL_LOCAL);
 }
 
 /* The fence keeps a mapped get's loads ahead of later stores. On x86 it is no instruction. */

@@ -215,7 +215,7 @@ static oriel_key_t *key_for(update_t *update)
 static void flush(oriel_target_t *target, oriel_operation_t *operation)
 {
     oriel_engine_unlock();
-    oriel_flush_targets(&operation->wait, &target, 1, ORIEL_LEVEL_REMOTE, 0);
+    oriel_flush_target(&operation->wait, target, ORIEL_LEVEL_REMOTE);
     oriel_engine_lock();
 }
 

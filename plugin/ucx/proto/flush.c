@@ -18,8 +18,9 @@ static bool has_error(oriel_target_t *target)
     return target->error.threads != 0 || !ucs_list_is_empty(&target->refused_requests);
 }
 
-static bool is_idle(oriel_target_t *target, oriel_level_t level)
+ORIEL_INLINE bool is_idle(oriel_target_t *target, oriel_level_t level)
 {
+#pragma GCC unroll 2
     for (int i = 0; i <= LAST; i++) {
         const oriel_proto_t *proto = oriel_flushed_protos[i];
         if (oriel_state_of(&target->states, proto->owner) != NULL && !proto->is_idle(target, level))
@@ -45,6 +46,7 @@ ORIEL_INLINE bool flush_protocols(oriel_wait_t *wait, entry_t *entries, int coun
         oriel_engine_lock();
         if (flush->notice != 0 && last == LAST)
             oriel_message_prepare(target);
+#pragma GCC unroll 2
         for (int i = first; i <= last; i++) {
             const oriel_proto_t *proto = oriel_flushed_protos[i];
             bool is_used = oriel_state_of(&target->states, proto->owner) != NULL;
@@ -56,10 +58,13 @@ ORIEL_INLINE bool flush_protocols(oriel_wait_t *wait, entry_t *entries, int coun
     }
     if (!must_wait)
         return false;
-    /* While a reply crosses the network, the host's turn costs nothing. */
-    if (!oriel_target_is(entries->target, ORIEL_TARGET_SHM))
+    /* While a reply crosses the network, the host's turn costs nothing. A card answers about as
+     * soon as a turn ends. */
+    if (last == LAST && !is_done(entries->due[LAST]) &&
+        !oriel_target_is(entries->target, ORIEL_TARGET_SHM))
         oriel_config.host->progress();
     for (const entry_t *entry = entries; entry < entries + count; entry++)
+#pragma GCC unroll 2
         for (int i = first; i <= last; i++)
             while (!is_done(entry->due[i]))
                 oriel_wait_step(wait, i == LAST ? "a reply" : "transfers by rkey",
@@ -68,7 +73,7 @@ ORIEL_INLINE bool flush_protocols(oriel_wait_t *wait, entry_t *entries, int coun
 }
 
 /* The threads whose refused operations this flush reports. */
-static uint64_t threads_to_report(const entry_t *entries, int count, oriel_level_t level)
+ORIEL_INLINE uint64_t threads_to_report(const entry_t *entries, int count, oriel_level_t level)
 {
     const oriel_dev_win_t *win = entries->target->win;
     if (win->flavor != ORIEL_DYNAMIC)
@@ -93,14 +98,14 @@ static oriel_status_t report(oriel_target_t *target, uint64_t threads, oriel_sta
                                           : oriel_range_error_fail(&target->error, target->rank);
 }
 
-static oriel_status_t flush_entries(oriel_wait_t *wait, entry_t *entries, int count,
-                                    oriel_flush_t flush)
+ORIEL_INLINE oriel_status_t flush_entries(oriel_wait_t *wait, entry_t *entries, int count,
+                                          oriel_flush_t flush)
 {
     if (count == 0)
         return ORIEL_OK;
     uint64_t threads = threads_to_report(entries, count, flush.level);
-    bool has_rdma = false, is_reading = false;
-    for (int i = 0; flush.notice != 0 && i < count; i++) {
+    bool has_notice = flush.notice != 0, has_rdma = false, is_reading = false;
+    for (int i = 0; has_notice && i < count; i++) {
         has_rdma |= oriel_target_is(entries[i].target, ORIEL_TARGET_RDMA);
         is_reading |= oriel_message_may_be_reading(entries[i].target);
     }
@@ -111,7 +116,7 @@ static oriel_status_t flush_entries(oriel_wait_t *wait, entry_t *entries, int co
         flush_protocols(wait, entries, count, &(oriel_flush_t){ORIEL_LEVEL_LOCAL, 0, {0}}, LAST,
                         LAST);
     bool has_waited = flush_protocols(wait, entries, count, &flush, 0, LAST);
-    while (!oriel_completion_is_done(&flush.notices))
+    while (has_notice && !oriel_completion_is_done(&flush.notices))
         oriel_wait_step(wait, "its notices to leave", -1);
 
     oriel_status_t status = ORIEL_OK;
@@ -127,6 +132,20 @@ static oriel_status_t flush_entries(oriel_wait_t *wait, entry_t *entries, int co
     return status;
 }
 
+static oriel_status_t flush_many(oriel_wait_t *wait, entry_t *entries, int count,
+                                 oriel_flush_t flush)
+{
+    return flush_entries(wait, entries, count, flush);
+}
+
+/* With one target and no notice, the loops and half of the steps fall away. */
+oriel_status_t oriel_flush_target(oriel_wait_t *wait, oriel_target_t *target, oriel_level_t level)
+{
+    entry_t entry;
+    entry.target = target;
+    return flush_entries(wait, &entry, 1, (oriel_flush_t){.level = level});
+}
+
 static entry_t *room_for(size_t count, entry_t *on_stack)
 {
     return count <= ON_STACK ? on_stack : oriel_must(malloc(count * sizeof *on_stack));
@@ -139,7 +158,7 @@ oriel_status_t oriel_flush_targets(oriel_wait_t *wait, oriel_target_t *const *ta
     for (int i = 0; i < count; i++)
         entries[i].target = targets[i];
     oriel_status_t status =
-        flush_entries(wait, entries, count, (oriel_flush_t){level, .notice = notice});
+        flush_many(wait, entries, count, (oriel_flush_t){level, .notice = notice});
     if (entries != on_stack)
         free(entries);
     return status;
@@ -161,7 +180,7 @@ oriel_status_t oriel_flush_window(oriel_wait_t *wait, oriel_dev_win_t *win, orie
     if (count == 0)
         oriel_store_field(win->views.has_local_work, false);
     oriel_engine_unlock();
-    oriel_status_t status = flush_entries(wait, entries, count, (oriel_flush_t){.level = level});
+    oriel_status_t status = flush_many(wait, entries, count, (oriel_flush_t){.level = level});
     if (entries != on_stack)
         free(entries);
     return status;

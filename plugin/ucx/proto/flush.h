@@ -10,6 +10,7 @@
 /* `notice` is as in oriel_flush_t, and has left this process on return. */
 oriel_status_t oriel_flush_targets(oriel_wait_t *wait, oriel_target_t *const *targets, int count,
                                    oriel_level_t level, unsigned notice);
+oriel_status_t oriel_flush_target(oriel_wait_t *wait, oriel_target_t *target, oriel_level_t level);
 oriel_status_t oriel_flush_window(oriel_wait_t *wait, oriel_dev_win_t *win, oriel_level_t level);
 
 #endif

@@ -40,6 +40,8 @@ static oriel_key_t *overlapping(const oriel_rdma_t *rdma, int64_t start, int64_t
 static void free_key(void *context)
 {
     oriel_key_t *key = context;
+    if (key->owner->last_key == key)
+        key->owner->last_key = NULL;
     if (key->rkey != NULL)
         oriel_ucp.rkey_destroy(key->rkey);
     if (key->lease != NULL)
@@ -95,7 +97,9 @@ static bool is_revoked(const oriel_key_t *key)
 
 oriel_key_t *oriel_key_find(oriel_rdma_t *rdma, int64_t offset)
 {
-    oriel_key_t *key = overlapping(rdma, offset, offset + 1);
+    oriel_key_t *key = rdma->last_key;
+    if (ORIEL_UNLIKELY(key == NULL || offset < key->start || offset >= key->end))
+        key = rdma->last_key = overlapping(rdma, offset, offset + 1);
     return key != NULL && is_revoked(key) && try_drop(key) ? NULL : key;
 }
 

@@ -24,22 +24,27 @@ typedef struct transfer {
 } transfer_t;
 _Static_assert(sizeof(transfer_t) <= ORIEL_UCP_REQUEST_SIZE, "a transfer must fit a request");
 
-oriel_rdma_t *oriel_rdma_prepare(oriel_target_t *target)
+static ORIEL_OUT_OF_LINE oriel_rdma_t *make_state(oriel_target_t *target)
 {
-    ORIEL_ASSERT_ENGINE_LOCKED();
     oriel_rdma_t *rdma = oriel_state_make(&target->states, ORIEL_STATE_RDMA, sizeof *rdma);
-    if (rdma->target == NULL) {
-        rdma->target = target;
-        ucs_list_head_init(&rdma->finished.requests);
-        ucs_list_head_init(&rdma->running);
-        ucs_list_head_init(&rdma->queries);
-    }
+    rdma->target = target;
+    ucs_list_head_init(&rdma->finished.requests);
+    ucs_list_head_init(&rdma->running);
+    ucs_list_head_init(&rdma->queries);
     return rdma;
 }
 
-static void check(const oriel_rdma_t *rdma, ucs_status_t rc)
+oriel_rdma_t *oriel_rdma_prepare(oriel_target_t *target)
 {
-    oriel_ucp_check(rc, "a transfer by rkey with", rdma->target->process->info.pid);
+    ORIEL_ASSERT_ENGINE_LOCKED();
+    oriel_rdma_t *rdma = oriel_rdma_of(target);
+    return ORIEL_LIKELY(rdma != NULL) ? rdma : make_state(target);
+}
+
+ORIEL_INLINE void check(const oriel_rdma_t *rdma, ucs_status_t rc)
+{
+    if (ORIEL_UNLIKELY(rc != UCS_OK))
+        oriel_ucp_fail(rc, "a transfer by rkey with", rdma->target->process->info.pid);
 }
 
 static void on_done(void *request, ucs_status_t rc, void *context)
@@ -104,7 +109,7 @@ typedef struct run {
     char *buffer;
 } run_t;
 
-static ucs_status_t post(oriel_rdma_t *rdma, run_t run, oriel_registration_t *registration)
+ORIEL_INLINE ucs_status_t post(oriel_rdma_t *rdma, run_t run, oriel_registration_t *registration)
 {
     ucp_request_param_t params = params_for(rdma);
     params.memh = oriel_registration_handle(registration);
@@ -130,7 +135,7 @@ static ucs_status_t post(oriel_rdma_t *rdma, run_t run, oriel_registration_t *re
 }
 
 /* Posts a run straight from its buffer, or gives false if UCX cannot pin that after all. */
-static bool post_zero_copy(oriel_rdma_t *rdma, run_t run, oriel_registration_t *registration)
+ORIEL_INLINE bool post_zero_copy(oriel_rdma_t *rdma, run_t run, oriel_registration_t *registration)
 {
     if (oriel_ucx_takes_registration()) {
         check(rdma, post(rdma, run, registration));
@@ -168,13 +173,21 @@ void oriel_rdma_await(oriel_wait_t *wait, const oriel_rdma_t *rdma, uint64_t num
         oriel_wait_step_locked(wait, "transfers by rkey", rdma->target->rank);
 }
 
+/* Bounds what is under way. */
+ORIEL_INLINE void throttle(oriel_wait_t *wait, oriel_rdma_t *rdma)
+{
+    if (ORIEL_UNLIKELY(rdma->unflushed_puts >= UNFLUSHED_MAX)) {
+        post_flush(rdma, NULL);
+        oriel_rdma_await(wait, rdma, rdma->started);
+    } else if (ORIEL_UNLIKELY(rdma->started - oriel_load_relaxed(&rdma->finished.completed) >
+                              RUNNING_MAX)) {
+        oriel_rdma_await(wait, rdma, rdma->started - RUNNING_MAX);
+    }
+}
+
 void oriel_rdma_pace(oriel_wait_t *wait, oriel_rdma_t *rdma)
 {
-    bool is_ahead = rdma->unflushed_puts >= UNFLUSHED_MAX;
-    if (is_ahead)
-        post_flush(rdma, NULL);
-    if (is_ahead || rdma->started > RUNNING_MAX)
-        oriel_rdma_await(wait, rdma, rdma->started - (is_ahead ? 0 : RUNNING_MAX));
+    throttle(wait, rdma);
     oriel_engine_share_lock();
 }
 
@@ -185,23 +198,28 @@ static oriel_registration_t *register_buffer(const void *buffer, int64_t bytes)
                : oriel_register_buffer(oriel_address(buffer), bytes, oriel_rdma_window_at);
 }
 
-/* Without a registration, the run is cut into pieces that UCX copies. */
-static void transfer(oriel_wait_t *wait, oriel_rdma_t *rdma, run_t run,
-                     oriel_registration_t *registration)
+/* Cuts the run into pieces that UCX copies. */
+static ORIEL_OUT_OF_LINE void post_pieces(oriel_wait_t *wait, oriel_rdma_t *rdma, run_t run)
 {
-    rdma->target->win->stats.rkey_bytes += run.bytes;
-    if (!run.is_put)
-        oriel_checker_written(run.buffer, run.bytes);
-    if (registration != NULL && post_zero_copy(rdma, run, registration)) {
-        oriel_rdma_pace(wait, rdma);
-        return;
-    }
     for (int64_t left = run.bytes; left > 0; left -= run.bytes) {
         run.bytes = oriel_min(left, oriel_network.copy_max);
         check(rdma, post(rdma, run, NULL));
         run.offset += run.bytes, run.buffer += run.bytes;
         oriel_rdma_pace(wait, rdma);
     }
+}
+
+ORIEL_INLINE void transfer(oriel_wait_t *wait, oriel_rdma_t *rdma, run_t run,
+                           oriel_registration_t *registration)
+{
+    rdma->target->win->stats.rkey_bytes += run.bytes;
+    if (!run.is_put)
+        oriel_checker_written(run.buffer, run.bytes);
+    if (registration == NULL && run.bytes <= oriel_network.copy_max)
+        check(rdma, post(rdma, run, NULL));
+    else if (registration == NULL || !post_zero_copy(rdma, run, registration))
+        post_pieces(wait, rdma, run);
+    throttle(wait, rdma);
 }
 
 /* `whole` is the registration of a buffer that has no gaps. One with gaps is registered by rows. */
@@ -224,12 +242,13 @@ static ORIEL_OUT_OF_LINE void transfer_rows(oriel_rdma_t *rdma, oriel_operation_
                 buffer->layout != NULL ? register_buffer(run.buffer, run.bytes) : NULL;
             transfer(&operation->wait, rdma, run, own != NULL ? own : whole);
             oriel_registration_release(own);
+            oriel_engine_share_lock();
         }
     }
 }
 
 /* False, with nothing done, if the buffer is GPU memory that the card cannot reach. */
-static bool transfer_all(oriel_rdma_t *rdma, oriel_operation_t *operation, oriel_key_t *key)
+ORIEL_INLINE bool transfer_all(oriel_rdma_t *rdma, oriel_operation_t *operation, oriel_key_t *key)
 {
     const oriel_access_t *access = operation->access;
     const oriel_buffer_t *buffer = oriel_operation_buffer(operation);
@@ -257,21 +276,28 @@ static void await_keys(oriel_wait_t *wait, const oriel_rdma_t *rdma)
         oriel_wait_step_locked(wait, "an rkey", rdma->target->rank);
 }
 
-oriel_key_t *oriel_rdma_enter_key(oriel_rdma_t *rdma, oriel_operation_t *operation)
+/* For an operation whose key is not known. */
+static ORIEL_OUT_OF_LINE oriel_key_t *fetch_key(oriel_rdma_t *rdma, oriel_operation_t *operation)
 {
     int64_t low = operation->range.low;
-    oriel_key_t *key = oriel_key_find(rdma, low);
-    if (key == NULL && operation->may_wait) {
-        await_keys(&operation->wait, rdma); /* one of those may be for this region */
-        key = oriel_key_find(rdma, low);
-    }
-    if (key == NULL) {
+    if (!operation->may_wait) {
         oriel_key_ask(rdma, low);
-        if (operation->may_wait) {
-            await_keys(&operation->wait, rdma);
-            key = oriel_key_find(rdma, low);
-        }
+        return NULL;
     }
+    await_keys(&operation->wait, rdma); /* one of those may be for this region */
+    oriel_key_t *key = oriel_key_find(rdma, low);
+    if (key != NULL)
+        return key;
+    oriel_key_ask(rdma, low);
+    await_keys(&operation->wait, rdma);
+    return oriel_key_find(rdma, low);
+}
+
+oriel_key_t *oriel_rdma_enter_key(oriel_rdma_t *rdma, oriel_operation_t *operation)
+{
+    oriel_key_t *key = oriel_key_find(rdma, operation->range.low);
+    if (ORIEL_UNLIKELY(key == NULL))
+        key = fetch_key(rdma, operation);
     return key != NULL && key->rkey != NULL && operation->range.high <= key->end &&
                    oriel_key_enter(key)
                ? key

@@ -18,8 +18,9 @@ typedef struct oriel_rdma {
     uint64_t last_atomic; /* its number */
     bool has_used_cpu;    /* for an accumulate, in a window with atomics by the card */
 
-    void *keys;              /* a search tree */
-    ucs_list_link_t queries; /* keys that have been asked for, oldest first */
+    void *keys;                 /* a search tree */
+    struct oriel_key *last_key; /* that was found there, or NULL */
+    ucs_list_link_t queries;    /* keys that have been asked for, oldest first */
     int query_count;
     atomic_bool has_all_keys; /* the window is not dynamic, and its one key was asked for */
 } oriel_rdma_t;

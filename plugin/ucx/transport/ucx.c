@@ -53,15 +53,14 @@ static ucs_log_func_rc_t filter_message(const char *file, unsigned line, const c
     return UCS_LOG_FUNC_RC_STOP;
 }
 
-void oriel_ucp_check(ucs_status_t rc, const char *what, int64_t pid)
+void oriel_ucp_fail(ucs_status_t rc, const char *what, int64_t pid)
 {
     bool is_lost = rc == UCS_ERR_CONNECTION_RESET || rc == UCS_ERR_ENDPOINT_TIMEOUT ||
                    rc == UCS_ERR_NOT_CONNECTED || rc == UCS_ERR_UNREACHABLE;
-    if (ORIEL_UNLIKELY(rc != UCS_OK))
-        oriel_die("%s process %lld failed in UCX %s: %s; %s", what, (long long)pid,
-                  oriel_ucp.get_version_string(), oriel_ucp.status_string(rc),
-                  is_lost ? "the network has failed, or that process has ended"
-                          : "check the UCX_* settings");
+    oriel_die("%s process %lld failed in UCX %s: %s; %s", what, (long long)pid,
+              oriel_ucp.get_version_string(), oriel_ucp.status_string(rc),
+              is_lost ? "the network has failed, or that process has ended"
+                      : "check the UCX_* settings");
 }
 
 void oriel_ucp_allow_hooks(bool allows)

@@ -76,7 +76,13 @@ void oriel_ucp_mute_all(bool mutes);
  * hooks, which some of its transports would do for a cache of their own. One thread at a time. */
 void oriel_ucp_allow_hooks(bool allows);
 
-/* Ends the job unless `rc` is UCS_OK. `what` is like "a message to". */
-void oriel_ucp_check(ucs_status_t rc, const char *what, int64_t pid);
+/* Both end the job, the second unless `rc` is UCS_OK. `what` is like "a message to". */
+__attribute__((noreturn, cold)) void oriel_ucp_fail(ucs_status_t rc, const char *what, int64_t pid);
+
+ORIEL_INLINE void oriel_ucp_check(ucs_status_t rc, const char *what, int64_t pid)
+{
+    if (ORIEL_UNLIKELY(rc != UCS_OK))
+        oriel_ucp_fail(rc, what, pid);
+}
 
 #endif
