@@ -43,8 +43,8 @@ typedef struct oriel_memory_hooks {
 __attribute__((weak, visibility("default"))) void
 oriel_memory_subscribe(oriel_memory_hooks_t *hooks);
 
-/* From now on adds 1 to `word` at each call of dlsym and mmap. A library that is opened later can
- * hand out no function or memory without one of them. There is room for two words. */
+/* From now on adds 1 to `word` at each call of dlsym, mmap, mremap and shmat. A library that is
+ * opened later can hand out no function or memory without one. There is room for three words. */
 __attribute__((weak, visibility("default"))) void oriel_memory_watch_loading(uint64_t *word);
 
 #endif

@@ -87,6 +87,7 @@ ORIEL_INTERCEPTS void *intercept_mremap(void *old, size_t old_size, size_t size,
     void *base = next_mremap != NULL
                      ? next_mremap(old, old_size, size, flags, wanted)
                      : (void *)syscall(SYS_mremap, old, old_size, size, (long)flags, wanted);
+    oriel_subscribers_note_loading();
     if (base != MAP_FAILED && (flags & MREMAP_FIXED) != 0)
         replace(base, size);
     return base;
@@ -98,6 +99,7 @@ ORIEL_INTERCEPTS void *intercept_shmat(int id, const void *address, int flags)
     struct shmid_ds status;
     void *base = next_shmat != NULL ? next_shmat(id, address, flags)
                                     : (void *)syscall(SYS_shmat, (long)id, address, (long)flags);
+    oriel_subscribers_note_loading();
     if (base != MAP_FAILED && (flags & SHM_REMAP) != 0 && shmctl(id, IPC_STAT, &status) == 0)
         replace(base, status.shm_segsz);
     return base;

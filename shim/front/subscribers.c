@@ -9,16 +9,20 @@ void oriel_memory_subscribe(oriel_memory_hooks_t *hooks)
         continue;
 }
 
-static _Atomic(uint64_t *) watched_words[2];
+enum { WATCHED_WORDS = 3 };
+static _Atomic(uint64_t *) watched_words[WATCHED_WORDS];
 
 void oriel_memory_watch_loading(uint64_t *word)
 {
-    watched_words[watched_words[0] != NULL] = word;
+    int i = 0;
+    while (i < WATCHED_WORDS - 1 && watched_words[i] != NULL)
+        i++;
+    watched_words[i] = word;
 }
 
 void oriel_subscribers_note_loading(void)
 {
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < WATCHED_WORDS; i++) {
         uint64_t *word = watched_words[i];
         if (word != NULL)
             __atomic_add_fetch(word, 1, __ATOMIC_SEQ_CST);

@@ -81,10 +81,20 @@ oriel_test(verbs/atomics/sweep HOSTS ompi4 NODES 2 TIMEOUT 3600 SETTINGS ${hinte
 oriel_test(verbs/atomics/random HOSTS mpich4 NODES 2 RANKS 3 TIMEOUT 1800 SETTINGS ${hinted}
            PROGRAM random_model ARGS --seed 205 --operations 3000 --refusals --transactions --notified)
 
-# That library, and what `ci/verbs packets` and `ci/verbs costs` run, are no tests themselves.
+# On-demand paging, likewise. Oriel uses it from UCX 1.16, and must copy before that.
+oriel_mpi_program(page_on_demand PLAIN FLAGS -fPIC LINK -shared)
+set(paged HOSTS ompi4 NODES 2 TIMEOUT 300
+    SETTINGS LD_PRELOAD=page_on_demand UCX_MEM_EVENTS=no ${without_ucx})
+oriel_test(verbs/paging/used OUTPUT quiet ${paged} PROGRAM unwatched_buffers_are_paged)
+oriel_test(verbs/paging/only-claimed OUTPUT quiet ${paged} PAGE_ON_DEMAND=pins
+           PROGRAM unwatched_buffers_are_paged)
+oriel_test(verbs/paging/stale OUTPUT quiet ${paged} ORIEL_POOL_KEEP=0
+           PROGRAM cached_buffers_are_not_stale)
+
+# Those libraries, and what `ci/verbs packets` and `ci/verbs costs` run, are no tests themselves.
 oriel_mpi_program(origin_costs USES steps)
 foreach(host IN LISTS both)
-    foreach(program packets origin_costs claim_all_atomics)
+    foreach(program packets origin_costs claim_all_atomics page_on_demand)
         if(host IN_LIST ORIEL_HOSTS)
             oriel_mpi_binary(${program} ${host} unused)
             add_dependencies(oriel_verbs_tests mpi.${program}.${host})

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ static char munmap_as_tried[16];
 static _Atomic(pthread_t) teller; /* the thread in oriel_page_watch_tell_ucx, or 0 */
 static _Atomic(int64_t) trial_address;
 static atomic_int trial_sources;
+static uint64_t mapping_calls;
 
 static void report(oriel_pages_t pages, int source)
 {
@@ -126,6 +128,7 @@ void oriel_page_watch_start(oriel_page_watcher_t given)
         return;
     watcher = given;
     oriel_memory_subscribe(&hooks);
+    oriel_memory_watch_loading(&mapping_calls);
     oriel_ucp.set_event_handler(UCM_EVENT_VM_UNMAPPED | UCM_EVENT_FLAG_NO_INSTALL, 0, on_ucx_event,
                                 NULL);
     void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
@@ -149,6 +152,21 @@ oriel_watched_t oriel_page_watch_extent(void)
         watcher.lose(all_pages);
     }
     return extent;
+}
+
+static int count_loads(struct dl_phdr_info *library, size_t size, void *loads)
+{
+    (void)size;
+    *(uint64_t *)loads = library->dlpi_adds;
+    return 1;
+}
+
+/* The dynamic linker runs no code of the program's under the lock that this takes. */
+uint64_t oriel_page_watch_mappings(void)
+{
+    uint64_t loads = 0;
+    dl_iterate_phdr(count_loads, &loads);
+    return loads + __atomic_load_n(&mapping_calls, __ATOMIC_SEQ_CST);
 }
 
 void oriel_page_watch_tell_ucx(oriel_pages_t pages)

@@ -25,6 +25,9 @@ typedef struct oriel_page_watcher {
 void oriel_page_watch_start(oriel_page_watcher_t watcher);
 /* If somebody has rewritten the C library's hook since the trial, this loses all pages first. */
 oriel_watched_t oriel_page_watch_extent(void);
+/* Grows whenever the program or the dynamic linker may have mapped something, perhaps where the C
+ * library has given pages back unseen. */
+uint64_t oriel_page_watch_mappings(void);
 /* Makes UCX's own caches forget the pages, without telling the watcher. */
 void oriel_page_watch_tell_ucx(oriel_pages_t pages);
 

@@ -5,6 +5,7 @@
 #include "progress/engine.h"
 #include "shmem/segment.h"
 #include "transport/page_watch.h"
+#include "transport/paging.h"
 #include "transport/ucx_compat.h"
 
 #include <inttypes.h>
@@ -16,12 +17,13 @@ struct oriel_registration {
     /* The page watch reads the range and sets the flag without a lock. A free entry's end is 0. */
     _Atomic(int64_t) start, end;
     atomic_bool is_stale;
-    bool is_cached, is_on_gpu;
+    bool is_cached, is_on_gpu, is_on_demand;
     bool is_refused;  /* it could not be pinned, or the cache had no room for it */
     int references;   /* not counting the cache's */
     ucp_mem_h handle; /* NULL in an entry whose buffer has been used only once */
     const void *owner;
     uint64_t last_use;
+    uint64_t mappings; /* if on demand: the page watch's count when it was last prefetched */
 };
 
 static struct {
@@ -29,7 +31,7 @@ static struct {
     atomic_int count; /* of entries ever used */
     atomic_bool has_stale;
     oriel_registration_t *last;
-    int64_t bytes; /* that are pinned */
+    int64_t bytes; /* that are registered */
     uint64_t uses;
     bool ucx_caches;
 } cache = {.last = cache.entries};
@@ -267,18 +269,43 @@ static oriel_registration_t *add(int64_t address, int64_t size, oriel_watched_t 
     bool is_known = watched == ORIEL_WATCHED_ALL || oriel_segment_holds(buffer, size) ||
                     oriel_segment_place(buffer, size).segment != 0 ||
                     (owner = owner_of(address, size)) != NULL;
-    oriel_registration_t *entry = is_known ? evict(false) : NULL;
+    oriel_registration_t *entry =
+        is_known || oriel_paging_works(ORIEL_CACHE_BYTES) ? evict(false) : NULL;
     if (entry == NULL)
         return NULL;
     oriel_store_relaxed(&entry->start, address & -oriel_config.page);
     oriel_store_relaxed(&entry->end, oriel_round_up(address + size, oriel_config.page));
     atomic_store(&entry->is_stale, false);
     entry->is_cached = true;
+    entry->is_on_demand = !is_known;
     entry->is_refused = false;
     entry->owner = owner;
     if (entry - cache.entries == oriel_load_relaxed(&cache.count))
         atomic_fetch_add(&cache.count, 1);
     return entry;
+}
+
+static bool prefetch(oriel_registration_t *entry)
+{
+    entry->mappings = oriel_page_watch_mappings();
+    return oriel_paging_prefetch(entry->handle, range_of(entry));
+}
+
+static bool page_on_demand(oriel_registration_t *entry)
+{
+    entry->handle = oriel_paging_register(range_of(entry));
+    if (entry->handle != NULL && !prefetch(entry)) {
+        oriel_ucp.mem_unmap(oriel_ucp_context, entry->handle);
+        entry->handle = NULL;
+    }
+    return entry->handle != NULL;
+}
+
+/* The buffer may have been freed unseen, and something read-only mapped in its place. */
+static bool has_become_unwritable(oriel_registration_t *entry)
+{
+    return entry->is_on_demand && entry->handle != NULL &&
+           entry->mappings != oriel_page_watch_mappings() && !prefetch(entry);
 }
 
 static void admit(oriel_registration_t *entry)
@@ -287,7 +314,9 @@ static void admit(oriel_registration_t *entry)
     while (cache.bytes + size > ORIEL_CACHE_BYTES && evict(true) != NULL)
         continue;
     entry->is_refused = cache.bytes + size > ORIEL_CACHE_BYTES ||
-                        !oriel_memlock_leaves_half((size_t)size) || pin(entry, false) != UCS_OK;
+                        (entry->is_on_demand ? !page_on_demand(entry)
+                                             : !oriel_memlock_leaves_half((size_t)size) ||
+                                                   pin(entry, false) != UCS_OK);
     cache.bytes += entry->is_refused ? 0 : size;
 }
 
@@ -296,7 +325,9 @@ oriel_registration_t *oriel_register_buffer(int64_t address, int64_t size, oriel
     ORIEL_ASSERT_ENGINE_LOCKED();
     oriel_watched_t watched = oriel_page_watch_extent();
     drop_stale();
-    oriel_registration_t *entry = find(address, size);
+    oriel_registration_t *entry;
+    while ((entry = find(address, size)) != NULL && ORIEL_UNLIKELY(has_become_unwritable(entry)))
+        drop(entry);
     bool is_long = size >= ORIEL_REGISTER_AT_ONCE, is_new = entry == NULL;
     if (is_new)
         entry = add(address, size, watched, owner_of);

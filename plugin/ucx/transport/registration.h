@@ -2,7 +2,8 @@
  *
  * A window's or region's registration lasts as long as it is exposed. An origin buffer's is cached
  * if the end of its pages is sure to be noticed: by the page watch, or because they belong to a
- * window or region, which has to be freed or detached first. */
+ * window or region, which has to be freed or detached first. Any other is cached only if the cards
+ * page it on demand. */
 #ifndef ORIEL_UCX_TRANSPORT_REGISTRATION_H
 #define ORIEL_UCX_TRANSPORT_REGISTRATION_H
 

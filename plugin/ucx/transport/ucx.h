@@ -29,6 +29,7 @@
     X(get_version)                                                                                 \
     X(get_version_string)                                                                          \
     X(init_version)                                                                                \
+    X(mem_advise)                                                                                  \
     X(mem_map)                                                                                     \
     X(mem_print_info)                                                                              \
     X(mem_unmap)                                                                                   \
