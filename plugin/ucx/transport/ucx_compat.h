@@ -38,7 +38,8 @@ typedef struct oriel_card_needs {
 void oriel_ucx_configure(ucp_config_t *config, oriel_card_needs_t cards);
 
 /* The longest put or get that UCX copies on a card. It registers the buffer of a longer one, and
- * has no other way if that fails. No call tells its own threshold, so the device sets one. */
+ * has no other way if that fails. The device sets this threshold, since no call tells UCX's own,
+ * and UCX 1.22, counting a registration for each transfer, would copy even 1 MiB. */
 int64_t oriel_ucx_copy_max(void);
 /* A datatype for one array of two iovecs, which UCX copies whatever their length. */
 ucp_datatype_t oriel_ucx_make_copied_parts(void);
