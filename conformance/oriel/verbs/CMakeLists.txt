@@ -51,7 +51,9 @@ oriel_test(verbs/no-tcp-port HOSTS ompi4 NODES 2 TIMEOUT 120 OUTPUT quiet
            SETTINGS UCX_TLS=all ORIEL_DEVICE=ucx PROGRAM opens_only_what_it_needs ARGS none)
 oriel_test(verbs/small-window-first ${two_nodes} RANKS 3 TIMEOUT 180 OUTPUT quiet
            SETTINGS UCX_RC_MAX_NUM_EPS=2 PROGRAM small_window_comes_first)
-oriel_test(verbs/fork ${two_nodes} TIMEOUT 120 PROGRAM forked_child_reads_memory)
+oriel_test(verbs/fork ${two_nodes} QUICK mpich4 TIMEOUT 120 PROGRAM forked_child_reads_memory)
+oriel_test(verbs/fork/neighbours HOSTS mpich4 NODES 2 RANKS 3 TIMEOUT 120
+           PROGRAM forked_child_reads_memory)
 oriel_test(verbs/fork/one-node HOSTS ${both} TIMEOUT 120 PROGRAM forked_child_reads_memory)
 oriel_test(verbs/one-node-pins HOSTS ${both} TIMEOUT 120 OUTPUT quiet PROGRAM one_node_pins_nothing)
 oriel_test(verbs/healthy ${two_nodes} TIMEOUT 120 OUTPUT quiet PROGRAM remapped_memory_is_not_stale)

@@ -55,6 +55,8 @@ static registered_t *register_once(oriel_dev_win_t *win, const oriel_region_t *r
                                                                 : oriel_register)(
                 address, all.length, registered->rkey.bytes, &registered->rkey.length);
     }
+    if (win->flavor == ORIEL_ALLOCATED || win->flavor == ORIEL_SHARED)
+        oriel_registration_allow_fork(registered->registration);
     oriel_table_put(table, (uint64_t)region->start, registered);
     return registered;
 }

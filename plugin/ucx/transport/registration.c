@@ -8,10 +8,12 @@
 #include "transport/paging.h"
 #include "transport/ucx_compat.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct oriel_registration {
     /* The page watch reads the range and sets the flag without a lock. A free entry's end is 0. */
@@ -35,6 +37,8 @@ static struct {
     uint64_t uses;
     bool ucx_caches;
 } cache = {.last = cache.entries};
+
+static bool fork_copies_pinned;
 
 static oriel_pages_t range_of(const oriel_registration_t *registration)
 {
@@ -119,8 +123,28 @@ static void before_fork(void)
     }
 }
 
+static bool ask_verbs_about_fork(void)
+{
+    enum { IBV_FORK_UNNEEDED = 2 };
+    void *verbs = dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    int (*ask)(void) = verbs == NULL ? NULL : dlsym(verbs, "ibv_is_fork_initialized");
+    return ask != NULL && ask() == IBV_FORK_UNNEEDED;
+}
+
+void oriel_registration_allow_fork(const oriel_registration_t *registration)
+{
+    if (registration == NULL || registration->is_on_gpu)
+        return;
+    oriel_pages_t range = range_of(registration);
+    int64_t start = range.start & -oriel_config.page;
+    if (fork_copies_pinned ||
+        oriel_segment_place(oriel_pointer(range.start), size_of(registration)).segment != 0)
+        madvise(oriel_pointer(start), (size_t)(range.end - start), MADV_DOFORK);
+}
+
 bool oriel_registrations_start(void)
 {
+    fork_copies_pinned = ask_verbs_about_fork();
     oriel_page_watch_start((oriel_page_watcher_t){lose, before_fork});
     cache.ucx_caches =
         !oriel_ucx_takes_registration() && oriel_page_watch_extent() == ORIEL_WATCHED_ALL;

@@ -35,6 +35,10 @@ oriel_registration_t *oriel_register_gpu(int64_t address, int64_t size, char *rk
 oriel_registration_t *oriel_register_buffer(int64_t address, int64_t size,
                                             oriel_owner_fn *owner_of);
 
+/* Verbs keeps registered pages from a forked child. This lets one inherit them, unless the parent's
+ * next store could then move a page from under the card. Takes NULL too. */
+void oriel_registration_allow_fork(const oriel_registration_t *registration);
+
 /* What to give a put or get. It is NULL where UCX insists on finding or making its own. */
 ucp_mem_h oriel_registration_handle(const oriel_registration_t *registration);
 /* Each registration above comes with one reference. Both take NULL too. */
