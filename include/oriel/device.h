@@ -162,6 +162,10 @@ typedef struct oriel_win_params {
     bool serves_unattached;
     /* The size of this process's MPI_COMM_WORLD, or 0 if it has none. */
     int job_size;
+    /* From now on a layer may take all access to the pages of buffers away, even during an
+     * operation. It gives that back to a thread or a system call that needs it, but cannot to a
+     * card. */
+    bool closes_pages;
 } oriel_win_params_t;
 
 /* One side of a transfer: `count` copies of `layout`, or with no layout, adjacent bytes. */

@@ -50,7 +50,8 @@ set(ORIEL_LAUNCHER "${PROJECT_BINARY_DIR}/${ORIEL_BIN_DIR}/oriel")
 set(verbs_table "${PROJECT_BINARY_DIR}/conformance/verbs-jobs")
 file(WRITE "${verbs_table}" "")
 add_custom_target(oriel_verbs_tests)
-add_dependencies(oriel_verbs_tests oriel_front oriel_launcher oriel_ucx oriel_profile)
+add_dependencies(oriel_verbs_tests oriel_front oriel_launcher oriel_ucx oriel_profile oriel_check
+                 oriel_check_module)
 
 # Sets `out` to the next host in the list named `pool`, or in the full matrix to all of them.
 function(_oriel_take_turn pool out)

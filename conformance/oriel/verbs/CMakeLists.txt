@@ -18,6 +18,9 @@ oriel_test(verbs/sweep/message HOSTS mpich4 NODES 2 TIMEOUT 1800 SETTINGS ORIEL_
            PROGRAM sweep ARGS --threads)
 oriel_test(verbs/random/short ${two_nodes} QUICK ompi4 TIMEOUT 300 PROGRAM random_model
            ARGS --seed 201 --operations 2000 --refusals --transactions)
+oriel_test(verbs/random/checked ${two_nodes} TIMEOUT 600 PROGRAM random_model
+           SETTINGS ORIEL_DEVICE=check:ucx OUTPUT /found.nothing.wrong/
+           ARGS --seed 210 --operations 2000 --refusals --transactions)
 oriel_test(verbs/random/auto ${two_nodes} TIMEOUT 900 PROGRAM random_model
            ARGS --seed 202 --operations 20000 --refusals --transactions)
 oriel_test(verbs/random/three-ranks ${two_nodes} RANKS 3 TIMEOUT 900 PROGRAM random_model

@@ -74,6 +74,7 @@ static oriel_status_t start(oriel_win_params_t *job)
     oriel_mail_start();
     oriel_places_start();
     oriel_report_start();
+    job->closes_pages = true;
     oriel_status_t status = oriel_shadow_open(job);
     if (status != ORIEL_OK)
         return status == ORIEL_DECLINED ? ORIEL_ERR_OTHER : status;

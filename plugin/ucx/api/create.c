@@ -38,6 +38,8 @@ static oriel_status_t start_serving(void)
 /* Everything that can fail on one rank alone comes before the ranks meet. */
 static oriel_status_t prepare(oriel_dev_win_t *win, oriel_win_params_t *params)
 {
+    if (params->closes_pages)
+        oriel_config.pages_may_close = true;
     oriel_hints_read(&win->hints, params->hints);
     oriel_store_relaxed(&win->is_host_only, win->hints.is_host_only);
     if (oriel_gpu_may_be_present() && oriel_gpu_look() && params->may_decline &&

@@ -22,6 +22,7 @@ typedef struct oriel_config {
     oriel_force_t force;
     oriel_bootstrap_t bootstrap;
     bool is_tracing, has_progress_thread, ring, shares_heap;
+    bool pages_may_close; /* as in oriel_win_params_t */
     int64_t progress_cpu; /* or -1 */
     int64_t pool_keep, copy_min, rkey_min;
     int64_t stall; /* or 0 */

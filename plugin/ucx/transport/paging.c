@@ -66,8 +66,9 @@ bool oriel_paging_works(int64_t longest)
 {
     static oriel_support_t support;
     if (ORIEL_UNLIKELY(support == ORIEL_UNTRIED)) {
-        bool works = oriel_ucx_takes_registration() && oriel_ucx_may_cache() &&
-                     passes_trial(oriel_config.page) && passes_trial(longest);
+        bool works = !oriel_config.pages_may_close && oriel_ucx_takes_registration() &&
+                     oriel_ucx_may_cache() && passes_trial(oriel_config.page) &&
+                     passes_trial(longest);
         support = works ? ORIEL_WORKS : ORIEL_FAILS;
         oriel_log(ORIEL_LOG_INFO, "other buffers are %s", works ? "paged on demand" : "copied");
     }
