@@ -20,7 +20,9 @@
 
 enum {
     LARGE_PAGES = 256,
-    /* All other time earns this part of itself. */
+    /* Work earns this part of its time, since other ranks wait for the traps too. */
+    WORK_SHARE = 2,
+    /* And all time earns this part. */
     WAITING_SHARE = 32,
     /* One arming may use up this part of the credit, and as much again on hot pages alone. */
     ARMING_SHARE = 4,
@@ -53,7 +55,8 @@ void oriel_arming_stop(void)
 void oriel_arming_enter_call(void)
 {
     int64_t now = oriel_now(), work = now - left_at - time_in_handlers;
-    int64_t earned = (work >= SHORTEST_WORK ? work : 0) + (now - entered_at) / WAITING_SHARE;
+    int64_t earned =
+        (work >= SHORTEST_WORK ? work / WORK_SHARE : 0) + (now - entered_at) / WAITING_SHARE;
     int64_t room = oriel_load_field(most_credit) - oriel_load_field(credit);
     if (left_at != 0 && room > 0)
         __atomic_add_fetch(&credit, oriel_min(earned, room), __ATOMIC_RELAXED);

@@ -1,7 +1,7 @@
 /* When pages are closed, and for how many traps.
  *
  * A trap and its step cost as much as thousands of plain accesses. So by default the watch has a
- * budget: it earns the time that the program spends outside MPI, and pays for its own. With no
+ * budget: it earns from the time that the program spends outside MPI, and pays for its own. With no
  * credit left it pauses. A page that has had its share of traps stays open until the next arming.
  * *Hot* pages, which operations have reached, get more traps than others, and stay closed longer.
  */
