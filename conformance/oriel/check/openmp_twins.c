@@ -19,8 +19,9 @@ static void barrier(void)
         if (is_right) {
 #pragma omp barrier
         }
-        /* fault: omp_barrier */
-        LOAD(cells[0]);
+        if (omp_get_thread_num() == 0)
+            /* fault: omp_barrier */
+            LOAD(cells[0]);
     }
     STORE(cells[0]);
 }

@@ -69,7 +69,8 @@ class Pair : public testing::TestWithParam<oriel_flavor_t>
                                      0,
                                      false,
                                      false,
-                                     0};
+                                     0,
+                                     false};
         auto make = GetParam() == ORIEL_CREATED     ? device.MPID_Win_create
                     : GetParam() == ORIEL_ALLOCATED ? device.MPID_Win_allocate
                                                     : device.MPID_Win_create_dynamic;
