@@ -34,5 +34,6 @@ endforeach()
 set(job HOSTS ${ORIEL_HOSTS} PROGRAM many_requests TIMEOUT 30)
 oriel_test(scale/requests.waited ${job} ARGS waited RANKS 1)
 oriel_test(scale/requests.freed ${job} ARGS freed SETTINGS ORIEL_ROUTE=message)
+oriel_mpi_program(large_thread_local_data) # ../check runs it too, on any host
 oriel_test(scale/thread-local-data HOSTS mpich4 mpich5 PROGRAM large_thread_local_data TIMEOUT 30
            SETTINGS ORIEL_ROUTE=message)
