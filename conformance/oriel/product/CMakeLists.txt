@@ -1,4 +1,6 @@
 # Oriel as a product: the launcher, the settings, the report, and installing it.
+oriel_mpi_program(app PLAIN FLAGS -Wno-deprecated-declarations) # later folders run it on any host
+
 set(hosts ${ORIEL_HOSTS})
 list(FILTER hosts INCLUDE REGEX "^(mpich4|ompi4)$")
 if(NOT hosts)
@@ -7,7 +9,6 @@ if(NOT hosts)
 endif()
 list(GET hosts 0 host)
 
-oriel_mpi_program(app PLAIN FLAGS -Wno-deprecated-declarations)
 foreach(each IN LISTS hosts)
     oriel_mpi_binary(app ${each} app_${each})
 endforeach()
